@@ -1,0 +1,188 @@
+//! Evaluates an expression block by block. Each operation sweeps a block that stays in the L1 cache, so choosing
+//! the operation costs little, and memory is read and written once.
+
+use super::kernel::Tile;
+use super::map_ops::{self, Block, Size};
+use crate::base::Shape;
+use crate::linalg::kernels::Strided;
+use crate::plan::{Map, Operand, Step, View};
+use crate::simd::{MAX_LANES, VectorF32};
+
+/// The numbers in a register.
+const BLOCK: usize = 1024;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Place {
+    Input(usize),
+    Register(usize),
+    Number(f32),
+    Out,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Action {
+    Step(Step),
+    /// Copies an input whose rows are not contiguous.
+    Load(usize),
+    Copy,
+    /// Stores into an output whose rows are not contiguous.
+    Scatter,
+    Accumulate,
+}
+
+struct Instruction {
+    action: Action,
+    from: [Place; 3],
+    to: Place,
+}
+
+pub(super) struct PreparedMap {
+    /// The views have their axes sorted and merged, so that the last is as long and contiguous as can be.
+    inputs: Vec<View>,
+    out: View,
+    instructions: Vec<Instruction>,
+    registers: usize,
+    /// Zeroes the output before a sum.
+    clear: Option<Box<PreparedMap>>,
+}
+
+impl PreparedMap {
+    pub fn new(map: &Map) -> PreparedMap {
+        let sums = (0..3).any(|axis| map.out.shape[axis] > 1 && map.out.strides[axis] == 0);
+        let mut views = [&map.expression.inputs[..], &[map.out]].concat();
+        let lead = if sums {
+            views.iter().rev().max_by_key(|view| view.distinct()).copied().unwrap_or(map.out)
+        } else {
+            map.out
+        };
+        arrange(&mut views, lead);
+        let out = views.pop().unwrap_or(map.out);
+        let mut prepared = PreparedMap { inputs: views, out, instructions: Vec::new(), registers: 0, clear: None };
+        prepared.compile(&map.expression.steps, map.expression.result, sums);
+        if sums {
+            let mut clear = map.clone();
+            (clear.expression.inputs, clear.expression.steps, clear.expression.result) =
+                (Vec::new(), Vec::new(), Operand::Number(0.0));
+            clear.out.shape =
+                std::array::from_fn(|axis| if map.out.strides[axis] == 0 { 1 } else { map.out.shape[axis] });
+            prepared.clear = Some(Box::new(PreparedMap::new(&clear)));
+        }
+        prepared
+    }
+
+    pub fn scratch_length(&self) -> usize {
+        self.registers * BLOCK
+    }
+
+    fn compile(&mut self, steps: &[Step], result: Operand, sums: bool) {
+        let mut inputs = Vec::new();
+        for input in 0..self.inputs.len() {
+            inputs.push(match self.inputs[input].strides[2] {
+                0 | 1 => Place::Input(input),
+                _ => self.emit(Action::Load(input), &[], &mut Vec::new()),
+            });
+        }
+        let (mut results, mut free): (Vec<Place>, Vec<Place>) = (Vec::new(), Vec::new());
+        let place = |operand: &Operand, results: &[Place]| match *operand {
+            Operand::Input(input) => inputs[input],
+            Operand::Step(step) => results[step],
+            Operand::Number(number) => Place::Number(number),
+        };
+        for step in steps {
+            let from: Vec<Place> = step.operands().iter().map(|operand| place(operand, &results)).collect();
+            // Each step has one reader, which may overwrite it.
+            for (operand, place) in step.operands().iter().zip(&from) {
+                if matches!(operand, Operand::Step(_)) && !free.contains(place) {
+                    free.push(*place);
+                }
+            }
+            results.push(self.emit(Action::Step(*step), &from, &mut free));
+        }
+        let from = [place(&result, &results); 3];
+        let action = match self.instructions.last_mut() {
+            _ if sums => Action::Accumulate,
+            _ if self.out.strides[2] > 1 => Action::Scatter,
+            Some(last) if last.to == from[0] => return last.to = Place::Out,
+            _ => Action::Copy,
+        };
+        self.instructions.push(Instruction { action, from, to: Place::Out });
+    }
+
+    fn emit(&mut self, action: Action, from: &[Place], free: &mut Vec<Place>) -> Place {
+        let to = free.pop().unwrap_or_else(|| {
+            self.registers += 1;
+            Place::Register(self.registers - 1)
+        });
+        let from = std::array::from_fn(|which| from.get(which).copied().unwrap_or(Place::Number(0.0)));
+        self.instructions.push(Instruction { action, from, to });
+        to
+    }
+
+    /// # Safety
+    /// The views are valid for the tile, and `registers` has [`Self::scratch_length`] numbers.
+    pub unsafe fn run<V: VectorF32>(&self, tile: Tile, registers: *mut f32) {
+        let [groups, rows, columns] = self.out.shape;
+        let width = columns.min(BLOCK).next_multiple_of(MAX_LANES);
+        let height = BLOCK / width;
+        // SAFETY: every block lies inside the views, and fits a register.
+        unsafe {
+            if let Some(clear) = &self.clear {
+                clear.run::<V>(tile, registers);
+            }
+            for group in 0..groups {
+                for row in (0..rows).step_by(height) {
+                    for column in (0..columns).step_by(width) {
+                        let size = Size { rows: height.min(rows - row), columns: width.min(columns - column) };
+                        let part =
+                            |view: &View| Strided::new(tile.start(view), view.strides).skip(group).corner(row, column);
+                        let block = |place: &Place| match place {
+                            Place::Input(input) => part(&self.inputs[*input]),
+                            Place::Register(register) => Block::new(registers.add(register * BLOCK), [0, width, 1]),
+                            Place::Number(number) => Block::new(number, [0; 3]),
+                            Place::Out => part(&self.out),
+                        };
+                        for Instruction { action, from: [a, b, c], to } in &self.instructions {
+                            let to = block(to);
+                            match *action {
+                                Action::Step(Step::Unary(op, _)) => map_ops::unary::<V>(op, size, to, block(a)),
+                                Action::Step(Step::Binary(op, _)) => {
+                                    map_ops::binary::<V>(op, size, to, block(a), block(b))
+                                }
+                                Action::Step(Step::Select(_)) => {
+                                    map_ops::select::<V>(size, to, [block(a), block(b), block(c)])
+                                }
+                                Action::Load(input) => {
+                                    part(&self.inputs[input]).copy_to::<V>(to, size.rows, size.columns)
+                                }
+                                Action::Copy => map_ops::copy::<V>(size, to, block(a)),
+                                Action::Scatter => block(a).copy_to::<V>(to, size.rows, size.columns),
+                                Action::Accumulate => map_ops::accumulate::<V>(size, to, block(a)),
+                            }
+                        }
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// Orders the axes as `lead` lies in memory, and merges neighbours that every view walks evenly.
+fn arrange(views: &mut [View], lead: View) {
+    let mut order: Vec<usize> = (0..3).filter(|&axis| lead.shape[axis] > 1).collect();
+    order.sort_by_key(|&axis| if lead.strides[axis] == 0 { usize::MAX } else { lead.strides[axis] });
+    // From the innermost out: the axis that gives each its stride, and its length.
+    let mut merged: Vec<(usize, usize)> = Vec::new();
+    for axis in order {
+        match merged.last_mut() {
+            Some((inner, length)) if views.iter().all(|view| view.strides[axis] == view.strides[*inner] * *length) => {
+                *length *= lead.shape[axis]
+            }
+            _ => merged.push((axis, lead.shape[axis])),
+        }
+    }
+    let shape: Shape = std::array::from_fn(|axis| merged.get(2 - axis).map_or(1, |&(_, length)| length));
+    for view in views {
+        (view.shape, view.strides) =
+            (shape, std::array::from_fn(|axis| merged.get(2 - axis).map_or(0, |&(from, _)| view.strides[from])));
+    }
+}

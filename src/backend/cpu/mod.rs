@@ -1,0 +1,111 @@
+//! The tuned f32 back end.
+#![allow(unsafe_code, reason = "kernels reach into one arena through pointers, and use SIMD")]
+
+mod adam;
+mod kernel;
+mod map;
+mod map_ops;
+mod schedule;
+
+use super::{Backend, overwrite};
+use crate::base::{Result, shape};
+use crate::graph::{Program, Variable};
+use crate::plan::{Plan, Tiling};
+use crate::simd::{Aligned, Isa, VectorF32, dispatch};
+use kernel::{Prepared, Shared, Worker};
+use schedule::Schedule;
+use std::ops::Range;
+
+/// Runs a plan on the threads of the current rayon pool, with the same bits for any number of them.
+///
+/// Once built, it allocates nothing. Rayon itself does now and then when it is entered from outside its pool,
+/// which [`Backend::run`] does once a call.
+pub struct Cpu {
+    plan: Plan,
+    isa: Isa,
+    stages: Vec<PreparedStage>,
+    schedule: Schedule,
+    shared: Aligned<f32>,
+    workers: Vec<Worker>,
+}
+
+struct PreparedStage {
+    kernels: Vec<Prepared>,
+    last: Option<Vec<Prepared>>,
+}
+
+impl Cpu {
+    /// Tiles of about ten microseconds, whose temporaries fit in an L2 cache with room to spare.
+    pub const TILING: Tiling = Tiling { work: 40_000, memory: 1 << 16 };
+
+    /// Plans a program for the widest instruction set.
+    pub fn new(program: &Program) -> Cpu {
+        Cpu::with_plan(Plan::new(program, Cpu::TILING), Isa::best())
+    }
+
+    /// Runs a given plan with a given instruction set.
+    pub fn with_plan(plan: Plan, isa: Isa) -> Cpu {
+        let prepare = |kernels: &Vec<_>| kernels.iter().map(Prepared::new).collect();
+        let stages: Vec<_> = plan
+            .stages()
+            .iter()
+            .map(|stage| PreparedStage { kernels: prepare(&stage.kernels), last: stage.last.as_ref().map(prepare) })
+            .collect();
+        let schedule = Schedule::new(plan.stages());
+        let kernels: Vec<&Prepared> =
+            stages.iter().flat_map(|stage| stage.kernels.iter().chain(stage.last.iter().flatten())).collect();
+        let threads = schedule.useful_threads().min(rayon::current_num_threads());
+        let workers = (0..threads).map(|_| Worker::new(isa, plan.local_length(), &kernels)).collect();
+        let mut shared = Aligned::new(plan.shared_length());
+        for (variable, &offset) in plan.variables().iter().zip(plan.offsets()) {
+            shared[offset..].iter_mut().zip(&variable.initial).for_each(|(place, &value)| *place = value as f32);
+        }
+        Cpu { plan, isa, stages, schedule, shared, workers }
+    }
+
+    /// What it runs.
+    pub fn plan(&self) -> &Plan {
+        &self.plan
+    }
+
+    fn place(&self, name: &str) -> Result<Range<usize>> {
+        let index = Variable::find(self.variables(), name)?;
+        let start = self.plan.offsets()[index];
+        Ok(start..start + shape::count(self.variables()[index].shape))
+    }
+}
+
+impl Backend for Cpu {
+    type Scalar = f32;
+
+    fn variables(&self) -> &[Variable] {
+        self.plan.variables()
+    }
+
+    fn read(&self, name: &str) -> Result<&[f32]> {
+        Ok(&self.shared[self.place(name)?])
+    }
+
+    fn write(&mut self, name: &str, values: &[f32]) -> Result<()> {
+        let place = self.place(name)?;
+        overwrite(name, &mut self.shared[place], values)
+    }
+
+    fn run(&mut self, steps: usize) {
+        dispatch!(self.isa, f32, run_steps(self, steps));
+    }
+}
+
+fn run_steps<V: VectorF32>(cpu: &mut Cpu, steps: usize) {
+    let Cpu { plan, stages, schedule, shared, workers, .. } = cpu;
+    let shared = Shared::new(shared);
+    schedule.run(steps, workers, &|worker, stage, tile| {
+        let PreparedStage { kernels, last } = &stages[stage];
+        let kernels = last.as_ref().filter(|_| tile + 1 == plan.stages()[stage].tiles).unwrap_or(kernels);
+        for kernel in kernels {
+            // SAFETY: the plan keeps every view inside its memory, and the schedule only runs tiles together
+            // when neither writes what the other touches.
+            unsafe { kernel.run::<V>(worker, shared, tile) };
+        }
+    });
+}

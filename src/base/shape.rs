@@ -1,0 +1,34 @@
+//! Every tensor has three axes; unused ones have length 1.
+
+/// `[groups, rows, columns]`: a stack of matrices.
+pub type Shape = [usize; 3];
+
+/// The shape of a single number.
+pub const SCALAR: Shape = [1, 1, 1];
+
+/// The number of elements.
+pub fn count(shape: Shape) -> usize {
+    shape.iter().product()
+}
+
+/// `shape` with one axis changed.
+pub fn with(mut shape: Shape, axis: usize, length: usize) -> Shape {
+    shape[axis] = length;
+    shape
+}
+
+/// The shape that both broadcast to, if there is one.
+pub fn joint(a: Shape, b: Shape) -> Option<Shape> {
+    let joint = std::array::from_fn(|axis| a[axis].max(b[axis]));
+    (spreads_to(a, joint) && spreads_to(b, joint)).then_some(joint)
+}
+
+/// Whether repeating the length-1 axes of `small` can give `large`.
+pub fn spreads_to(small: Shape, large: Shape) -> bool {
+    small.iter().zip(large).all(|(&length, target)| length == target || length == 1)
+}
+
+/// Every index, in row-major order.
+pub fn indices([groups, rows, columns]: Shape) -> impl Iterator<Item = [usize; 3]> {
+    (0..groups).flat_map(move |g| (0..rows).flat_map(move |r| (0..columns).map(move |c| [g, r, c])))
+}

@@ -1,0 +1,67 @@
+//! One training step: sampling, loss, gradients and Adam.
+
+use super::{Batch, Forward, PaperSettings, initial_weights};
+use crate::backend::{Backend, Cpu};
+use crate::base::random::Rng;
+use crate::base::{Error, Result};
+use crate::graph::{Graph, Program};
+use crate::nn::{Adam, Array, Noise, Parameters, Schedule, Weights};
+use std::time::{Duration, Instant};
+
+/// `table` is `[1, steps, variables]`, and `rows` lists the steps that can be paired with the one before.
+pub(super) fn program(
+    table: &Array,
+    rows: &[usize],
+    latent: usize,
+    weights: &Weights,
+    settings: &PaperSettings,
+    rng: Rng,
+) -> Result<Program> {
+    let graph = Graph::new();
+    let (parameters, step) = (Parameters::new(&graph, weights), Adam::step(&graph));
+    let mut noise = Noise::new(step, rng);
+    let rows = Array::from_fn([1, 1, rows.len()], |i| rows[i[2]] as f64).variable(&graph, "rows");
+    let (now, series) = (noise.columns(rows, settings.batch), table.variable(&graph, "series").t());
+    let batch = Batch {
+        x_past: series.gather(now - 1.0),
+        x: series.gather(now),
+        noise_z_past: noise.normal([1, latent, settings.batch]),
+        noise_z: noise.normal([1, latent, settings.batch]),
+        noise_s: noise.normal([1, table.shape[2], settings.batch]),
+    };
+    let half = settings.steps / 2;
+    let loss = Forward::new(&parameters, batch).loss(settings, Schedule { warm_up: half, decay: (0, 0) }.at(step));
+    let schedule = Schedule { warm_up: 100, decay: (half, settings.steps) };
+    Adam { rate: settings.rate, schedule, max_norm: 10.0, ..Adam::default() }.minimise(loss, &parameters.used());
+    graph.finish()
+}
+
+/// The program that a fit trains with, on a series of noise, for timing.
+pub fn benchmark_program(observed: usize, latent: usize, settings: &PaperSettings, seed: u64) -> Result<Program> {
+    const STEPS: usize = 10_000;
+    settings.check(observed, latent)?;
+    let mut rng = Rng::new(seed);
+    let table = Array::from_fn([1, STEPS, observed], |_| rng.normal());
+    let weights = initial_weights(observed, latent, settings, &mut rng);
+    program(&table, &Vec::from_iter(1..STEPS), latent, &weights, settings, rng)
+}
+
+/// The median time of a step over seven runs that together last about `total`.
+pub fn time_step(backend: &mut Cpu, total: Duration) -> Result<Duration> {
+    let mut timed = |steps: u32| {
+        let start = Instant::now();
+        backend.run(steps as usize);
+        start.elapsed() / steps
+    };
+    timed(3);
+    let steps = (total.div_duration_f64(timed(3)) / 7.0).max(1.0) as u32;
+    let mut times = [(); 7].map(|()| timed(steps));
+    times.sort();
+    // A skipped step leaves Adam out, so it would flatter the figure.
+    match backend.read(Adam::SKIPPED)?[0] {
+        skipped if skipped > 0.01 * backend.read(Adam::STEP)?[0] => {
+            Err(Error::Numerical(format!("{skipped} of the timed steps were skipped")))
+        }
+        _ => Ok(times[3]),
+    }
+}

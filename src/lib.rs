@@ -1,0 +1,12 @@
+pub mod autodiff;
+pub mod backend;
+pub mod base;
+pub mod cadre;
+pub mod graph;
+pub mod linalg;
+pub mod nn;
+pub mod plan;
+mod simd;
+pub mod train;
+pub use base::{Error, Result};
+pub use simd::{Float, Isa, fma_peak_gflops};

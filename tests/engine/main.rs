@@ -1,0 +1,9 @@
+//! The engine against finite differences, the reference back end and PyTorch.
+
+mod batched;
+mod cases;
+mod derivatives;
+mod oracle;
+mod parity;
+mod support;
+mod training;
