@@ -1,12 +1,31 @@
+//! A numerical engine for causal discovery.
+//!
+//! - [`cadre`] finds hidden drivers and causal graphs in a [`data::Series`].
+//! - [`graph`], [`autodiff`], [`nn`], [`plan`] and [`backend`] are the engine that it runs on, for objectives of your own.
+//! - [`linalg`] has the batched inverse, log-determinant and acyclicity routines.
+//!
+//! The examples in `docs/library.md` run as tests.
+
 pub mod autodiff;
 pub mod backend;
 pub mod base;
 pub mod cadre;
+#[cfg(feature = "cli")]
+pub mod cli;
+pub mod data;
+pub mod eval;
 pub mod graph;
 pub mod linalg;
 pub mod nn;
 pub mod plan;
+#[cfg(feature = "files")]
+pub mod report;
 mod simd;
 pub mod train;
+
 pub use base::{Error, Result};
 pub use simd::{Float, Isa, fma_peak_gflops};
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/library.md")]
+struct LibraryGuide;

@@ -21,6 +21,11 @@ pub struct Training {
 }
 
 impl Training {
+    /// The mean of the last `runs` points of the curve.
+    pub fn mean_loss(&self, runs: usize) -> f64 {
+        self.curve.iter().rev().take(runs).sum::<f64>() / runs.min(self.curve.len()) as f64
+    }
+
     /// Continues this record with a later one.
     pub fn extend(&mut self, later: Training) {
         self.curve.extend(later.curve);

@@ -2,7 +2,7 @@ use super::{Error, Result};
 use std::ops::ControlFlow;
 
 /// Told the current activity and the share of the whole job that is done, from 0 to 1.
-/// Returning `Break` cancels the job.
+/// Parts that run side by side report in any order. Returning `Break` cancels the job.
 pub type Observer<'a> = &'a (dyn Fn(&str, f64) -> ControlFlow<()> + Sync);
 
 /// One part of a job, which reports its own share to the job's observer.
@@ -24,8 +24,13 @@ impl<'a> Progress<'a> {
     }
 
     /// The part of this job between two of its shares.
-    pub fn part(self, activity: &'a str, start: f64, end: f64) -> Self {
-        Progress { activity, start: self.at(start), end: self.at(end), ..self }
+    pub fn part(self, start: f64, end: f64) -> Self {
+        Progress { start: self.at(start), end: self.at(end), ..self }
+    }
+
+    /// The same part, under another description.
+    pub fn doing(self, activity: &'a str) -> Self {
+        Progress { activity, ..self }
     }
 
     /// Reports the share of this part that is done.

@@ -1,1 +1,115 @@
+//! CaDRe: hidden drivers, and causal graphs over them and over the observed variables, from a time series.
+
+mod explain;
+mod linear;
+mod model;
 pub mod paper;
+mod problem;
+mod rank;
+mod search;
+#[cfg(feature = "files")]
+mod store;
+mod structured;
+
+pub use explain::Choice;
+pub use model::{Hidden, Model};
+
+use crate::base::random::Rng;
+use crate::base::{Error, Progress, Result};
+use crate::data::{Series, Warning};
+use crate::train::Training;
+use model::{Estimate, Form};
+use paper::PaperSettings;
+use problem::Problem;
+
+/// The two ways to fit the model.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[serde(rename_all = "snake_case")]
+pub enum Estimator {
+    /// Exact likelihood for the noise, and a search for the graph
+    #[default]
+    Structured,
+    /// The published objective, for research: slower and much less accurate
+    Paper,
+}
+
+/// The settings of a fit. What is left as `None` is chosen from the data.
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize)]
+pub struct Cadre {
+    /// How to fit.
+    pub estimator: Estimator,
+    /// The number of hidden drivers; may be 0.
+    pub latents: Option<usize>,
+    /// The longest lag of an edge between observed variables; may be 0.
+    pub lags: Option<usize>,
+    /// How many earlier steps the drivers depend on.
+    pub latent_lags: Option<usize>,
+    /// The same seed gives the same bits, on any number of threads.
+    pub seed: u64,
+    /// Only for [`Estimator::Paper`].
+    pub paper: PaperSettings,
+}
+
+/// The result of a fit.
+#[derive(Clone, Debug)]
+pub struct Fit {
+    /// The model, with both graphs.
+    pub model: Model,
+    /// The drivers and noise terms of the fitted series.
+    pub hidden: Hidden,
+    /// The number of drivers and the lags, each with its reason.
+    pub choices: Vec<Choice>,
+    /// What to be wary of.
+    pub warnings: Vec<Warning>,
+    /// The course of training.
+    pub training: Training,
+}
+
+impl Cadre {
+    /// Fits the model, on the threads of the current rayon pool.
+    pub fn fit(&self, series: &Series, progress: Progress) -> Result<Fit> {
+        let (problem, mut warnings) = Problem::new(series, self)?;
+        let rng = &mut Rng::new(self.seed);
+        let choosing = |share| progress.part(0.0, share).doing("choosing drivers and lags");
+        let (starts, mut estimate) = match (self.estimator, self.latents) {
+            (Estimator::Structured, _) => {
+                let starts = problem.linear_fits(rng, choosing(0.35))?;
+                let estimate = structured::fit(&problem, &starts, rng, progress.part(0.35, 1.0))?;
+                (starts, estimate)
+            }
+            (Estimator::Paper, given) => {
+                let starts = if given.is_some() { Vec::new() } else { problem.linear_fits(rng, choosing(0.02))? };
+                let latents = given.unwrap_or_else(|| starts[linear::best(&starts)].latents());
+                (
+                    starts,
+                    paper::fit(&problem.data, latents, &self.paper, rng, progress.part(0.02, 1.0).doing("training"))?,
+                )
+            }
+        };
+        // An exact identity can be solved for any of its columns.
+        let dependent = &problem.rank.dependent;
+        for edge in
+            estimate.edges.iter_mut().filter(|edge| edge.lag == 0 && dependent[edge.cause] && dependent[edge.effect])
+        {
+            edge.oriented = false;
+        }
+
+        let model = Model::new(series, &problem.columns, &problem.data, &estimate)?;
+        let hidden = model.apply(series)?;
+        let weights = model.graph().edges.iter().chain(&model.latent_graph().edges).map(|edge| &edge.weight);
+        if !weights.chain((0..series.steps()).flat_map(|step| hidden.drivers.row(step))).all(|value| value.is_finite())
+        {
+            return Err(Error::Numerical("the fit broke down: a driver or an edge weight is not finite".into()));
+        }
+        warnings.extend(explain::warnings(self, &problem, &estimate, &model));
+        progress.report(1.0)?;
+        Ok(Fit {
+            choices: explain::choices(self, &problem, &starts, &estimate, &model),
+            model,
+            hidden,
+            warnings,
+            training: estimate.training,
+        })
+    }
+}

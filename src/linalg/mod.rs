@@ -3,6 +3,7 @@
 mod batch;
 mod block;
 
+pub(crate) mod dense;
 pub(crate) mod kernels;
 pub(crate) mod power;
 mod routines;

@@ -6,6 +6,7 @@ mod adam;
 mod flow;
 mod gaussian;
 mod mlp;
+mod shortcut;
 pub mod structure;
 mod weights;
 
@@ -13,4 +14,5 @@ pub use adam::{Adam, Schedule};
 pub use flow::Flow;
 pub use gaussian::{Noise, Sample, standard_log_density};
 pub use mlp::{Activation, Dense, Mlp};
+pub use shortcut::Shortcut;
 pub use weights::{Array, Parameters, Weights};

@@ -1,6 +1,37 @@
+//! The published estimator: two encoders, a decoder and two flow priors, trained on the bound of Eq. 10.
+
 mod objective;
+mod readout;
 mod settings;
 mod step;
+
 pub use objective::{Batch, Forward, initial_weights};
+pub(super) use readout::apply;
 pub use settings::PaperSettings;
 pub use step::{benchmark_program, time_step};
+
+use super::{Estimate, Form};
+use crate::base::random::Rng;
+use crate::base::{Progress, Result};
+use crate::data::Standardised;
+use crate::nn::Array;
+use crate::train::train;
+
+pub(super) fn fit(
+    data: &Standardised,
+    latents: usize,
+    settings: &PaperSettings,
+    rng: &mut Rng,
+    progress: Progress,
+) -> Result<Estimate> {
+    settings.check(data.variables(), latents)?;
+    let (table, rows) = (
+        Array::from_fn([1, data.steps(), data.variables()], |[_, step, i]| data.values[(step, i)]),
+        data.usable_steps(1),
+    );
+    let mut weights = initial_weights(data.variables(), latents, settings, rng);
+    let program = step::program(&table, &rows, latents, &weights, settings, rng.split())?;
+    let training = train(&program, settings.steps, &mut weights, progress)?;
+    let (edges, latent_edges) = readout::graphs(data, &rows, latents, &weights, settings.threshold)?;
+    Ok(Estimate { weights, edges, latent_edges, latent_lags: 1, training, ..Estimate::new(Form::Paper { latents }) })
+}

@@ -50,7 +50,7 @@ impl PaperSettings {
     /// The most memory that a step may need, in bytes.
     const MAX_BYTES: f64 = 8e9;
 
-    pub(super) fn check(&self, observed: usize, latent: usize) -> Result<()> {
+    pub(in crate::cadre) fn check(&self, observed: usize, latent: usize) -> Result<()> {
         let hidden = self.coder_width.unwrap_or(2 * observed.max(16));
         let counts = [
             ("the number of variables", observed, 1, usize::MAX),

@@ -1,0 +1,144 @@
+//! Says what a fit chose and why, and what the user should be wary of.
+
+use super::linear::LinearFit;
+use super::problem::MAX_CHOSEN_LATENTS;
+use super::search::MAX_PARENTS;
+use super::{Cadre, Estimate, Estimator, Model, Problem};
+use crate::data::{Warning, list_names};
+
+/// A setting, as it was given or chosen.
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
+pub struct Choice {
+    /// `latents`, `lags` or `latent_lags`.
+    pub setting: &'static str,
+    /// What was used.
+    pub value: usize,
+    /// Why.
+    pub reason: String,
+}
+
+pub(super) fn choices(
+    settings: &Cadre,
+    problem: &Problem,
+    linear: &[LinearFit],
+    estimate: &Estimate,
+    model: &Model,
+) -> Vec<Choice> {
+    let listed = |scores: &mut dyn Iterator<Item = (usize, f64)>| {
+        Vec::from_iter(scores.map(|(latents, score)| format!("{latents}: {score:.3}"))).join(", ")
+    };
+    let mut for_latents = format!(
+        "It has the highest penalised log likelihood a step. In the linear model: {}.",
+        listed(&mut linear.iter().map(|fit| (fit.latents(), fit.score)))
+    );
+    if estimate.scores.len() > 1 {
+        for_latents += &format!(
+            " In the nonlinear model, which settles close calls: {}.",
+            listed(&mut estimate.scores.iter().copied())
+        );
+    }
+    let latents = model.latent_graph().names.len();
+    let [for_lags, for_latent_lags] = match settings.estimator {
+        Estimator::Paper => ["The paper estimator has no lagged edges.".into(), "The paper estimator has one.".into()],
+        Estimator::Structured if latents == 0 => [longest_of(problem.lags), "There are no drivers.".into()],
+        Estimator::Structured => [
+            longest_of(problem.lags),
+            format!("It predicts the drivers best for its cost, of up to {}.", problem.latent_lags.end()),
+        ],
+    };
+    let choice = |setting, given: Option<usize>, found, reason| Choice {
+        setting,
+        value: given.unwrap_or(found),
+        reason: if given.is_some() { "It was given.".into() } else { reason },
+    };
+    vec![
+        choice("latents", settings.latents, latents, for_latents),
+        choice("lags", settings.lags, estimate.edges.iter().map(|edge| edge.lag).max().unwrap_or(0), for_lags),
+        choice("latent_lags", settings.latent_lags, estimate.latent_lags, for_latent_lags),
+    ]
+}
+
+fn longest_of(tried: usize) -> String {
+    format!("It is the longest lag at which an edge earned its place, of up to {tried}.")
+}
+
+pub(super) fn warnings(settings: &Cadre, problem: &Problem, estimate: &Estimate, model: &Model) -> Vec<Warning> {
+    let (data, rank, graph) = (&problem.data, &problem.rank, model.graph());
+    let (variables, latents) = (data.variables(), model.latent_graph().names.len());
+    let named = |chosen: &dyn Fn(usize) -> bool| {
+        let mut chosen: Vec<usize> = (0..variables).filter(|&variable| chosen(variable)).collect();
+        chosen.sort_by_key(|&variable| data.positions[variable]);
+        chosen.into_iter().map(|variable| &problem.columns[variable].name).collect::<Vec<_>>()
+    };
+    let mut warnings = Vec::new();
+    let mut warn = |applies: bool, code, message| warnings.extend(applies.then(|| Warning::new(code, message)));
+
+    let incomplete = data.steps() - data.usable_steps(0).len();
+    warn(
+        incomplete > 0,
+        "missing-values",
+        format!(
+            "{incomplete} of {} rows have a missing value. They, and the rows whose lags reach them, are left out of the likelihood; their drivers are estimated from the neighbouring rows.",
+            data.steps()
+        ),
+    );
+    warn(
+        rank.is_degenerate_field(),
+        "rank-deficient",
+        format!(
+            "The field is rank-deficient: its {variables} variables span only {} dimensions, so a graph over all of them is not identifiable. The drivers were fitted first; read the edges as one description among many.",
+            rank.rank
+        ),
+    );
+    warn(
+        !rank.is_full() && !rank.is_degenerate_field(),
+        "dependent-columns",
+        format!(
+            "These columns are linear combinations of each other, so the data cannot tell which of them an edge belongs to: {}.",
+            list_names(&named(&|variable| rank.dependent[variable]))
+        ),
+    );
+    warn(
+        variables > 1 && (2 * latents > variables || variables <= 3 && settings.latents.is_none()),
+        "drivers-not-separable",
+        format!("With {variables} variables, the data can hardly separate hidden drivers from edges. Neither is sure."),
+    );
+    warn(
+        settings.latents.is_none() && latents == MAX_CHOSEN_LATENTS,
+        "latents-at-limit",
+        format!(
+            "The choice of drivers stopped at its limit of {MAX_CHOSEN_LATENTS}. There may be more; give their number to fit them."
+        ),
+    );
+    let crowded =
+        named(&|variable| estimate.edges.iter().filter(|edge| edge.effect == variable).count() == MAX_PARENTS);
+    warn(
+        settings.estimator == Estimator::Structured && !crowded.is_empty(),
+        "parents-at-limit",
+        format!(
+            "These variables have the most parents that are searched for, {MAX_PARENTS}, and may have more: {}.",
+            list_names(&crowded)
+        ),
+    );
+    let unoriented = graph.edges.iter().filter(|edge| !edge.oriented).count();
+    warn(
+        unoriented > 0,
+        "unoriented-edges",
+        format!("For {unoriented} of the links the data do not show a direction; they are marked oriented = false."),
+    );
+    warn(graph.cross_edges().next().is_none(), "no-edges", "No variable says anything about another beyond what the drivers and its own past do, so there are no edges between variables.".into());
+    warn(
+        !graph.is_acyclic() || !model.latent_graph().is_acyclic(),
+        "cyclic-graph",
+        "A same-step graph has a cycle: the acyclicity penalty did not remove it.".into(),
+    );
+    warn(
+        estimate.training.skipped > 0,
+        "skipped-steps",
+        format!(
+            "{} of {} training steps were skipped, because a matrix was singular or the loss was not finite.",
+            estimate.training.skipped, estimate.training.steps
+        ),
+    );
+    warnings
+}

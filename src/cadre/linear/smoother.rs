@@ -1,0 +1,153 @@
+//! The exact posterior of linear Gaussian drivers, in the steady state.
+//!
+//! Its precision matrix is block-banded and the same along each diagonal, so its Cholesky factor soon repeats too.
+//! One row of that factor then gives the mean, the covariance and the likelihood of a series of any length.
+
+use crate::base::Result;
+use crate::linalg::dense::{solve, triangular_log_det, whitener, with_ridge};
+use faer::{Mat, MatRef};
+
+/// An autoregression, as the blocks `W` for which `Σ W[k] z(t - k)` is white noise.
+pub(in crate::cadre) struct Dynamics(pub Vec<Mat<f64>>);
+
+impl Dynamics {
+    /// Least squares, from the second moments of `z(t), z(t - 1), …` for at least `order` lags.
+    pub fn fit(moments: MatRef<f64>, latents: usize, order: usize) -> Result<Dynamics> {
+        let (k, past) = (latents, latents * order);
+        let with_past = moments.submatrix(k, 0, past, k);
+        let weights = solve(with_ridge(moments.submatrix(k, k, past, past).to_owned(), 1e-9).as_ref(), with_past)?;
+        let white =
+            whitener(with_ridge(moments.submatrix(0, 0, k, k) - with_past.transpose() * &weights, 1e-8).as_ref())?;
+        let lagged: Vec<_> = (0..order).map(|lag| -(&white * weights.subrows(lag * k, k).transpose())).collect();
+        Ok(Dynamics([vec![white], lagged].concat()))
+    }
+
+    /// The mean log density of a step, up to a constant, when the dynamics were fitted to the same steps.
+    pub fn sharpness(&self) -> f64 {
+        triangular_log_det(self.0[0].as_ref())
+    }
+}
+
+pub(in crate::cadre) struct Posterior {
+    /// Drivers by steps.
+    pub mean: Mat<f64>,
+    /// Of `z(t), z(t - 1), …` back to the order of the dynamics.
+    pub covariance: Mat<f64>,
+    /// What each step's log likelihood gains over that of drivers fixed at zero.
+    pub gains: Vec<f64>,
+}
+
+/// A row of the factor: the inverse of its diagonal block, and then its blocks from the nearest to the farthest.
+type Row = Vec<Mat<f64>>;
+
+/// Each step's observation has the log likelihood `hᵀz - zᵀJz / 2`, with `h` a column of `information`, and `J` the `precision`.
+pub(super) fn smooth(dynamics: &Dynamics, precision: MatRef<f64>, information: Mat<f64>) -> Result<Posterior> {
+    let row = steady_row(dynamics, precision)?;
+    let forward: Vec<_> = row[1..].iter().map(|block| -(&row[0] * block)).collect();
+    let backward: Vec<_> = row[1..].iter().map(|block| -(row[0].transpose() * block.transpose())).collect();
+
+    let mut white = &row[0] * information;
+    recur(&mut white, &forward, false);
+    let constant = dynamics.sharpness() + triangular_log_det(row[0].as_ref());
+    let gains = (0..white.ncols())
+        .map(|step| constant + 0.5 * white.col_as_slice(step).iter().map(|value| value * value).sum::<f64>())
+        .collect();
+    let mut mean = row[0].transpose() * white;
+    recur(&mut mean, &backward, true);
+    Ok(Posterior { mean, covariance: stationary_covariance(&backward, row[0].transpose() * &row[0]), gains })
+}
+
+fn steady_row(Dynamics(white): &Dynamics, precision: MatRef<f64>) -> Result<Row> {
+    let (order, k) = (white.len() - 1, precision.nrows());
+    let band =
+        |lag: usize| (0..=order - lag).fold(Mat::zeros(k, k), |sum, i| sum + white[i].transpose() * &white[i + lag]);
+    let bands: Vec<Mat<f64>> = (0..=order).map(band).collect();
+    // The latest rows, newest first. Zero rows stand for the time before the series.
+    let mut rows: Vec<Row> = vec![vec![Mat::zeros(k, k); order + 1]; order];
+    for _ in 0..300 {
+        let mut row = rows[0].clone();
+        let mut diagonal = &bands[0] + precision;
+        for lag in (1..=order).rev() {
+            let above = &rows[lag - 1];
+            let rest =
+                (lag + 1..=order).fold(bands[lag].clone(), |rest, far| rest - &row[far] * above[far - lag].transpose());
+            row[lag] = rest * above[0].transpose();
+            diagonal -= &row[lag] * row[lag].transpose();
+        }
+        row[0] = whitener(diagonal.as_ref())?;
+        let settled =
+            row.iter().zip(&rows[order - 1]).all(|(new, old)| (new - old).norm_max() <= 1e-7 * (new.norm_max() + 1e-9));
+        rows.rotate_right(1);
+        rows[0] = row;
+        if settled {
+            break;
+        }
+    }
+    Ok(rows.swap_remove(0))
+}
+
+/// Adds to each column in turn the blocks times the columns one, two, … places before it, or after it when `reversed`.
+fn recur(columns: &mut Mat<f64>, blocks: &[Mat<f64>], reversed: bool) {
+    let (k, steps) = (columns.nrows(), columns.ncols());
+    let weights: Vec<f64> = (0..k)
+        .flat_map(|row| blocks.iter().flat_map(move |block| (0..k).map(move |column| block[(row, column)])))
+        .collect();
+    let mut recent = vec![0.0; k * blocks.len()];
+    for step in 0..steps {
+        let column = columns.col_as_slice_mut(if reversed { steps - 1 - step } else { step });
+        for (value, row) in column.iter_mut().zip(weights.chunks_exact(recent.len())) {
+            *value += row.iter().zip(&recent).map(|(weight, earlier)| weight * earlier).sum::<f64>();
+        }
+        recent.copy_within(..k * (blocks.len() - 1), k);
+        recent[..k].copy_from_slice(column);
+    }
+}
+
+/// The posterior runs backward in time as an autoregression with these blocks and this noise.
+fn stationary_covariance(blocks: &[Mat<f64>], noise: Mat<f64>) -> Mat<f64> {
+    let (k, size) = (noise.nrows(), noise.nrows() * (blocks.len() + 1));
+    let mut transition = Mat::from_fn(size, size, |i, j| {
+        if i < k { blocks.get(j / k).map_or(0.0, |block| block[(i, j % k)]) } else { f64::from(i == j + k) }
+    });
+    let mut covariance = Mat::from_fn(size, size, |i, j| if i < k && j < k { noise[(i, j)] } else { 0.0 });
+    // Each round doubles the number of steps that are summed.
+    for _ in 0..12 {
+        covariance += &transition * &covariance * transition.transpose();
+        transition = &transition * &transition;
+    }
+    let newest_first = |i: usize| (blocks.len() - i / k) * k + i % k;
+    Mat::from_fn(size, size, |i, j| covariance[(newest_first(i), newest_first(j))])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::random::Rng;
+    use approx::assert_abs_diff_eq;
+
+    #[test]
+    fn the_middle_of_a_series_matches_the_dense_posterior() {
+        let (k, steps, mut rng) = (2, 120, Rng::new(0));
+        let mut random = |scale: f64| Mat::from_fn(k, k, |_, _| scale * rng.normal());
+        let dynamics = Dynamics(vec![faer::mat![[1.0, 0.0], [0.4, 1.5]], random(0.4), random(0.3)]);
+        let (precision, information) =
+            (faer::mat![[1.0, 0.3], [0.3, 0.5]], Mat::from_fn(k, steps, |_, _| rng.normal()));
+        let posterior = smooth(&dynamics, precision.as_ref(), information.clone()).unwrap();
+
+        let block = |blocks: &[Mat<f64>], i: usize, j: usize| {
+            (i / k).checked_sub(j / k).and_then(|lag| blocks.get(lag)).map_or(0.0, |block| block[(i % k, j % k)])
+        };
+        let white = Mat::from_fn(k * steps, k * steps, |i, j| block(&dynamics.0, i, j));
+        let dense = white.transpose() * &white
+            + Mat::from_fn(k * steps, k * steps, |i, j| block(std::slice::from_ref(&precision), i, j));
+        let covariance = solve(dense.as_ref(), Mat::identity(k * steps, k * steps).as_ref()).unwrap();
+        let mean = &covariance * Mat::from_fn(k * steps, 1, |i, _| information[(i % k, i / k)]);
+        let place = |i: usize| (60 - i / k) * k + i % k;
+        for i in 0..3 * k {
+            assert_abs_diff_eq!(posterior.mean[(i % k, 60 - i / k)], mean[(place(i), 0)], epsilon = 1e-5);
+            (0..3 * k).for_each(|j| {
+                assert_abs_diff_eq!(posterior.covariance[(i, j)], covariance[(place(i), place(j))], epsilon = 1e-5)
+            });
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! Finds the axes of the drivers.
+//!
+//! The likelihood of the data fixes the space that the drivers move in, but not its coordinates. The true ones are
+//! those in which each driver has noise of its own and depends on few others (the paper's Theorem A1). So an invertible
+//! map is fitted together with one small model for each driver, under a penalty on what each depends on.
+
+use super::descent::{log_penalty, optimiser};
+use crate::autodiff::grad;
+use crate::base::random::Rng;
+use crate::base::{Progress, Result};
+use crate::graph::{Graph, Tensor};
+use crate::linalg::dense::{column_scales, moments, regress, whitener, with_ridge};
+use crate::nn::structure::{layer_jacobian, off_diagonal, polynomial_acyclicity};
+use crate::nn::{Adam, Array, Noise, Parameters, Shortcut, Weights, standard_log_density};
+use crate::train::train;
+use faer::{Mat, MatRef};
+use rayon::prelude::*;
+
+const ATTEMPTS: usize = 6;
+const BATCH: usize = 256;
+const ACYCLICITY: f64 = 3.0;
+
+/// How the drivers are mapped to their axes.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Map {
+    /// By a matrix, which has fewer local optima.
+    Linear,
+    /// By a network too, which undoes what a nonlinear mixing has left in them.
+    Bent,
+}
+
+pub(super) fn are_fitted(parameters: &Parameters) -> bool {
+    parameters.has("axes.linear")
+}
+
+/// The drivers on their axes.
+pub(super) fn apply<'g>(parameters: &Parameters<'g>, z: Tensor<'g>, map: Map) -> Tensor<'g> {
+    match map {
+        Map::Linear => parameters.get("axes.linear").matmul(z) + parameters.get("axes.b1"),
+        Map::Bent => Shortcut::new(parameters, "axes", z).direct,
+    }
+}
+
+/// The log density of `z[0]` given the earlier `z[1..]`, for each sample, and the penalty.
+pub(super) fn log_density<'g>(parameters: &Parameters<'g>, z: &[Tensor<'g>], map: Map) -> (Tensor<'g>, Tensor<'g>) {
+    let ([_, k, samples], mut jacobian) = (z[0].shape(), parameters.get("axes.linear"));
+    let on_axes: Vec<_> = z.iter().map(|&z| apply(parameters, z, map)).collect();
+    if map == Map::Bent {
+        let slopes = 1.0 - Shortcut::new(parameters, "axes", z[0]).hidden.square();
+        jacobian = jacobian + layer_jacobian(parameters.get("axes.w1"), slopes, parameters.get("axes.w0"));
+    }
+    let same_step = off_diagonal(parameters.get("axes.same_step"));
+    let unmixing = parameters.graph().identity(k) - same_step;
+
+    let past = on_axes[1].concat(1, &on_axes[2..]);
+    let own_past = past.broadcast([k, past.shape()[1], samples]).watch();
+    let predicted = Shortcut::new(parameters, "axes.dynamics", own_past);
+    let precision = (-predicted.rest()).exp();
+    let noise = (unmixing.matmul(on_axes[0]).reshape([k, 1, samples]) - predicted.direct) * precision;
+    let volume = jacobian.log_det().reshape([1, 1, jacobian.shape()[0]]) + unmixing.log_det();
+    let log_density = (standard_log_density(noise) - predicted.rest()).sum_along(0) + volume;
+
+    // How far one standard deviation of each input moves each driver's noise: this has no units to be gamed by.
+    let mean = |values: Tensor<'g>| values.sum_along(2) * (1.0 / samples as f64);
+    let variance = |values: Tensor<'g>| mean((values - mean(values)).square());
+    let lagged = mean(grad(noise, &[own_past])[0].square()) * variance(past);
+    let at_once = same_step.square().reshape([k, k, 1]) * mean(precision.square()) * variance(on_axes[0]);
+    let strengths = (lagged.concat(1, &[at_once]) + 1e-6).sqrt();
+    (log_density, log_penalty(strengths) + polynomial_acyclicity(same_step) * ACYCLICITY)
+}
+
+/// Fits the map and the models to draws of the drivers, from several random axes. Each row of `design` has the `k`
+/// drivers at one step and then at the steps before.
+pub(super) fn fit(design: MatRef<f64>, k: usize, steps: usize, rng: &mut Rng, progress: Progress) -> Result<Weights> {
+    let table = Array::from_fn([1, design.nrows(), design.ncols()], |[_, row, column]| design[(row, column)]);
+    // Every attempt sees the same batches, so that their losses can be compared.
+    let batches = rng.split();
+    let attempt = |mut rng: Rng| {
+        let mut weights = random_start(design, k, &mut rng)?;
+        Ok((descend(&table, &mut weights, steps, Map::Linear, batches.clone(), progress.part(0.0, 0.6))?, weights))
+    };
+    let attempts = [(); ATTEMPTS].map(|()| rng.split()).into_par_iter().map(attempt).collect::<Result<Vec<_>>>()?;
+    let (_, mut weights) = attempts.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)).expect("there are several attempts");
+    descend(&table, &mut weights, steps * 3 / 2, Map::Bent, rng.split(), progress.part(0.6, 1.0))?;
+    Ok(weights)
+}
+
+fn random_start(design: MatRef<f64>, k: usize, rng: &mut Rng) -> Result<Weights> {
+    let past = design.ncols() - k;
+    let means = column_scales(design);
+    let centred = Mat::from_fn(design.nrows(), design.ncols(), |row, column| design[(row, column)] - means[column].0);
+    let white = whitener(with_ridge(moments(centred.subcols(0, k), centred.subcols(0, k)), 1e-6).as_ref())?;
+    let axes = Mat::from_fn(k, k, |_, _| rng.normal()).qr().compute_Q() * white;
+    let for_each_lag = Mat::from_fn(k + past, k + past, |i, j| if i / k == j / k { axes[(j % k, i % k)] } else { 0.0 });
+    let rotated = centred * for_each_lag;
+    let slopes = regress(rotated.subcols(k, past), rotated.subcols(0, k), 1e-4)?;
+    let innovations = column_scales((rotated.subcols(0, k) - rotated.subcols(k, past) * &slopes).as_ref());
+
+    let mut weights = Weights::new();
+    Shortcut::initialise(&mut weights, "axes", 1, [k, 16, k], k, rng);
+    Shortcut::initialise(&mut weights, "axes.dynamics", k, [past, 8, 2], 1, rng);
+    let mut set = |name: &str, array| weights.insert(name.to_owned(), array);
+    set("axes.linear", Array::from_fn([1, k, k], |[_, i, j]| axes[(i, j)]));
+    set("axes.b1", Array::from_fn([1, k, 1], |[_, i, _]| -(0..k).map(|j| axes[(i, j)] * means[j].0).sum::<f64>()));
+    set("axes.same_step", Array::from_fn([1, k, k], |_| 0.0));
+    set("axes.dynamics.linear", Array::from_fn([k, 1, past], |[i, _, j]| slopes[(j, i)]));
+    set(
+        "axes.dynamics.b1",
+        Array::from_fn([k, 2, 1], |[i, output, _]| if output == 1 { innovations[i].1.ln() } else { 0.0 }),
+    );
+    Ok(weights)
+}
+
+/// Returns the loss at the end.
+fn descend(table: &Array, weights: &mut Weights, steps: usize, map: Map, rng: Rng, progress: Progress) -> Result<f64> {
+    let (graph, k) = (Graph::new(), weights["axes.linear"].shape[1]);
+    let parameters = Parameters::new(&graph, weights);
+    let batch = Noise::new(Adam::step(&graph), rng).columns(table.variable(&graph, "draws").t(), BATCH);
+    let z: Vec<_> = (0..table.shape[2] / k).map(|lag| batch.rows(lag * k..(lag + 1) * k)).collect();
+    let (log_density, penalty) = log_density(&parameters, &z, map);
+    optimiser(if map == Map::Linear { 0.02 } else { 0.01 }, steps)
+        .minimise(penalty - log_density.mean(), &parameters.used());
+    Ok(train(&graph.finish()?, steps, weights, progress)?.mean_loss(3))
+}

@@ -1,0 +1,144 @@
+//! Trains the networks for a given structure.
+
+use super::descent::optimiser;
+use super::infer::{Inference, residuals};
+use super::network::{self, CONTEXT, Sizes};
+use crate::base::random::{Distribution, Rng};
+use crate::base::{Progress, Result};
+use crate::cadre::linear::Dynamics;
+use crate::cadre::search::Structure;
+use crate::data::Standardised;
+use crate::graph::{Graph, Program};
+use crate::linalg::dense::{column_scales, lagged_rows, moments, regress, standardised, take_rows, with_ridge};
+use crate::nn::{Adam, Array, Noise, Parameters, Weights};
+use crate::train::{Training, train};
+use faer::{Mat, MatRef};
+
+const WINDOWS: usize = 16;
+const WINDOW_LENGTH: usize = 16;
+
+/// The networks, and the residuals that they are being fitted to.
+pub(super) struct Drivers<'a> {
+    pub data: &'a Standardised,
+    /// The steps at which the residuals count.
+    pub steps: Vec<usize>,
+    pub sizes: Sizes,
+    pub weights: Weights,
+    pub y: Mat<f64>,
+    pub training: Training,
+}
+
+impl<'a> Drivers<'a> {
+    /// Starts from the linear model, whose estimate of the drivers is `z`.
+    pub fn new(
+        data: &'a Standardised,
+        steps: Vec<usize>,
+        sizes: Sizes,
+        structure: &Structure,
+        z: MatRef<f64>,
+        rng: &mut Rng,
+    ) -> Result<Self> {
+        let (k, z, y) = (sizes.latents, standardised(z), residuals(data, structure));
+        let mut drivers = Drivers {
+            data,
+            steps,
+            sizes,
+            weights: network::initial_weights(sizes, rng),
+            y,
+            training: Training::default(),
+        };
+        drivers.rescale_inputs();
+        let scale = &drivers.weights["frame.scale"];
+        let scaled = Mat::from_fn(data.steps(), sizes.observed, |t, i| drivers.y[(t, i)] * scale.at([0, i, 0]));
+        let per_frame = regress(scaled.as_ref(), z.as_ref(), 1e-2)?;
+        // The design has the latest step first, and the network the earliest.
+        let inner = Vec::from_iter(2 * CONTEXT..data.steps());
+        let smoothing = regress(
+            lagged_rows((scaled * &per_frame).as_ref(), &inner, 2 * CONTEXT).as_ref(),
+            z.subrows(CONTEXT, inner.len()),
+            1e-3,
+        )?;
+        let loadings = regress(z.as_ref(), drivers.y.as_ref(), 1e-3)?;
+        let history = lagged_rows(z.as_ref(), &Vec::from_iter(sizes.latent_lags..data.steps()), sizes.latent_lags);
+        let slopes = regress(history.subcols(k, k * sizes.latent_lags), history.subcols(0, k), 1e-3)?;
+        // Draws are noisier than these smoothed means.
+        let noisier = with_ridge(moments(history.as_ref(), history.as_ref()), 0.02);
+        let Dynamics(white) = Dynamics::fit(noisier.as_ref(), k, sizes.latent_lags)?;
+
+        drivers.add("frame.linear", |i, j| per_frame[(j, i)]);
+        drivers.add("posterior.linear", |i, j| {
+            if j % (2 * k) < k { smoothing[((2 * CONTEXT - j / (2 * k)) * k + j % k, i)] } else { 0.0 }
+        });
+        drivers.add("decoder.linear", |i, j| loadings[(j, i)]);
+        drivers.add("prior.linear", |i, j| slopes[(j, i)]);
+        drivers.add("prior.mixing", |i, j| white[0][(i, j)] - f64::from(i == j));
+        Ok(drivers)
+    }
+
+    /// Adds to each entry of a weight of one group.
+    fn add(&mut self, name: &str, change: impl Fn(usize, usize) -> f64) {
+        let old = &self.weights[name];
+        let new = Array::from_fn(old.shape, |index| old.at(index) + change(index[1], index[2]));
+        self.weights.insert(name.to_owned(), new);
+    }
+
+    fn rescale_inputs(&mut self) {
+        let scales = column_scales(self.y.as_ref());
+        self.weights.insert(
+            "frame.scale".into(),
+            Array::from_fn([1, scales.len(), 1], |[_, i, _]| scales[i].1.max(1.0).recip()),
+        );
+    }
+
+    /// Changes to the residuals of another structure, and moves the decoder by what the drivers explain of the change.
+    pub fn restructure(&mut self, structure: &Structure, inference: &Inference) -> Result<()> {
+        let (y, Sizes { observed, latents: k, .. }) = (residuals(self.data, structure), self.sizes);
+        let change = take_rows((&y - &self.y).as_ref(), &self.steps);
+        let shift = regress(take_rows(inference.features.as_ref(), &self.steps).as_ref(), change.as_ref(), 1e-3)?;
+        self.add("decoder.linear", |i, j| shift[(j, i)]);
+        self.add("decoder.w1", |i, j| if i < observed { shift[(k + j, i)] } else { 0.0 });
+        self.add("decoder.b1", |i, _| if i < observed { shift[(shift.nrows() - 1, i)] } else { 0.0 });
+        self.y = y;
+        self.rescale_inputs();
+        Ok(())
+    }
+
+    pub fn train(&mut self, steps: usize, rate: f64, rng: Rng, progress: Progress) -> Result<()> {
+        let program = self.program(optimiser(rate, steps), rng)?;
+        self.training.extend(train(&program, steps, &mut self.weights, progress)?);
+        Ok(())
+    }
+
+    /// The loss on batches that depend only on `rng`, so that two models can be compared on the same ones.
+    pub fn loss(&mut self, rng: Rng) -> Result<f64> {
+        const STEPS: usize = 300;
+        let program = self.program(optimiser(0.0, STEPS), rng)?;
+        Ok(train(&program, STEPS, &mut self.weights, Progress::SILENT)?.mean_loss(STEPS))
+    }
+
+    fn program(&self, adam: Adam, rng: Rng) -> Result<Program> {
+        let (rows, lags) = (self.data.steps(), self.sizes.latent_lags);
+        let length = WINDOW_LENGTH.min(rows - lags);
+        let mut counts = vec![false; rows];
+        self.steps.iter().for_each(|&step| counts[step] = true);
+        let masks = Array::from_fn([1, rows, 2], |[_, step, which]| {
+            f64::from([counts[step], self.data.history[step] >= lags][which])
+        });
+        let table = Array::from_fn([1, rows, self.sizes.observed], |[_, step, variable]| self.y[(step, variable)]);
+
+        let graph = Graph::new();
+        let (parameters, mut noise) = (Parameters::new(&graph, &self.weights), Noise::new(Adam::step(&graph), rng));
+        let starts = noise.draw(Distribution::Below((rows - lags - length + 1) as u32), [1, 1, WINDOWS]);
+        let frames = length + lags + 2 * CONTEXT;
+        // The context of the first and last steps lies outside the series, where gathering repeats the nearest step.
+        let offsets =
+            Array::from_fn([1, frames, 1], |[_, frame, _]| frame as f64 - CONTEXT as f64).variable(&graph, "offsets");
+        let index = (starts + offsets).reshape([1, 1, frames * WINDOWS]);
+        let counted = index.columns((CONTEXT + lags) * WINDOWS..(CONTEXT + lags + length) * WINDOWS);
+        let (y, masks) =
+            (table.variable(&graph, "y").t().gather(index), masks.variable(&graph, "masks").t().gather(counted));
+        let loss = network::loss(&parameters, self.sizes, y, masks, WINDOWS, &mut noise);
+        adam.minimise(loss, &parameters.used());
+        graph.finish()
+    }
+}

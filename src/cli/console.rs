@@ -1,0 +1,58 @@
+//! What the program says while it works.
+
+use crate::base::{Error, Progress, Result};
+use crate::data::Warning;
+use indicatif::{ProgressBar, ProgressStyle};
+use std::io::{ErrorKind, Write};
+use std::ops::ControlFlow;
+
+pub(super) struct Console {
+    pub quiet: bool,
+}
+
+/// `eprintln!` would panic when standard error is closed.
+pub(super) fn to_stderr(line: &str) {
+    let _ = writeln!(std::io::stderr(), "{line}");
+}
+
+/// A reader that has gone away, as after `| head`, is no failure.
+pub(super) fn to_stdout(line: &str) -> Result<()> {
+    match writeln!(std::io::stdout(), "{line}") {
+        Err(source) if source.kind() != ErrorKind::BrokenPipe => {
+            Err(Error::Write { path: "standard output".into(), source })
+        }
+        _ => Ok(()),
+    }
+}
+
+impl Console {
+    pub fn warn(&self, warnings: &[Warning]) {
+        warnings.iter().for_each(|warning| to_stderr(&format!("warning: {} [{}]", warning.message, warning.code)));
+    }
+
+    pub fn say(&self, line: &str) -> Result<()> {
+        if self.quiet { Ok(()) } else { to_stdout(line) }
+    }
+
+    /// Runs a job under a progress bar, which shows only on a terminal.
+    pub fn with_bar<T>(&self, job: impl FnOnce(Progress) -> T) -> T {
+        const LENGTH: u64 = 1000;
+        let bar = if self.quiet { ProgressBar::hidden() } else { ProgressBar::new(LENGTH) };
+        bar.set_style(
+            ProgressStyle::with_template("{bar:30} {percent:>3}%  {msg} ({elapsed}, about {eta} left)")
+                .expect("the template is valid"),
+        );
+        let outcome = job(Progress::new(&|activity, share| {
+            let position = (share * LENGTH as f64) as u64;
+            if position >= bar.position() {
+                bar.set_position(position);
+                if !activity.is_empty() && activity != bar.message() {
+                    bar.set_message(activity.to_owned());
+                }
+            }
+            ControlFlow::Continue(())
+        }));
+        bar.finish_and_clear();
+        outcome
+    }
+}

@@ -1,0 +1,46 @@
+//! The command line. It only converts: every default and every check lives in the library.
+
+mod arguments;
+mod bench;
+mod console;
+mod fit;
+mod truth;
+
+use crate::base::{Error, Result};
+use arguments::{Arguments, Bench, Command, Device};
+use clap::Parser;
+use console::Console;
+use std::ffi::OsString;
+
+/// Runs the program and returns its exit status: 0, 2 for bad usage or bad input, or 1 for any other failure.
+pub fn run(words: impl IntoIterator<Item = OsString>) -> u8 {
+    let arguments = match Arguments::try_parse_from(words) {
+        Ok(arguments) => arguments,
+        Err(message) => {
+            // There is nowhere left to report a failure to print.
+            let _ = message.print();
+            return if message.use_stderr() { 2 } else { 0 };
+        }
+    };
+    match execute(&arguments) {
+        Ok(()) => 0,
+        Err(error) => {
+            console::to_stderr(&format!("hindcause: {}", error.to_string().replace(['\n', '\r'], " ")));
+            if matches!(error, Error::Input(_)) { 2 } else { 1 }
+        }
+    }
+}
+
+fn execute(arguments: &Arguments) -> Result<()> {
+    Error::require(arguments.device != Device::Cuda, || "this build has no CUDA back end; use --device cpu".into())?;
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(arguments.threads.map_or(0, usize::from)).build();
+    let pool = pool.map_err(|cause| Error::Input(format!("cannot start the threads: {cause}")))?;
+    let (seed, console) = (arguments.seed, &Console { quiet: arguments.quiet });
+    pool.install(|| match &arguments.command {
+        Command::Demo(demo) => fit::demo(demo, seed, console),
+        Command::Cadre(cadre) => fit::cadre(cadre, seed, console),
+        Command::Simulate(simulate) => truth::simulate(simulate, seed, console),
+        Command::Score(score) => truth::score(score),
+        Command::Bench(Bench::Step(step)) => bench::step(step, seed),
+    })
+}

@@ -1,0 +1,128 @@
+//! From a series as it was given to the matrix that models work on.
+
+use super::{Series, Warning, list_names};
+use crate::base::{Error, Result};
+use faer::Mat;
+
+/// A column needs at least this many values that differ from its commonest one.
+const MIN_VARYING: usize = 2;
+
+/// A variable that a model uses, and how it is scaled.
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct Column {
+    /// Its name.
+    pub name: String,
+    /// Its mean in the fitted data.
+    pub mean: f64,
+    /// Its standard deviation there.
+    pub sd: f64,
+}
+
+/// The columns that can be fitted, and a warning for each kind that cannot.
+///
+/// They are sorted by a property of their values that has no units, so that a fit does not depend on the order of the
+/// columns in the file.
+pub(crate) fn usable_columns(series: &Series) -> Result<(Vec<Column>, Vec<Warning>)> {
+    let (mut usable, mut empty, mut sparse, mut constant) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    let present = |variable| series.column(variable).filter(|value| !value.is_nan());
+    let fullest = (0..series.names().len()).map(|variable| present(variable).count()).max().unwrap_or(0);
+    for (variable, name) in series.names().iter().enumerate() {
+        let values: Vec<f64> = present(variable).collect();
+        // If one value fills nearly the whole column, it is among the first few.
+        let nearly_all =
+            |common: &f64| values.iter().filter(|&value| value != common).take(MIN_VARYING).count() < MIN_VARYING;
+        if values.is_empty() {
+            empty.push(name);
+        } else if 2 * values.len() < fullest {
+            sparse.push(name);
+        } else if values.iter().take(MIN_VARYING).any(nearly_all) {
+            constant.push(name);
+        } else {
+            // In units of the largest value, so that no square overflows or vanishes.
+            let (count, unit) =
+                (values.len() as f64, values.iter().fold(0.0, |largest, value| value.abs().max(largest)));
+            let mean = values.iter().map(|value| value / unit).sum::<f64>() / count;
+            let centred: Vec<f64> = values.iter().map(|value| value / unit - mean).collect();
+            let variance = centred.iter().map(|value| value * value).sum::<f64>() / count;
+            let memory = centred.windows(2).map(|pair| pair[0] * pair[1]).sum::<f64>() / count / variance;
+            usable.push((
+                (memory * 1e6).round() as i64,
+                Column { name: name.clone(), mean: mean * unit, sd: variance.sqrt() * unit },
+            ));
+        }
+    }
+    Error::require(!usable.is_empty(), || "there is nothing to fit: every column is empty or constant".into())?;
+    usable.sort_by(|a, b| (a.0, &a.1.name).cmp(&(b.0, &b.1.name)));
+    let kinds = [
+        ("empty-columns", "empty", empty),
+        ("sparse-columns", "more than half empty", sparse),
+        ("constant-columns", "constant", constant),
+    ];
+    let warnings = kinds.into_iter().filter(|(_, _, names)| !names.is_empty());
+    let warnings =
+        warnings.map(|(code, why, names)| Warning::new(code, format!("Set aside as {why}: {}.", list_names(&names))));
+    Ok((usable.into_iter().map(|(_, column)| column).collect(), warnings.collect()))
+}
+
+/// Some columns of a series, with mean 0 and variance 1.
+pub(crate) struct Standardised {
+    /// Steps by variables. Gaps are bridged by straight lines, for the encoders only: no likelihood counts them.
+    pub values: Mat<f64>,
+    /// Where each variable is in the series.
+    pub positions: Vec<usize>,
+    /// For each step, how many before it belong to the same unbroken run.
+    pub history: Vec<usize>,
+    complete: Vec<bool>,
+}
+
+impl Standardised {
+    pub fn new(series: &Series, columns: &[Column]) -> Result<Standardised> {
+        let position = |column: &Column| {
+            let found = series.names().iter().position(|name| *name == column.name);
+            found.ok_or_else(|| Error::Input(format!("the data has no column {:?}", column.name)))
+        };
+        let positions = columns.iter().map(position).collect::<Result<Vec<_>>>()?;
+        let scaled = |step, j: usize| series.row(step)[positions[j]] / columns[j].sd - columns[j].mean / columns[j].sd;
+        let mut standardised =
+            Standardised::from_matrix(Mat::from_fn(series.steps(), columns.len(), scaled), series.seams());
+        standardised.positions = positions;
+        Ok(standardised)
+    }
+
+    pub fn from_matrix(mut values: Mat<f64>, seams: &[usize]) -> Standardised {
+        let complete = values.row_iter().map(|row| row.is_all_finite()).collect();
+        (0..values.ncols()).for_each(|column| bridge_gaps(values.col_as_slice_mut(column)));
+        let run_start = |step: usize| seams[..seams.partition_point(|&seam| seam <= step)].last().copied().unwrap_or(0);
+        let history = (0..values.nrows()).map(|step| step - run_start(step)).collect();
+        Standardised { positions: (0..values.ncols()).collect(), values, history, complete }
+    }
+
+    pub fn steps(&self) -> usize {
+        self.values.nrows()
+    }
+
+    pub fn variables(&self) -> usize {
+        self.values.ncols()
+    }
+
+    /// The steps that, with the `lags` before them, have no gap and no seam.
+    pub fn usable_steps(&self, lags: usize) -> Vec<usize> {
+        let usable = |&step: &usize| {
+            self.history[step] >= lags && self.complete[step - lags..=step].iter().all(|&complete| complete)
+        };
+        (0..self.steps()).filter(usable).collect()
+    }
+}
+
+fn bridge_gaps(column: &mut [f64]) {
+    let mut start = 0;
+    while let Some(first) = (start..column.len()).find(|&step| column[step].is_nan()) {
+        let end = (first..column.len()).find(|&step| !column[step].is_nan()).unwrap_or(column.len());
+        let (before, after) = (first.checked_sub(1).map(|step| column[step]), column.get(end).copied());
+        let (from, to) = (before.or(after).unwrap_or(0.0), after.or(before).unwrap_or(0.0));
+        for (offset, value) in column[first..end].iter_mut().enumerate() {
+            *value = from + (to - from) * (offset + 1) as f64 / (end - first + 1) as f64;
+        }
+        start = end;
+    }
+}

@@ -1,0 +1,90 @@
+//! Numbers as tables spell them.
+
+use crate::base::{Error, Result};
+
+const MISSING_WORDS: [&str; 14] =
+    ["", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null", "none", "missing", "-", "--", ".", "?"];
+
+/// The character before the decimals. The other of the two may separate thousands.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Decimal {
+    Point,
+    Comma,
+}
+
+pub(super) fn is_missing(cell: &str) -> bool {
+    MISSING_WORDS.iter().any(|word| word.eq_ignore_ascii_case(cell))
+}
+
+/// Whether a cell is a number in either spelling.
+pub(super) fn is_number(cell: &str) -> bool {
+    !is_missing(cell) && [Decimal::Point, Decimal::Comma].iter().any(|decimal| decimal.parse(cell).is_some())
+}
+
+impl Decimal {
+    /// Decides from cells that read in only one way. If all that matter read in both (1,234), the delimiter decides:
+    /// semicolons go with decimal commas, and commas with decimal points.
+    pub fn detect<'a>(cells: impl Iterator<Item = &'a str>, delimiter: u8) -> Result<Decimal> {
+        let (mut points, mut commas, mut ambiguous) = (0, 0, None);
+        for cell in cells.filter(|cell| cell.contains([',', '.'])).take(100_000) {
+            match (Decimal::Point.parse(cell), Decimal::Comma.parse(cell)) {
+                (Some(_), None) => points += 1,
+                (None, Some(_)) => commas += 1,
+                (Some(_), Some(_)) if cell.contains(',') => ambiguous = Some(cell),
+                _ => {}
+            }
+        }
+        match (ambiguous, delimiter) {
+            _ if points + commas > 0 => Ok(if points >= commas { Decimal::Point } else { Decimal::Comma }),
+            (None, _) | (_, b',') => Ok(Decimal::Point),
+            (_, b';') => Ok(Decimal::Comma),
+            (Some(cell), _) => Err(Error::Input(format!(
+                "the comma in {cell:?} could mark decimals or thousands; save the numbers with a decimal point"
+            ))),
+        }
+    }
+
+    /// NaN for a missing value, and nothing for text.
+    pub fn parse(self, cell: &str) -> Option<f64> {
+        if let (Decimal::Point, Ok(value)) = (self, cell.parse()) {
+            return Some(value);
+        }
+        if is_missing(cell) {
+            return Some(f64::NAN);
+        }
+        let (decimal, thousands) = if self == Decimal::Point { ('.', ',') } else { (',', '.') };
+        let is_unit = |c: char| matches!(c, '%' | '$' | '€' | '£') || c.is_whitespace();
+        let bracketed = cell.strip_prefix('(').and_then(|cell| cell.strip_suffix(')'));
+        let (sign, unsigned) = match bracketed.or_else(|| cell.strip_prefix(['-', '−'])) {
+            Some(unsigned) => (-1.0, unsigned.trim_matches(is_unit)),
+            None => (1.0, cell.trim_matches(is_unit)),
+        };
+        let (whole, fraction) = unsigned.split_once(decimal).unwrap_or((unsigned, ""));
+        let groups: Vec<&str> =
+            whole.split(|c: char| c == thousands || c == '\'' || c == '’' || c.is_whitespace()).collect();
+        let first = groups[0].trim_start_matches(['-', '+']);
+        let grouped_by_threes = (1..=3).contains(&first.len())
+            && !first.starts_with('0')
+            && groups[1..].iter().all(|group| group.len() == 3);
+        let plain = if fraction.is_empty() { groups.concat() } else { format!("{}.{fraction}", groups.concat()) };
+        plain.parse::<f64>().ok().filter(|_| groups.len() == 1 || grouped_by_threes).map(|value| sign * value)
+    }
+}
+
+/// Sets the customary codes for a missing value to NaN, where they lie farther from the rest than its whole range.
+/// Returns how many there were.
+pub(super) fn blank_customary_codes(column: &mut [f64]) -> usize {
+    const CODES: [f64; 14] = [
+        -99.0, -99.9, -99.99, -999.0, -999.9, -999.99, -9999.0, -9999.9, -99999.0, -32768.0, 999.9, 9999.0, 9999.9,
+        99999.0,
+    ];
+    // NetCDF and the climate models fill with 1e20, 1e30, 9.97e36 and the like.
+    let is_code = |value: f64| {
+        (1e20..1e39).contains(&(value.abs() * 1.000_001)) || CODES.iter().any(|code| (value - code).abs() < 1e-3)
+    };
+    let rest = column.iter().copied().filter(|&value| !value.is_nan() && !is_code(value));
+    let (low, high) =
+        rest.fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), value| (low.min(value), high.max(value)));
+    let is_far = |value: f64| low <= high && (value < low - (high - low) || value > high + (high - low));
+    column.iter_mut().filter(|value| is_far(**value) && is_code(**value)).map(|value| *value = f64::NAN).count()
+}

@@ -1,0 +1,131 @@
+//! An output folder. Files are first written whole into a hidden folder inside it, and only then renamed into place,
+//! so a failure leaves earlier results as they were. `summary.json` lists which files are ours.
+
+use crate::base::{Error, Result};
+use serde_json::{Value, json};
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+use tempfile::TempDir;
+
+const SUMMARY: &str = "summary.json";
+const PROGRAM: &str = "hindcause";
+
+/// What a folder's results came from. A run may replace those of an equal one without being told to.
+#[derive(Clone, Debug)]
+pub struct Run {
+    /// Such as `cadre`.
+    pub command: &'static str,
+    /// Everything that changes the results, apart from the input.
+    pub settings: Value,
+    /// The input file and the hash of its contents.
+    pub input: Option<(PathBuf, String)>,
+}
+
+/// A folder that has been found safe to write results to.
+pub struct Folder {
+    path: PathBuf,
+    run: Run,
+    /// Our files from the run before.
+    earlier: Vec<String>,
+    staging: Option<TempDir>,
+    staged: Vec<String>,
+}
+
+fn writing(path: &Path) -> impl Fn(io::Error) -> Error {
+    move |source| Error::Write { path: path.to_owned(), source }
+}
+
+impl Folder {
+    /// Checks, before any work is done, that `files` and a summary can be written without losing anything.
+    pub fn claim(path: &Path, run: Run, files: &[String], overwrite: bool) -> Result<Folder> {
+        let shown = path.display();
+        Error::require(!path.exists() || path.is_dir(), || format!("{shown} is not a folder"))?;
+        let summary = fs::read(path.join(SUMMARY)).ok().and_then(|bytes| serde_json::from_slice::<Value>(&bytes).ok());
+        let mut earlier = Vec::new();
+        if let Some(summary) = summary.filter(|summary| summary["program"] == PROGRAM) {
+            let same_input = summary["input"]["sha256"].as_str() == run.input.as_ref().map(|(_, hash)| hash.as_str());
+            let same = same_input && summary["command"] == run.command && summary["settings"] == run.settings;
+            Error::require(same || overwrite, || {
+                format!(
+                    "{shown} holds results from another input or other settings; choose another folder, or pass --overwrite"
+                )
+            })?;
+            // Only plain names, so that an edited summary cannot point outside the folder.
+            let listed = summary["files"].as_array().into_iter().flatten().filter_map(Value::as_str);
+            earlier = listed
+                .filter(|name| Path::new(name).file_name() == Some(name.as_ref()))
+                .chain([SUMMARY])
+                .map(str::to_owned)
+                .collect();
+        }
+        let is_foreign =
+            |name: &&str| path.join(name).symlink_metadata().is_ok() && !earlier.iter().any(|ours| ours == name);
+        if let Some(name) = files.iter().map(String::as_str).chain([SUMMARY]).find(is_foreign) {
+            return Err(Error::Input(format!(
+                "{} was not written by hindcause; move it, or choose another folder",
+                path.join(name).display()
+            )));
+        }
+        let input = run.input.as_ref().and_then(|(input, _)| input.canonicalize().ok());
+        let holds_input = input.is_some() && earlier.iter().any(|name| path.join(name).canonicalize().ok() == input);
+        Error::require(!holds_input, || {
+            format!("the input is one of the results in {shown}, and would be lost with them; choose another folder")
+        })?;
+
+        fs::create_dir_all(path).map_err(writing(path))?;
+        tempfile::tempfile_in(path).map_err(writing(path))?;
+        Ok(Folder { path: path.to_owned(), run, earlier, staging: None, staged: Vec::new() })
+    }
+
+    /// Writes one file, which appears when the folder is committed.
+    pub fn stage(&mut self, name: &str, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+        self.write_hidden(name, write)?;
+        self.staged.push(name.to_owned());
+        Ok(())
+    }
+
+    fn write_hidden(&mut self, name: &str, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<PathBuf> {
+        let staging = match &mut self.staging {
+            Some(staging) => staging,
+            none => none.insert(
+                tempfile::Builder::new().prefix(".hindcause-").tempdir_in(&self.path).map_err(writing(&self.path))?,
+            ),
+        };
+        let hidden = staging.path().join(name);
+        let whole = || {
+            let mut file = BufWriter::new(File::create(&hidden)?);
+            write(&mut file)?;
+            file.into_inner()?.sync_all()
+        };
+        whole().map_err(writing(&self.path.join(name)))?;
+        Ok(hidden)
+    }
+
+    /// Replaces the earlier results with the staged files, and a summary that holds the fields of `details`.
+    pub fn commit(mut self, details: Value) -> Result<()> {
+        let Run { command, settings, input } = &self.run;
+        let input = input
+            .as_ref()
+            .map(|(path, hash)| json!({ "file": path.file_name().map(|name| name.to_string_lossy()), "sha256": hash }));
+        let mut summary = json!({ "program": PROGRAM, "version": env!("CARGO_PKG_VERSION"), "command": command, "complete": false, "input": input, "settings": settings });
+
+        // Should the process die among the renames, this summary says so, and still claims both sets of files.
+        let stale: Vec<String> =
+            self.earlier.iter().filter(|name| *name != SUMMARY && !self.staged.contains(name)).cloned().collect();
+        summary["files"] = json!([&self.staged[..], &stale].concat());
+        let interim = self.write_hidden("interim.json", |file| writeln!(file, "{summary:#}"))?;
+        (summary["files"], summary["complete"]) = (json!(self.staged), json!(true));
+        details.as_object().into_iter().flatten().for_each(|(key, value)| summary[key] = value.clone());
+        let last = self.write_hidden(SUMMARY, |file| writeln!(file, "{summary:#}"))?;
+
+        let place =
+            |from: &Path, name: &str| fs::rename(from, self.path.join(name)).map_err(writing(&self.path.join(name)));
+        place(&interim, SUMMARY)?;
+        self.staged.iter().try_for_each(|name| place(&last.with_file_name(name), name))?;
+        for path in stale.iter().map(|name| self.path.join(name)).filter(|path| path.is_file()) {
+            fs::remove_file(&path).map_err(writing(&path))?;
+        }
+        place(&last, SUMMARY)
+    }
+}

@@ -1,0 +1,140 @@
+//! The CSV files of results: writing them, and reading edges back.
+
+use super::{Folder, TABLES};
+use crate::base::{Error, Result};
+use crate::data::{CausalGraph, Edge, Series};
+use std::borrow::Cow;
+use std::io::{self, Write};
+use std::path::Path;
+
+/// How precisely numbers are written.
+#[derive(Clone, Copy)]
+pub enum Digits {
+    /// Enough to read back the same f64.
+    All,
+    /// About seven, as many as an estimate has.
+    Single,
+}
+
+impl Digits {
+    fn write(self, value: f64, text: &mut String) {
+        use std::fmt::Write;
+        text.clear();
+        // Writing to a string cannot fail.
+        let _ = match self {
+            _ if value.is_nan() => Ok(()),
+            Digits::Single if (value as f32).is_normal() => write!(text, "{:?}", value as f32),
+            _ => write!(text, "{value:?}"),
+        };
+    }
+}
+
+fn looks_like_formula(text: &str) -> bool {
+    text.starts_with(['=', '+', '-', '@', '\t', '\r']) && text.parse::<f64>().is_err()
+}
+
+/// A leading apostrophe keeps a spreadsheet from running the text as a formula.
+fn as_text(text: &str) -> Cow<'_, str> {
+    if looks_like_formula(text) { format!("'{text}").into() } else { text.into() }
+}
+
+pub(super) fn stage_all(
+    folder: &mut Folder,
+    prefix: &str,
+    graphs: [&CausalGraph; 2],
+    series: [&Series; 2],
+) -> Result<()> {
+    let names = TABLES.map(|name| format!("{prefix}{name}"));
+    names[..2].iter().zip(graphs).try_for_each(|(name, graph)| folder.stage(name, |file| write_edges(file, graph)))?;
+    names[2..]
+        .iter()
+        .zip(series)
+        .try_for_each(|(name, series)| folder.stage(name, |file| write_series(file, series, Digits::Single)))
+}
+
+/// `cause,effect,lag,weight,oriented,standardised_weight`, by name.
+pub fn write_edges(file: impl Write, graph: &CausalGraph) -> io::Result<()> {
+    let mut writer = csv::Writer::from_writer(file);
+    writer.write_record(["cause", "effect", "lag", "weight", "oriented", "standardised_weight"])?;
+    let (mut weight, mut standardised) = (String::new(), String::new());
+    for edge in &graph.edges {
+        Digits::Single.write(edge.weight, &mut weight);
+        Digits::Single.write(edge.standardised_weight, &mut standardised);
+        let [cause, effect] = [edge.cause, edge.effect].map(|variable| as_text(&graph.names[variable]));
+        writer.write_record([
+            &cause[..],
+            &effect,
+            &edge.lag.to_string(),
+            &weight,
+            &edge.oriented.to_string(),
+            &standardised,
+        ])?;
+    }
+    writer.flush()
+}
+
+/// `time`, and then each variable. A missing value is an empty cell.
+pub fn write_series(file: impl Write, series: &Series, digits: Digits) -> io::Result<()> {
+    let mut writer = csv::Writer::from_writer(file);
+    writer.write_record(
+        ["time".into()].into_iter().chain(series.names().iter().map(|name| as_text(name).into_owned())),
+    )?;
+    let mut text = String::new();
+    for step in 0..series.steps() {
+        writer.write_field(&*as_text(&series.time(step)))?;
+        for &value in series.row(step) {
+            digits.write(value, &mut text);
+            writer.write_field(&text)?;
+        }
+        writer.write_record(None::<&[u8]>)?;
+    }
+    writer.flush()
+}
+
+fn open(path: &Path) -> csv::Result<csv::Reader<std::fs::File>> {
+    csv::ReaderBuilder::new().trim(csv::Trim::All).from_path(path)
+}
+
+fn in_file(path: &Path, cause: impl std::fmt::Display) -> Error {
+    Error::Input(format!("{}: {cause}", path.display()))
+}
+
+/// Reads a table with the columns `cause` and `effect`, and optionally `lag` and `oriented`. Weights are not read.
+/// Also says whether it has lags.
+pub fn read_edges(path: &Path) -> Result<(CausalGraph, bool)> {
+    let rows = crate::data::table::read_text_rows(path, "cause")?;
+    let column =
+        |name: &str| rows.first().and_then(|header| header.iter().position(|cell| cell.eq_ignore_ascii_case(name)));
+    let (Some(cause), Some(effect)) = (column("cause"), column("effect")) else {
+        return Err(in_file(path, "there are no columns named cause and effect"));
+    };
+    let (lag, oriented, mut graph) = (column("lag"), column("oriented"), CausalGraph::default());
+    for (number, row) in rows.iter().enumerate().skip(1) {
+        let invalid = |what: &str| in_file(path, format!("edge {number} has no valid {what}"));
+        let cell = |column: usize| row.get(column).map_or("", String::as_str);
+        let mut variable = |column: usize, what: &str| {
+            let name = cell(column).strip_prefix('\'').filter(|rest| looks_like_formula(rest)).unwrap_or(cell(column));
+            if !graph.names.iter().any(|known| known == name) {
+                graph.names.push(name.to_owned());
+            }
+            graph.names.iter().position(|known| known == name).filter(|_| !name.is_empty()).ok_or_else(|| invalid(what))
+        };
+        let (cause, effect) = (variable(cause, "cause")?, variable(effect, "effect")?);
+        let lag = lag.map_or(Ok(0), |lag| cell(lag).parse().map_err(|_| invalid("lag")))?;
+        let oriented = oriented.map_or(Ok(true), |oriented| {
+            cell(oriented).to_lowercase().parse().map_err(|_| invalid("oriented, true or false"))
+        })?;
+        graph.edges.push(Edge { cause, effect, lag, weight: f64::NAN, standardised_weight: f64::NAN, oriented });
+    }
+    Ok((graph, lag.is_some()))
+}
+
+/// Reads a table of drivers, which may have none: then it is just its `time` column.
+pub fn read_drivers(path: &Path) -> Result<Series> {
+    let mut reader = open(path).map_err(|cause| in_file(path, cause))?;
+    if reader.headers().is_ok_and(|header| header == vec!["time"]) {
+        let steps = reader.records().count();
+        return Ok(Series::new(vec![String::new()], vec![0.0; steps])?.alongside(Vec::new(), |_, _| 0.0));
+    }
+    Ok(crate::data::table::read(path, &Default::default())?.series)
+}
