@@ -18,6 +18,11 @@ impl Array {
         Array { shape, values: shape::indices(shape).map(|index| element(index) as f32).collect() }
     }
 
+    /// One group.
+    pub(crate) fn from_matrix(matrix: faer::MatRef<f64>) -> Array {
+        Array::from_fn([1, matrix.nrows(), matrix.ncols()], |[_, row, column]| matrix[(row, column)])
+    }
+
     /// One element.
     pub fn at(&self, [group, row, column]: [usize; 3]) -> f64 {
         f64::from(self.values[(group * self.shape[1] + row) * self.shape[2] + column])

@@ -25,10 +25,7 @@ pub(super) fn fit(
     progress: Progress,
 ) -> Result<Estimate> {
     settings.check(data.variables(), latents)?;
-    let (table, rows) = (
-        Array::from_fn([1, data.steps(), data.variables()], |[_, step, i]| data.values[(step, i)]),
-        data.usable_steps(1),
-    );
+    let (table, rows) = (Array::from_matrix(data.values.as_ref()), data.usable_steps(1));
     let mut weights = initial_weights(data.variables(), latents, settings, rng);
     let program = step::program(&table, &rows, latents, &weights, settings, rng.split())?;
     let training = train(&program, settings.steps, &mut weights, progress)?;

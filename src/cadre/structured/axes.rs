@@ -72,7 +72,7 @@ pub(super) fn log_density<'g>(parameters: &Parameters<'g>, z: &[Tensor<'g>], map
 /// Fits the map and the models to draws of the drivers, from several random axes. Each row of `design` has the `k`
 /// drivers at one step and then at the steps before.
 pub(super) fn fit(design: MatRef<f64>, k: usize, steps: usize, rng: &mut Rng, progress: Progress) -> Result<Weights> {
-    let table = Array::from_fn([1, design.nrows(), design.ncols()], |[_, row, column]| design[(row, column)]);
+    let table = Array::from_matrix(design);
     // Every attempt sees the same batches, so that their losses can be compared.
     let batches = rng.split();
     let attempt = |mut rng: Rng| {
@@ -100,7 +100,7 @@ fn random_start(design: MatRef<f64>, k: usize, rng: &mut Rng) -> Result<Weights>
     Shortcut::initialise(&mut weights, "axes", 1, [k, 16, k], k, rng);
     Shortcut::initialise(&mut weights, "axes.dynamics", k, [past, 8, 2], 1, rng);
     let mut set = |name: &str, array| weights.insert(name.to_owned(), array);
-    set("axes.linear", Array::from_fn([1, k, k], |[_, i, j]| axes[(i, j)]));
+    set("axes.linear", Array::from_matrix(axes.as_ref()));
     set("axes.b1", Array::from_fn([1, k, 1], |[_, i, _]| -(0..k).map(|j| axes[(i, j)] * means[j].0).sum::<f64>()));
     set("axes.same_step", Array::from_fn([1, k, k], |_| 0.0));
     set("axes.dynamics.linear", Array::from_fn([k, 1, past], |[i, _, j]| slopes[(j, i)]));

@@ -10,7 +10,7 @@ use crate::cadre::Problem;
 use crate::cadre::linear::{self, Design, LinearFit};
 use crate::cadre::search::{self, Evidence, Structure};
 use crate::data::Edge;
-use crate::linalg::dense::{lagged_rows, regress, take_rows};
+use crate::linalg::dense::{lagged_rows, regress, standardised, take_rows};
 
 /// Training and searching alternate until two searches in a row agree, within these bounds.
 const ROUNDS: std::ops::RangeInclusive<usize> = 3..=6;
@@ -63,15 +63,21 @@ impl<'a> Candidate<'a> {
         }
 
         let latent_lags = linear::latent_lags(start, problem.latent_lags.clone())?;
-        let sizes = Sizes { observed: data.variables(), latents: start.latents(), latent_lags };
+        let sizes = Sizes { observed: data.variables(), latents: start.latents(), lags, latent_lags };
         let mut drivers = Drivers::new(data, steps, sizes, &structure, start.drivers.as_ref(), rng)?;
         let part = |round: usize| {
             progress.part(round as f64 / (ROUNDS.end() + 1) as f64, (round + 1) as f64 / (ROUNDS.end() + 1) as f64)
         };
-        let mut round = 0;
+        let (mut round, mut z) = (0, standardised(start.drivers.as_ref()));
         let evidence = loop {
             if !field && sizes.observed <= relaxed::MAX_VARIABLES {
-                drivers.weights.extend(relaxed::initial_weights(&structure));
+                let steps = thinned(&drivers.steps);
+                let (design, z) = (lagged_rows(data.values.as_ref(), &steps, lags), take_rows(z.as_ref(), &steps));
+                drivers.weights.extend(relaxed::initial_weights(
+                    &structure,
+                    design.get(.., sizes.observed..),
+                    z.as_ref(),
+                )?);
             }
             drivers.train(stage_length(problem), RATE, rng.split(), part(round))?;
             relaxed::remove(&mut drivers.weights);
@@ -82,6 +88,7 @@ impl<'a> Candidate<'a> {
             let settled = round >= *ROUNDS.start() && found.has_parents_of(&structure);
             structure = found;
             drivers.restructure(&structure, &inference)?;
+            z = inference.mean;
             if settled || field || round == *ROUNDS.end() {
                 break evidence;
             }

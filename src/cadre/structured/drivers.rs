@@ -2,7 +2,8 @@
 
 use super::descent::optimiser;
 use super::infer::{Inference, residuals};
-use super::network::{self, CONTEXT, Sizes};
+use super::network::{self, Batch, CONTEXT, Sizes};
+use super::relaxed;
 use crate::base::random::{Distribution, Rng};
 use crate::base::{Progress, Result};
 use crate::cadre::linear::Dynamics;
@@ -124,7 +125,7 @@ impl<'a> Drivers<'a> {
         let masks = Array::from_fn([1, rows, 2], |[_, step, which]| {
             f64::from([counts[step], self.data.history[step] >= lags][which])
         });
-        let table = Array::from_fn([1, rows, self.sizes.observed], |[_, step, variable]| self.y[(step, variable)]);
+        let table = Array::from_matrix(self.y.as_ref());
 
         let graph = Graph::new();
         let (parameters, mut noise) = (Parameters::new(&graph, &self.weights), Noise::new(Adam::step(&graph), rng));
@@ -137,7 +138,12 @@ impl<'a> Drivers<'a> {
         let counted = index.columns((CONTEXT + lags) * WINDOWS..(CONTEXT + lags + length) * WINDOWS);
         let (y, masks) =
             (table.variable(&graph, "y").t().gather(index), masks.variable(&graph, "masks").t().gather(counted));
-        let loss = network::loss(&parameters, self.sizes, y, masks, WINDOWS, &mut noise);
+        let past = (relaxed::is_on(&parameters) && self.sizes.lags > 0).then(|| {
+            let series = Array::from_matrix(self.data.values.as_ref()).variable(&graph, "x").t();
+            let lagged: Vec<_> = (1..=self.sizes.lags).map(|lag| series.gather(counted - lag as f64)).collect();
+            lagged[0].concat(1, &lagged[1..])
+        });
+        let loss = network::loss(&parameters, self.sizes, Batch { windows: WINDOWS, y, masks, past }, &mut noise);
         adam.minimise(loss, &parameters.used());
         graph.finish()
     }

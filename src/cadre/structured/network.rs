@@ -21,11 +21,13 @@ const MIN_VARIANCE: f64 = 0.003;
 pub(super) struct Sizes {
     pub observed: usize,
     pub latents: usize,
+    /// Of the edges.
+    pub lags: usize,
     pub latent_lags: usize,
 }
 
 pub(super) fn initial_weights(sizes: Sizes, rng: &mut Rng) -> Weights {
-    let Sizes { observed, latents: k, latent_lags } = sizes;
+    let Sizes { observed, latents: k, latent_lags, .. } = sizes;
     let mut weights = Weights::new();
     Shortcut::initialise(&mut weights, "frame", 1, [observed, WIDTH, 2 * k], k, rng);
     Shortcut::initialise(&mut weights, "posterior", 1, [2 * k * (2 * CONTEXT + 1), WIDTH, 2 * k + 2 * k * k], k, rng);
@@ -69,18 +71,27 @@ impl<'g> Posterior<'g> {
     }
 }
 
+/// Windows of a series.
+pub(super) struct Batch<'g> {
+    pub windows: usize,
+    /// With its context at either end. The first `latent_lags` steps between those only serve as the past of the
+    /// others, which are the ones that count.
+    pub y: Tensor<'g>,
+    /// For the steps that count: whether `y` is known, and whether the drivers follow on from their past.
+    pub masks: Tensor<'g>,
+    /// For the steps that count: the lagged columns of the design, if it has any.
+    pub past: Option<Tensor<'g>>,
+}
+
 /// The negative bound on a step's log likelihood (without the constant `observed · ln √2π`), averaged over the
-/// batch, plus any penalties. `y` has its context at either end; the first `latent_lags` steps
-/// between them only serve as the past of the others. The two masks, over those others, say where `y` counts and where
-/// the drivers follow on from their past.
+/// batch, plus any penalties.
 pub(super) fn loss<'g>(
     parameters: &Parameters<'g>,
     sizes: Sizes,
-    y: Tensor<'g>,
-    masks: Tensor<'g>,
-    windows: usize,
+    batch: Batch<'g>,
     noise: &mut Noise<'g>,
 ) -> Tensor<'g> {
+    let Batch { windows, y, masks, past } = batch;
     let (lags, length) = (sizes.latent_lags, masks.shape()[2] / windows);
     let posterior = Posterior::new(parameters, y, windows, noise);
     let z: Vec<_> = (0..=lags).map(|lag| steps(posterior.draw, windows, lags - lag, length)).collect();
@@ -90,7 +101,7 @@ pub(super) fn loss<'g>(
     let error = steps(y, windows, CONTEXT + lags, length) - decoded.direct;
     let zero = y.graph().number(0.0);
     let [error, log_det, edge_penalty] =
-        if relaxed::is_on(parameters) { relaxed::apply(parameters, error) } else { [error, zero, zero] };
+        if relaxed::is_on(parameters) { relaxed::apply(parameters, error, past, z[0]) } else { [error, zero, zero] };
     let misfit = (error.square() / variance + variance.ln()).sum_along(1) * 0.5 - log_det;
 
     let (log_prior, penalty) = if axes::are_fitted(parameters) {

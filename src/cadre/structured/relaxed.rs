@@ -1,15 +1,21 @@
-//! Lets every same-step weight move while the networks train.
+//! Lets every weight of the graph move while the networks train.
 //!
 //! Under a wrong graph the drivers take over part of a missing edge, and a search that is given those drivers then
 //! finds no need for it. Gradient descent on drivers and weights together gets out of that trap, though it cannot
 //! turn an edge round; the search that follows can.
+//!
+//! Weights are held as `b = B sd(u) / sd(s)`, where `s` is the effect's noise and `u` what the drivers leave of the
+//! cause, so that one learning rate and one penalty suit them all. A change of `b` acts on `u` alone, so the decoder
+//! need not change with it.
 
 use super::descent::log_penalty;
+use crate::base::Result;
 use crate::cadre::search::Structure;
 use crate::graph::Tensor;
+use crate::linalg::dense::{column_scales, regress};
 use crate::nn::structure::{off_diagonal, polynomial_acyclicity};
 use crate::nn::{Array, Parameters, Weights};
-use faer::Mat;
+use faer::{Mat, MatRef};
 
 /// With more variables, so many of them pin the drivers down that the trap does not arise, and the cost is cubic.
 pub(super) const MAX_VARIABLES: usize = 64;
@@ -17,46 +23,71 @@ const PREFIX: &str = "relaxed.";
 const ACYCLICITY: f64 = 0.3;
 
 pub(super) fn is_on(parameters: &Parameters) -> bool {
-    parameters.has(&format!("{PREFIX}b"))
+    parameters.has(&format!("{PREFIX}same_step"))
 }
 
 pub(super) fn remove(weights: &mut Weights) {
     weights.retain(|name, _| !name.starts_with(PREFIX));
 }
 
-/// Starts at the weights of `structure`. They are held as `b = B sd(u) / sd(s)`, where `s` is the effect's noise and
-/// `u` what the drivers leave of the cause, so that one learning rate and one penalty suit them all.
-pub(super) fn initial_weights(structure: &Structure) -> Weights {
-    let variables = structure.order.len();
+/// Starts at the weights of `structure`. `past` has the lagged columns of the design, and `z` the drivers at the same steps.
+pub(super) fn initial_weights(structure: &Structure, past: MatRef<f64>, z: MatRef<f64>) -> Result<Weights> {
+    let (variables, lagged) = (structure.order.len(), past.ncols());
     let noise_sd: Vec<f64> = structure.equations.iter().map(|equation| equation.variance.sqrt()).collect();
-    let (mut weights, mut mixing) = (Mat::zeros(variables, variables), Mat::<f64>::zeros(variables, variables));
+    let (mut graph, mut mixing) = (Mat::zeros(variables, variables + lagged), Mat::<f64>::zeros(variables, variables));
     for &effect in &structure.order {
         mixing[(effect, effect)] = noise_sd[effect];
-        for (cause, weight) in structure.residual_terms(effect).skip(1).filter(|&(column, _)| column < variables) {
-            weights[(effect, cause)] = -weight;
-            (0..variables).for_each(|source| mixing[(effect, source)] -= weight * mixing[(cause, source)]);
+        for (cause, negated) in structure.residual_terms(effect).skip(1) {
+            graph[(effect, cause)] = -negated;
+            if cause < variables {
+                (0..variables).for_each(|source| mixing[(effect, source)] -= negated * mixing[(cause, source)]);
+            }
         }
     }
-    let sd: Vec<f64> = mixing.row_iter().map(|row| row.norm_l2()).collect();
-    let matrix =
-        |entry: &dyn Fn(usize, usize) -> f64| Array::from_fn([1, variables, variables], |[_, i, j]| entry(i, j));
-    let start = matrix(&|i, j| weights[(i, j)] * sd[j] / noise_sd[i]);
-    let parts = [
-        ("b", start.clone()),
-        ("start", start),
-        ("mixing", matrix(&|i, j| mixing[(i, j)] / sd[i])),
-        ("unit", matrix(&|i, j| noise_sd[i] / sd[j])),
-    ];
-    parts.into_iter().map(|(name, array)| (format!("{PREFIX}{name}"), array)).collect()
+    let slopes = regress(z, past, 1e-3)?;
+    let past_sd = column_scales((past - z * &slopes).as_ref()).into_iter().map(|(_, sd)| sd);
+    let sd: Vec<f64> = mixing.row_iter().map(|row| row.norm_l2()).chain(past_sd).collect();
+
+    let mut weights = Weights::new();
+    let mut add = |name: &str, rows: usize, columns: usize, entry: &dyn Fn(usize, usize) -> f64| {
+        weights.extend(
+            (rows * columns > 0)
+                .then(|| (format!("{PREFIX}{name}"), Array::from_fn([1, rows, columns], |[_, i, j]| entry(i, j)))),
+        );
+    };
+    for (name, first, columns) in [("same_step", 0, variables), ("lagged", variables, lagged)] {
+        for name in [name, &format!("{name}.start")] {
+            add(name, variables, columns, &|i, j| graph[(i, first + j)] * sd[first + j] / noise_sd[i]);
+        }
+    }
+    add("mixing", variables, variables, &|i, j| mixing[(i, j)] / sd[i]);
+    add("unit", variables, variables, &|i, j| noise_sd[i] / sd[j]);
+    add("past.slopes", lagged, z.ncols(), &|i, k| slopes[(k, i)]);
+    add("past.scale", lagged, 1, &|i, _| sd[variables + i].recip());
+    Ok(weights)
 }
 
 /// From the noise under the starting weights: the noise under the present ones, the log determinant of the change
 /// of variables, and the penalty.
-pub(super) fn apply<'g>(parameters: &Parameters<'g>, noise: Tensor<'g>) -> [Tensor<'g>; 3] {
-    let fixed = |name: &str| parameters.fixed(&format!("{PREFIX}{name}"));
-    let b = off_diagonal(parameters.get(&format!("{PREFIX}b")));
+pub(super) fn apply<'g>(
+    parameters: &Parameters<'g>,
+    noise: Tensor<'g>,
+    past: Option<Tensor<'g>>,
+    z: Tensor<'g>,
+) -> [Tensor<'g>; 3] {
+    let (free, fixed) = (
+        |name: &str| parameters.get(&format!("{PREFIX}{name}")),
+        |name: &str| parameters.fixed(&format!("{PREFIX}{name}")),
+    );
+    let b = off_diagonal(free("same_step"));
     let log_det = (parameters.graph().identity(b.shape()[1]) - b * fixed("unit")).log_det();
     // The tanh keeps a very strong edge from making the polynomial overflow.
-    let penalty = log_penalty(b.abs()) + polynomial_acyclicity(b.tanh()) * ACYCLICITY;
-    [noise - (b - fixed("start")).matmul(fixed("mixing").matmul(noise)), log_det, penalty]
+    let mut penalty = log_penalty(b.abs()) + polynomial_acyclicity(b.tanh()) * ACYCLICITY;
+    let mut noise = noise - (b - fixed("same_step.start")).matmul(fixed("mixing").matmul(noise));
+    if let Some(past) = past {
+        let unexplained = (past - fixed("past.slopes").matmul(z)) * fixed("past.scale");
+        noise = noise - (free("lagged") - fixed("lagged.start")).matmul(unexplained);
+        penalty = penalty + log_penalty(free("lagged").abs());
+    }
+    [noise, log_det, penalty]
 }
