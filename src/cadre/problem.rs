@@ -121,7 +121,7 @@ fn require_rows(usable: usize, needed: usize, variables: usize, rows: usize) -> 
             format!("at least {needed} rows are needed, and the data has {rows}")
         } else {
             format!(
-                "at least {needed} rows are needed, and only {usable} of the {rows} are left after lags, missing values and breaks in time"
+                "at least {needed} rows are needed, and only {usable} of the {rows} are left after lags, missing values and breaks in time; drop the emptiest columns, or the time column if the rows are evenly spaced"
             )
         }
     })

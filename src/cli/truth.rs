@@ -2,9 +2,9 @@
 
 use super::arguments::{Score, Simulate};
 use super::console::{Console, to_stdout};
-use crate::base::Result;
+use crate::base::{Error, Result};
 use crate::eval::{match_drivers, score_graph};
-use crate::report::tables::{read_drivers, read_edges};
+use crate::report::tables::{read_drivers, read_edges, read_names};
 use crate::report::{self, Folder, Run, TABLES, TRUE};
 use serde_json::json;
 
@@ -19,11 +19,15 @@ pub(super) fn simulate(arguments: &Simulate, seed: u64, console: &Console) -> Re
 }
 
 pub(super) fn score(arguments: &Score) -> Result<()> {
-    let [edges, latent_edges, latents, _] =
+    let [edges, latent_edges, latents, sources] =
         TABLES.map(|name| (arguments.results.join(name), arguments.truth.join(format!("{TRUE}{name}"))));
     let is_simulation = arguments.truth.is_dir();
     let (mut found, _) = read_edges(&edges.0)?;
     let (truth, has_lags) = read_edges(if is_simulation { &edges.1 } else { &arguments.truth })?;
+    let columns = read_names(&sources.0)?;
+    if let Some(name) = truth.names.iter().find(|name| !columns.contains(name)) {
+        return Err(Error::Input(format!("the truth names {name:?}, which is not a column of the fitted data")));
+    }
     if !has_lags {
         found.edges.iter_mut().for_each(|edge| edge.lag = 0);
     }

@@ -30,6 +30,11 @@ impl Series {
         Ok(Series { steps: values.len() / names.len(), names, values, time: Vec::new(), seams: Vec::new() })
     }
 
+    /// Just a number of steps.
+    pub fn without_variables(steps: usize) -> Series {
+        Series { names: Vec::new(), steps, values: Vec::new(), time: Vec::new(), seams: Vec::new() }
+    }
+
     /// Gives each step a label, which results repeat.
     pub fn with_time(self, time: Vec<String>) -> Result<Series> {
         Error::require(time.len() == self.steps, || format!("{} time labels for {} steps", time.len(), self.steps))?;

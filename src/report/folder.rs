@@ -28,12 +28,23 @@ pub struct Folder {
     run: Run,
     /// Our files from the run before.
     earlier: Vec<String>,
+    is_new: bool,
     staging: Option<TempDir>,
     staged: Vec<String>,
 }
 
 fn writing(path: &Path) -> impl Fn(io::Error) -> Error {
     move |source| Error::Write { path: path.to_owned(), source }
+}
+
+impl Drop for Folder {
+    /// A run that fails leaves no empty folder behind. One that holds anything cannot be removed this way.
+    fn drop(&mut self) {
+        self.staging = None;
+        if self.is_new {
+            let _ = fs::remove_dir(&self.path);
+        }
+    }
 }
 
 impl Folder {
@@ -73,9 +84,10 @@ impl Folder {
             format!("the input is one of the results in {shown}, and would be lost with them; choose another folder")
         })?;
 
+        let is_new = !path.exists();
         fs::create_dir_all(path).map_err(writing(path))?;
         tempfile::tempfile_in(path).map_err(writing(path))?;
-        Ok(Folder { path: path.to_owned(), run, earlier, staging: None, staged: Vec::new() })
+        Ok(Folder { path: path.to_owned(), run, earlier, is_new, staging: None, staged: Vec::new() })
     }
 
     /// Writes one file, which appears when the folder is committed.

@@ -38,6 +38,10 @@ fn as_text(text: &str) -> Cow<'_, str> {
     if looks_like_formula(text) { format!("'{text}").into() } else { text.into() }
 }
 
+fn from_text(cell: &str) -> &str {
+    cell.strip_prefix('\'').filter(|rest| looks_like_formula(rest)).unwrap_or(cell)
+}
+
 pub(super) fn stage_all(
     folder: &mut Folder,
     prefix: &str,
@@ -113,14 +117,15 @@ pub fn read_edges(path: &Path) -> Result<(CausalGraph, bool)> {
         let invalid = |what: &str| in_file(path, format!("edge {number} has no valid {what}"));
         let cell = |column: usize| row.get(column).map_or("", String::as_str);
         let mut variable = |column: usize, what: &str| {
-            let name = cell(column).strip_prefix('\'').filter(|rest| looks_like_formula(rest)).unwrap_or(cell(column));
+            let name = from_text(cell(column));
             if !graph.names.iter().any(|known| known == name) {
                 graph.names.push(name.to_owned());
             }
             graph.names.iter().position(|known| known == name).filter(|_| !name.is_empty()).ok_or_else(|| invalid(what))
         };
         let (cause, effect) = (variable(cause, "cause")?, variable(effect, "effect")?);
-        let lag = lag.map_or(Ok(0), |lag| cell(lag).parse().map_err(|_| invalid("lag")))?;
+        let whole = |lag: usize| cell(lag).parse().ok().filter(|lag: &f64| *lag >= 0.0 && lag.fract() == 0.0);
+        let lag = lag.map_or(Some(0.0), whole).ok_or_else(|| invalid("lag"))? as usize;
         let oriented = oriented.map_or(Ok(true), |oriented| {
             cell(oriented).to_lowercase().parse().map_err(|_| invalid("oriented, true or false"))
         })?;
@@ -129,12 +134,16 @@ pub fn read_edges(path: &Path) -> Result<(CausalGraph, bool)> {
     Ok((graph, lag.is_some()))
 }
 
-/// Reads a table of drivers, which may have none: then it is just its `time` column.
+/// The variables of a table that [`write_series`] wrote.
+pub fn read_names(path: &Path) -> Result<Vec<String>> {
+    let header = open(path).and_then(|mut reader| reader.headers().cloned()).map_err(|cause| in_file(path, cause))?;
+    Ok(header.iter().skip(1).map(|name| from_text(name).to_owned()).collect())
+}
+
+/// Reads a table of drivers, which may have none.
 pub fn read_drivers(path: &Path) -> Result<Series> {
-    let mut reader = open(path).map_err(|cause| in_file(path, cause))?;
-    if reader.headers().is_ok_and(|header| header == vec!["time"]) {
-        let steps = reader.records().count();
-        return Ok(Series::new(vec![String::new()], vec![0.0; steps])?.alongside(Vec::new(), |_, _| 0.0));
+    if read_names(path)?.is_empty() {
+        return Ok(Series::without_variables(open(path).map_err(|cause| in_file(path, cause))?.records().count()));
     }
     Ok(crate::data::table::read(path, &Default::default())?.series)
 }

@@ -82,15 +82,16 @@ fn check_routines<T: Float>(tolerance: f64) {
     let mut rng = Rng::new(1);
     for n in SIZES {
         let count = if n < 40 { 19 } else { 2 };
-        let entry =
-            |at: usize| (0.2 * rng.normal() / (n as f64).sqrt() + 1.5 * f64::from(at % (n * n) % (n + 1) == 0)) as f32;
+        let entry = |at: usize| {
+            (0.2 * rng.normal() / (n as f64).sqrt() + 1.5 * f64::from((at % (n * n)).is_multiple_of(n + 1))) as f32
+        };
         let a = wide(&(0..count * n * n).map(entry).collect::<Vec<_>>());
         let upstream = wide(&a.iter().map(|_| rng.normal() as f32).collect::<Vec<_>>());
         let wanted = [
             ("inverse", expected(|a| a.inverse(), &a, &upstream, n)),
-            ("causal graph", expected(|a| causal_graph(a), &a, &upstream, n)),
+            ("causal graph", expected(causal_graph, &a, &upstream, n)),
             ("log det", expected(|a| a.log_det(), &a, &[], n)),
-            ("polynomial", expected(|a| polynomial_acyclicity(a), &a, &[], n)),
+            ("polynomial", expected(polynomial_acyclicity, &a, &[], n)),
             ("log det cycles", expected(|a| log_det_acyclicity(a, 6.0), &a, &[], n)),
         ];
         let (a, upstream) = (narrow::<T>(&a), narrow::<T>(&upstream));

@@ -12,6 +12,7 @@ pub(super) use smoother::Dynamics;
 use crate::base::random::Rng;
 use crate::base::{Progress, Result};
 use em::Em;
+use faer::MatRef;
 use rayon::prelude::*;
 use std::ops::RangeInclusive;
 
@@ -58,14 +59,18 @@ pub(super) fn best(fits: &[LinearFit]) -> usize {
     (0..fits.len()).fold(0, |best, next| if fits[next].score > fits[best].score { next } else { best })
 }
 
-/// The order of the drivers' autoregression, among those that the options of the fit allowed.
-pub(super) fn latent_lags(fit: &LinearFit, allowed: RangeInclusive<usize>) -> Result<usize> {
-    let (latents, steps) = (fit.latents(), fit.drivers.nrows() as f64);
+/// The best order for the drivers' autoregression, from the second moments of `z(t), z(t - 1), …` over this many steps.
+pub(super) fn latent_lags(
+    moments: MatRef<f64>,
+    latents: usize,
+    steps: usize,
+    allowed: RangeInclusive<usize>,
+) -> Result<usize> {
+    let steps = steps as f64;
     let cost_of_lag = latents as f64 * MIN_LAG_GAIN.max(latents as f64 * steps.ln() / steps);
     let mut best = (*allowed.start(), f64::NEG_INFINITY);
     for order in allowed {
-        let merit =
-            Dynamics::fit(fit.lagged_moments.as_ref(), latents, order)?.sharpness() - order as f64 * cost_of_lag;
+        let merit = Dynamics::fit(moments, latents, order)?.sharpness() - order as f64 * cost_of_lag;
         if merit > best.1 {
             best = (order, merit);
         }

@@ -62,7 +62,12 @@ impl<'a> Candidate<'a> {
             return Ok(Candidate { edges: search::edges(&structure, &evidence), structure, drivers: None, score });
         }
 
-        let latent_lags = linear::latent_lags(start, problem.latent_lags.clone())?;
+        let latent_lags = linear::latent_lags(
+            start.lagged_moments.as_ref(),
+            start.latents(),
+            data.steps(),
+            problem.latent_lags.clone(),
+        )?;
         let sizes = Sizes { observed: data.variables(), latents: start.latents(), lags, latent_lags };
         let mut drivers = Drivers::new(data, steps, sizes, &structure, start.drivers.as_ref(), rng)?;
         let part = |round: usize| {

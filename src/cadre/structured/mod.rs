@@ -20,7 +20,7 @@ use super::{Estimate, Form, Problem};
 use crate::base::random::Rng;
 use crate::base::{Progress, Result};
 use crate::data::{Edge, Standardised};
-use crate::linalg::dense::{column_scales, lagged_rows, standardised};
+use crate::linalg::dense::{column_scales, lagged_rows, moments, standardised};
 use crate::nn::Weights;
 use candidate::{Candidate, SHAKES, stage_length, thinned};
 use faer::{Mat, MatRef};
@@ -39,12 +39,22 @@ pub(super) fn fit(problem: &Problem, starts: &[LinearFit], rng: &mut Rng, progre
     let mut estimate = Estimate { edges, scores, ..Estimate::new(Form::Structured(structure)) };
     let Some(mut drivers) = drivers else { return Ok(estimate) };
 
-    let (sizes, steps, progress) =
+    let (mut sizes, steps, progress) =
         (drivers.sizes, stage_length(problem), progress.part(0.7, 1.0).doing("finding the drivers' axes"));
     let continuing = thinned(&Vec::from_iter(
         (0..problem.data.steps()).filter(|&step| problem.data.history[step] >= sizes.latent_lags),
     ));
     let draws = infer(&drivers.weights, drivers.y.as_ref(), rng.split())?.draw;
+    // A lag that the linear fit wanted may only have made up for its graph.
+    let history = standardised(lagged_rows(draws.as_ref(), &continuing, sizes.latent_lags).as_ref());
+    let allowed = *problem.latent_lags.start()..=sizes.latent_lags;
+    sizes.latent_lags = linear::latent_lags(
+        moments(history.as_ref(), history.as_ref()).as_ref(),
+        sizes.latents,
+        continuing.len(),
+        allowed,
+    )?;
+    drivers.sizes = sizes;
     let design = lagged_rows(draws.as_ref(), &continuing, sizes.latent_lags);
     drivers.weights.extend(axes::fit(design.as_ref(), sizes.latents, steps, rng, progress.part(0.0, 0.6))?);
     drivers.weights.retain(|name, _| !name.starts_with("prior."));
@@ -68,7 +78,7 @@ fn choose<'a>(
         problem.data.usable_steps(problem.lags).len() >= MIN_STEPS_TO_ARBITRATE && !problem.rank.is_degenerate_field();
     let is_close =
         |start: usize| start == first || arbitrates && starts[start].score > starts[first].score - CLOSE_CALL;
-    let (mut best, mut scores): (Option<(usize, Candidate)>, Vec<(usize, f64)>) = (None, Vec::new());
+    let (mut best, mut scores) = (None::<(usize, Candidate)>, Vec::new());
     loop {
         let centre = best.as_ref().map_or(first, |(start, _)| *start);
         let is_new = |start: usize| scores.iter().all(|&(latents, _)| latents != starts[start].latents());

@@ -1,7 +1,8 @@
 //! Sorts a table's columns into variables, time, and what is set aside.
 
 use super::layout::Layout;
-use super::number::{blank_customary_codes, is_number};
+use super::number::blank_customary_codes;
+use super::scan::{RawColumn, scan};
 use super::time::{self, Timeline};
 use super::{Missing, TableOptions};
 use crate::base::{Error, Result};
@@ -9,18 +10,7 @@ use crate::data::{Series, Warning, list_names};
 
 /// Names of columns that count rows or hold parts of a date, in lower case.
 const INDEX_NAMES: [&str; 8] = ["", "index", "unnamed: 0", "rownames", "row", "step", "id", "#"];
-const TIME_NAMES: [&str; 6] = ["time", "date", "datetime", "timestamp", "date time", "date_time"];
 const DATE_PARTS: [&str; 5] = ["year", "month", "day", "hour", "minute"];
-
-struct RawColumn<'a> {
-    name: &'a str,
-    values: Vec<f64>,
-    /// How many cells are neither numbers nor missing, and the first of them with its line.
-    words: usize,
-    first_word: Option<(u64, String)>,
-    /// Every cell, if the column may hold time.
-    labels: Option<Vec<String>>,
-}
 
 impl RawColumn<'_> {
     fn is_named(&self, names: &[&str]) -> bool {
@@ -34,7 +24,7 @@ impl RawColumn<'_> {
     /// Whether it rises by the same amount in every row.
     fn counts_rows(&self) -> bool {
         let [first, second, _, ..] = self.values[..] else { return false };
-        second != first
+        second > first
             && self
                 .values
                 .windows(2)
@@ -49,7 +39,7 @@ impl RawColumn<'_> {
     fn is_bookkeeping(&self) -> bool {
         let whole = || self.values.iter().all(|value| value.fract() == 0.0);
         self.holds_dates()
-            || self.is_named(&TIME_NAMES)
+            || time::is_time_name(self.name)
             || self.counts_rows()
             || (self.is_named(&INDEX_NAMES) || self.is_named(&DATE_PARTS)) && whole()
     }
@@ -63,12 +53,13 @@ pub(super) fn read(text: &str, layout: &Layout, options: &TableOptions, warnings
             list_names(&layout.names)
         )));
     }
-    let mut columns = scan(text, layout)?;
+    let mut columns = scan(text, layout, warnings)?;
     // An unnamed empty column is only a delimiter at the end of each line.
     columns.retain(|column| {
         !is_in(&options.drop, column.name)
             && (!column.name.is_empty() || column.words > 0 || column.values.iter().any(|value| !value.is_nan()))
     });
+    join_date_and_time(&mut columns);
     let (bookkeeping, mut variables): (Vec<_>, Vec<_>) =
         columns.into_iter().partition(|column| column.is_bookkeeping() && !is_in(&options.columns, column.name));
     variables.retain(|column| options.columns.is_empty() || is_in(&options.columns, column.name));
@@ -84,16 +75,16 @@ pub(super) fn read(text: &str, layout: &Layout, options: &TableOptions, warnings
         .iter()
         .filter(|column| column.labels.is_some())
         .rev()
-        .max_by_key(|column| (column.holds_dates(), column.is_named(&TIME_NAMES), column.counts_rows()));
-    let clock = clock.filter(|column| column.holds_dates() || column.is_named(&TIME_NAMES) || column.counts_rows());
+        .max_by_key(|column| (column.holds_dates(), time::is_time_name(column.name), column.counts_rows()));
+    let clock = clock.filter(|column| column.holds_dates() || time::is_time_name(column.name) || column.counts_rows());
+    let is_plainly_the_clock = |column: &RawColumn| {
+        let plain = column.holds_dates() || time::is_time_name(column.name) || column.is_named(&INDEX_NAMES);
+        plain && clock.is_some_and(|clock| std::ptr::eq(clock, column))
+    };
     set_aside(
         "index-columns",
         "an index or a part of the time",
-        bookkeeping
-            .iter()
-            .filter(|column| clock.is_none_or(|clock| !std::ptr::eq(clock, *column)))
-            .map(|column| column.name)
-            .collect(),
+        bookkeeping.iter().filter(|column| !is_plainly_the_clock(column)).map(|column| column.name).collect(),
     );
     Error::require(!variables.is_empty(), || "no column holds measurements".into())?;
     if let Some((name, (line, word))) =
@@ -121,51 +112,18 @@ pub(super) fn read(text: &str, layout: &Layout, options: &TableOptions, warnings
     }
 }
 
-fn scan<'a>(text: &str, layout: &'a Layout) -> Result<Vec<RawColumn<'a>>> {
-    let mut columns: Vec<_> = layout
-        .names
-        .iter()
-        .map(|name| RawColumn { name, values: Vec::new(), words: 0, first_word: None, labels: None })
-        .collect();
-    let mut rows = layout.data_rows(text).peekable();
-    for (position, (column, cell)) in columns.iter_mut().zip(rows.peek().iter().flat_map(|row| &row.cells)).enumerate()
-    {
-        column.labels = (position == 0 || column.is_named(&TIME_NAMES) || time::is_date(cell)).then(Vec::new);
-    }
-    // The header may end in a delimiter that the rows lack.
-    let needed = layout.names.iter().rposition(|name| !name.is_empty()).map_or(1, |last| last + 1);
-    let mut short: Option<(u64, usize)> = None;
-    for row in rows {
-        let length = row.cells.len();
-        let is_note = length < needed && !row.cells.iter().any(|cell| is_number(cell) || time::is_date(cell));
-        // Notes may follow the table, but nothing may follow them.
-        let misfit = if is_note {
-            None
-        } else {
-            short.or((length < needed || row.cells.iter().skip(columns.len()).any(|cell| !cell.is_empty()))
-                .then_some((row.line, length)))
-        };
-        if let Some((line, length)) = misfit {
-            return Err(Error::Input(format!(
-                "line {line} has {length} cells, and the table has {} columns",
-                columns.len()
-            )));
-        }
-        if is_note {
-            short = short.or(Some((row.line, length)));
-            continue;
-        }
-        for (column, cell) in columns.iter_mut().zip(row.cells.iter().chain(std::iter::repeat(""))) {
-            let value = layout.decimal.parse(cell).filter(|value| !value.is_infinite());
-            if value.is_none() {
-                column.words += 1;
-                column.first_word.get_or_insert_with(|| (row.line, cell.chars().take(40).collect()));
-            }
-            column.values.push(value.unwrap_or(f64::NAN));
-            column.labels.iter_mut().for_each(|labels| labels.push(cell.to_owned()));
-        }
-    }
-    Ok(columns)
+/// Moves a column of times of day into the column of dates, if there are both.
+fn join_date_and_time(columns: &mut Vec<RawColumn>) {
+    let holds_times = |column: &RawColumn| {
+        column.labels.as_ref().is_some_and(|labels| labels.iter().all(|label| time::is_time_of_day(label)))
+    };
+    let Some(position) = columns.iter().position(holds_times).filter(|_| columns.iter().any(RawColumn::holds_dates))
+    else {
+        return;
+    };
+    let times = columns.remove(position).labels.unwrap_or_default();
+    let dates = columns.iter_mut().find(|column| column.holds_dates()).and_then(|column| column.labels.as_mut());
+    dates.into_iter().flatten().zip(times).for_each(|(date, time)| *date = format!("{date} {time}"));
 }
 
 fn blank_codes(variables: &mut [RawColumn], missing: Missing, warnings: &mut Vec<Warning>) {

@@ -75,7 +75,15 @@ fn delimiter(text: &str) -> u8 {
             |row: Row| row.cells.iter().filter(|cell| is_value(cell)).map(|cell| cell.len() + 1).sum::<usize>();
         rows(sample, delimiter).take(SAMPLE_ROWS).map(of_row).sum()
     };
-    DELIMITERS.into_iter().max_by_key(|&delimiter| value_bytes(delimiter)).unwrap_or(b',')
+    // Rows such as 1,2 are one column with decimal commas only under a header without any.
+    let starts_with_commas = sample.lines().next().is_some_and(|line| line.contains(','));
+    let is_possible = |&delimiter: &u8| {
+        !starts_with_commas
+            || rows(sample, delimiter)
+                .take(SAMPLE_ROWS)
+                .any(|row| row.cells.len() > 1 && row.cells.iter().any(is_value))
+    };
+    DELIMITERS.into_iter().filter(is_possible).max_by_key(|&delimiter| value_bytes(delimiter)).unwrap_or(b',')
 }
 
 impl Layout {

@@ -3,6 +3,7 @@
 mod columns;
 mod layout;
 mod number;
+mod scan;
 mod text;
 mod time;
 

@@ -50,10 +50,20 @@ fn formats() -> impl Iterator<Item = Option<String>> {
         .chain(DATE_FORMATS.iter().flat_map(|date| TIME_FORMATS.iter().map(move |time| Some(format!("{date}{time}")))))
 }
 
+pub(super) fn is_time_name(name: &str) -> bool {
+    ["time", "date", "datetime", "timestamp", "date time", "date_time"]
+        .iter()
+        .any(|known| known.eq_ignore_ascii_case(name))
+}
+
 pub(super) fn is_date(cell: &str) -> bool {
     let plausible =
         (6..=40).contains(&cell.len()) && cell.parse::<f64>().is_err() && cell.contains(|c: char| c.is_ascii_digit());
     plausible && formats().any(|format| seconds(cell, format.as_deref()).is_some())
+}
+
+pub(super) fn is_time_of_day(cell: &str) -> bool {
+    TIME_FORMATS[1..].iter().any(|format| Time::strptime(format.trim_start(), cell).is_ok())
 }
 
 /// The rows of a table in order of time.

@@ -1,0 +1,174 @@
+use hindcause::report::{Folder, Run};
+use serde_json::Value;
+use std::collections::BTreeMap;
+use std::fs;
+use std::process::{Command, Output};
+use tempfile::TempDir;
+
+struct Shell(TempDir);
+
+impl Shell {
+    fn new() -> Shell {
+        Shell(tempfile::tempdir().unwrap())
+    }
+
+    fn run(&self, words: &str) -> Output {
+        Command::new(env!("CARGO_BIN_EXE_hindcause")).args(words.split(' ')).current_dir(&self.0).output().unwrap()
+    }
+
+    fn succeeds(&self, words: &str) -> String {
+        let output = self.run(words);
+        assert!(output.status.success(), "{words}: {}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8(output.stdout).unwrap()
+    }
+
+    fn refuses(&self, words: &str, cause: &str) {
+        let output = self.run(words);
+        let message = String::from_utf8(output.stderr).unwrap();
+        assert!(
+            output.status.code() == Some(2) && message.lines().count() == 1 && message.contains(cause),
+            "{words}: {message}"
+        );
+    }
+
+    fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.0.path().join(name)).unwrap()
+    }
+
+    fn write(&self, name: &str, text: &str) {
+        fs::write(self.0.path().join(name), text).unwrap();
+    }
+
+    fn files(&self, folder: &str) -> BTreeMap<String, Vec<u8>> {
+        let entries = fs::read_dir(self.0.path().join(folder)).unwrap().map(Result::unwrap);
+        entries.map(|entry| (entry.file_name().into_string().unwrap(), fs::read(entry.path()).unwrap())).collect()
+    }
+}
+
+fn json(text: &str) -> Value {
+    serde_json::from_str(text).unwrap()
+}
+
+#[test]
+fn the_demo_recovers_its_truth_and_says_so() {
+    let shell = Shell::new();
+    let said = shell.succeeds("demo");
+    let scores = json(&shell.succeeds("score hindcause-demo --truth hindcause-demo"));
+    let (f1, mcc) = (scores["graph"]["f1"].as_f64().unwrap(), scores["drivers"]["mcc"].as_f64().unwrap());
+    assert!(
+        f1 >= 0.95 && mcc >= 0.93 && said.contains(&format!("F1 {f1:.2}")) && said.contains(&format!("MCC {mcc:.2}")),
+        "{said}"
+    );
+}
+
+#[test]
+fn a_fit_writes_its_files_with_the_same_bytes_on_any_threads() {
+    let shell = Shell::new();
+    shell.succeeds("simulate --out world --observed 12 --steps 1500");
+    assert_eq!(shell.succeeds("cadre world/data.csv --out one --threads 1 --quiet"), "");
+    shell.succeeds("cadre world/data.csv --out two --threads 2");
+    assert!(shell.files("one") == shell.files("two"));
+    let names = "edges.csv edges.svg latent_edges.csv latent_edges.svg latents.csv latents.svg model.safetensors report.html sources.csv summary.json training.svg";
+    assert_eq!(Vec::from_iter(shell.files("one").into_keys()).join(" "), names);
+    assert!(shell.read("one/edges.csv").starts_with("cause,effect,lag,weight,oriented,"));
+    assert!(
+        shell.read("one/latents.csv").starts_with("time,z0,z1,z2\n0,")
+            && shell.read("one/sources.csv").starts_with("time,x0,x1,")
+    );
+    assert_eq!(shell.read("one/latents.csv").lines().count(), 1501);
+    assert_eq!(json(&shell.read("one/summary.json"))["choices"][0]["value"], 3);
+}
+
+#[test]
+fn nothing_in_an_output_folder_is_lost_unasked() {
+    let shell = Shell::new();
+    shell.succeeds("simulate --out world --observed 5 --steps 200");
+    let fit = "cadre world/data.csv --latents 0 --out";
+    shell.succeeds(&format!("{fit} out"));
+    shell.write("out/notes.txt", "mine");
+    let before = shell.files("out");
+    shell.succeeds(&format!("{fit} out"));
+    shell.refuses(&format!("{fit} out --seed 1"), "--overwrite");
+    shell.refuses(&format!("{fit} out --lags 150 --overwrite"), "rows are needed");
+    assert!(shell.files("out") == before);
+
+    shell.succeeds(&format!("{fit} out --seed 1 --overwrite --no-report"));
+    assert!(!shell.files("out").contains_key("report.html") && shell.read("out/notes.txt") == "mine");
+    shell.write("out/report.html", "mine");
+    shell.refuses(&format!("{fit} out --overwrite"), "not written by hindcause");
+    shell.refuses(&format!("{fit} world --overwrite"), "the input is one of the results");
+}
+
+#[test]
+fn a_failed_write_leaves_earlier_results_whole() {
+    let (shell, run) = (Shell::new(), Run { command: "test", settings: Value::Null, input: None });
+    let claim = || Folder::claim(shell.0.path(), run.clone(), &["a.csv".into()], false).unwrap();
+    let mut folder = claim();
+    folder.stage("a.csv", |file| file.write_all(b"whole")).unwrap();
+    folder.commit(Value::Null).unwrap();
+    let (before, mut folder) = (shell.files("."), claim());
+    let error = folder
+        .stage("a.csv", |file| file.write_all(b"half").and(Err(std::io::ErrorKind::StorageFull.into())))
+        .unwrap_err();
+    drop(folder);
+    assert!(error.to_string().contains("a.csv") && shell.files(".") == before && shell.read("a.csv") == "whole");
+}
+
+#[test]
+fn names_stay_text_in_tables_pages_and_figures() {
+    let shell = Shell::new();
+    shell.succeeds("simulate --out world --observed 4 --latents 0 --steps 500 --edges-per-node 2");
+    shell.write("odd.csv", &shell.read("world/data.csv").replacen("x0,x1,x2", "<script>,=1+1,\"a\"\"b,c\"", 1));
+    shell.succeeds("cadre odd.csv --out out --latents 0");
+    assert!(shell.read("out/sources.csv").starts_with("time,<script>,'=1+1,\"a\"\"b,c\",x3\n"));
+    for page in ["out/report.html", "out/edges.svg"].map(|name| shell.read(name)) {
+        assert!(page.contains("&lt;script&gt;") && !page.contains("<script"));
+    }
+    assert_eq!(json(&shell.succeeds("score out --truth out/edges.csv"))["graph"]["f1"], 1.0);
+}
+
+#[test]
+fn scores_count_as_documented() {
+    let shell = Shell::new();
+    shell.write("sources.csv", "time,a,b,c,d\n");
+    shell.write(
+        "edges.csv",
+        "cause,effect,lag,weight,oriented\na,b,0,1,true\nc,b,0,1,true\nc,d,0,1,false\na,d,2,1,true\na,a,1,1,true\n",
+    );
+    shell.write("lagged.csv", "cause,effect,lag\na,b,0\nb,c,0\nc,d,0\na,d,1.0\n");
+    shell.write("plain.csv", "cause;effect\na;d\n");
+    shell.write("other.csv", "cause,effect\na,z\n");
+    let score = |truth: &str| json(&shell.succeeds(&format!("score . --truth {truth}")))["graph"].clone();
+    assert_eq!(
+        score("lagged.csv"),
+        serde_json::json!({ "f1": 4.0 / 9.0, "precision": 0.4, "recall": 0.5, "shd": 4, "found": 5, "true_edges": 4 })
+    );
+    assert_eq!(score("plain.csv")["recall"], 1.0);
+    shell.refuses("score . --truth other.csv", "\"z\"");
+}
+
+#[test]
+fn bad_input_gets_one_line_and_status_2() {
+    let shell = Shell::new();
+    shell.write("short.csv", "a,b\n1,2\n4,3\n2,9\n");
+    shell.write("flat.csv", &format!("a,b\n{}", "1.5,\n".repeat(80)));
+    shell.refuses("cadre absent.csv --out out", "absent.csv");
+    shell.refuses("cadre . --out out", "cannot be read");
+    shell.refuses("cadre short.csv --out out", "at least 50 rows");
+    shell.refuses("cadre flat.csv --out out", "empty or constant");
+    shell.refuses("cadre flat.csv --out short.csv", "not a folder");
+    shell.refuses("cadre flat.csv --out out --drop c", "no column \"c\"");
+    shell.refuses("simulate --out out --steps 0", "at least 3 steps");
+    shell.refuses("bench step --observed 0", "at least 1");
+    shell.refuses("bench step --observed 100000", "its limit is");
+    assert!(!shell.0.path().join("out").exists());
+    assert_eq!(shell.run("cadre").status.code(), Some(2));
+}
+
+#[test]
+fn bench_step_prints_one_line_of_json() {
+    let line = json(
+        &Shell::new().succeeds("bench step --observed 4 --latent 2 --width 8 --batch 32 --seconds 0 --device cpu"),
+    );
+    assert!(line["ms_per_step"].as_f64().unwrap() > 0.0 && line["observed"] == 4);
+}

@@ -1,0 +1,5 @@
+//! The models, the reader and the command line, as users meet them.
+
+mod cadre;
+mod cli;
+mod table;

@@ -1,0 +1,137 @@
+use hindcause::Error;
+use hindcause::data::table::{Missing, Table, TableOptions, parse};
+use std::io::Write;
+
+fn read(text: impl Into<Vec<u8>>) -> Table {
+    parse(text.into(), &TableOptions::default()).unwrap()
+}
+
+fn refusal(text: impl Into<Vec<u8>>) -> String {
+    match parse(text.into(), &TableOptions::default()) {
+        Err(Error::Input(cause)) => cause,
+        other => panic!("{other:?}"),
+    }
+}
+
+fn codes(table: &Table) -> Vec<&str> {
+    table.warnings.iter().map(|warning| warning.code).collect()
+}
+
+/// As text, so that NaN equals NaN.
+fn values(table: &Table) -> String {
+    format!("{:?}", Vec::from_iter((0..table.series.steps()).map(|step| table.series.row(step))))
+}
+
+const CLEAN: &str = "a,b\n1.5,-2000.25\n0.75,3\n-1,7.5\n";
+const VALUES: &str = "[[1.5, -2000.25], [0.75, 3.0], [-1.0, 7.5]]";
+
+#[test]
+fn a_file_reads_the_same_however_it_was_saved() {
+    let mut zipped = flate2::write::GzEncoder::new(Vec::new(), Default::default());
+    zipped.write_all(CLEAN.as_bytes()).unwrap();
+    let texts = [
+        CLEAN,
+        "\u{feff}a,b\r\n1.5,-2000.25\r\n0.75,3\r\n-1,7.5",
+        "a;b\n1,5;-2.000,25\n0,75;3\n-1;7,5\n",
+        "a\tb\n1.5\t-2,000.25\n0.75\t3\n-1\t7.5\n",
+        "   a         b\n 1.5  -2000.25\n0.75         3\n  -1       7.5\n",
+        "\"a\", \"b\"\n\"1.5\", −2000.25\n\"0.75\", 3\n\"-1\", 7.5\n",
+        "Buoy 7,\n,\n# calibrated\na,b\nm/s,hPa\n1.5,-2000.25\n\n0.75,3\n-1,7.5\nSource: a buoy\n",
+        ",a,b\n0,1.5,-2000.25\n1,0.75,3\n2,-1,7.5\n",
+        "a b\n1 1.5 -2000.25\n2 0.75 3\n3 -1 7.5\n",
+        "# a b\n1.5e0 -2.00025e3\n7.5e-1 3\n-1 7.5\n",
+        "a,b,\n1.5,-2000.25,\n0.75,3,\n-1,7.5,\n",
+        "date,a,b\n2020-01-03,-1,7.5\n2020-01-02,0.75,3\n2020-01-01,1.5,-2000.25\nTotal,0.75,-1989.75\n",
+    ];
+    let utf16 = "\u{feff}".encode_utf16().chain(CLEAN.encode_utf16()).flat_map(u16::to_le_bytes).collect();
+    for bytes in texts.map(Vec::from).into_iter().chain([zipped.finish().unwrap(), utf16]) {
+        let table = read(bytes.clone());
+        assert_eq!(
+            (table.series.names().join(","), values(&table).as_str()),
+            ("a,b".into(), VALUES),
+            "{}",
+            String::from_utf8_lossy(&bytes)
+        );
+    }
+}
+
+#[test]
+fn numbers_can_be_names_and_a_header_can_be_absent() {
+    assert_eq!(read("0,1,2\n0.5,1.5,2.1\n0.1,0.2,0.3\n0.4,0.1,0.2\n").series.names(), ["0", "1", "2"]);
+    assert_eq!(read("date,59,77\n2020-01-01,4,9\n2020-01-02,5,8\n2020-01-03,3,1\n").series.names(), ["59", "77"]);
+    assert_eq!(values(&read("a,b\n1,2\n4,3\n2,9\n")), "[[1.0, 2.0], [4.0, 3.0], [2.0, 9.0]]");
+    assert_eq!(values(&read("fall,b\n3,2\n2,3\n1,9\n")), "[[3.0, 2.0], [2.0, 3.0], [1.0, 9.0]]");
+    let bare = read(&CLEAN[4..]);
+    assert_eq!((values(&bare).as_str(), codes(&bare)), (VALUES, vec!["no-header"]));
+}
+
+#[test]
+fn missing_values_are_gaps_and_codes_are_counted() {
+    let text = "a,b\n1,NA\n-9999,2\n,4\n3,-9999\n2,-20000\n";
+    let table = read(text);
+    // In b, -9999 lies inside the range of the rest.
+    assert_eq!(values(&table), "[[1.0, NaN], [NaN, 2.0], [NaN, 4.0], [3.0, -9999.0], [2.0, -20000.0]]");
+    assert!(table.warnings[0].message.starts_with("1 values"));
+    let with = |missing| parse(text.into(), &TableOptions { missing, ..Default::default() }).unwrap().series;
+    assert_eq!(with(Missing::None).row(1), [-9999.0, 2.0]);
+    assert!(with(Missing::Code(2.0)).row(1)[1].is_nan() && with(Missing::Code(2.0)).row(1)[0] == -9999.0);
+}
+
+#[test]
+fn breaks_in_time_become_seams() {
+    let seams = |stamps: &[&str]| {
+        let rows = stamps.iter().enumerate().map(|(row, stamp)| format!("{stamp};{}.5\n", row * row % 7));
+        let table = read(format!(
+            "{};a\n{}",
+            if stamps[0].contains(';') { "date;time" } else { "time" },
+            rows.collect::<String>()
+        ));
+        assert!(!codes(&table).contains(&"time-not-understood"), "{stamps:?}");
+        table.series.seams().to_vec()
+    };
+    assert_eq!(seams(&["1", "2", "3", "7", "8", "8", "9", "1", "2", "3"]), [3, 5, 7]);
+    assert_eq!(seams(&["2020-01", "2020-02", "2020-03", "2020-05", "2020-06"]), [3]);
+    for unbroken in [
+        ["202311", "202312", "202401", "202402"],
+        ["20231230", "20231231", "20240101", "20240102"],
+        ["11/01/2023", "12/01/2023", "01/01/2024", "02/01/2024"],
+        ["30.01.2024", "31.01.2024", "01.02.2024", "02.02.2024"],
+        ["2024-01-04", "2024-01-05", "2024-01-08", "2024-01-09"],
+        ["2024-03-31T00:00+01:00", "2024-03-31T01:00+01:00", "2024-03-31T03:00+02:00", "2024-03-31T04:00+02:00"],
+        ["2024-01-04;22:00", "2024-01-04;23:00", "2024-01-05;00:00", "2024-01-05;01:00"],
+    ] {
+        assert_eq!(seams(&unbroken), [0; 0], "{unbroken:?}");
+    }
+}
+
+#[test]
+fn columns_are_chosen_and_set_aside_by_name() {
+    let text = "year,site,a,b\n2001,Kiel,1.5,4\n2001,Kiel,0.5,2\n2002,Kiel,2,9\n";
+    assert_eq!(codes(&read(text)), ["text-columns", "index-columns"]);
+    let names = |columns: &[&str], drop: &[&str]| {
+        let [columns, drop] = [columns, drop].map(|names| names.iter().map(|name| name.to_string()).collect());
+        parse(text.into(), &TableOptions { columns, drop, ..Default::default() })
+            .map(|table| table.series.names().join(","))
+    };
+    assert_eq!(names(&[], &["a"]).unwrap(), "b");
+    assert_eq!(names(&["year", "a"], &[]).unwrap(), "year,a");
+    assert!(names(&["c"], &[]).unwrap_err().to_string().contains("no column \"c\""));
+}
+
+#[test]
+fn bad_files_are_refused_with_their_cause() {
+    let cases: [(&[u8], &str); 9] = [
+        (b"", "empty"),
+        (b"a,b\n", "no rows of numbers"),
+        (b"a,b\n1,2\n3,oops\n5,6\n4,1\n", "line 3, column \"b\": \"oops\""),
+        (b"a,b\n1,2\n3,inf\n5,6\n4,1\n", "line 3, column \"b\": \"inf\""),
+        (b"a,b\n1,2\n3\n5,6\n4,1\n7,7\n", "line 3 has 1 cells"),
+        (b"a,a\n1,2\n3,5\n2,2\n", "two columns are named \"a\""),
+        (b"a\tb\n1,234\t2\n3,456\t5\n2,111\t3\n", "decimals or thousands"),
+        (b"CDF\x01\0\0\0\0", "not a text table"),
+        (b"\x1f\x8b\x08\0\0\0", "cannot be read"),
+    ];
+    for (bytes, cause) in cases {
+        assert!(refusal(bytes).contains(cause), "{} lacks {cause}", refusal(bytes));
+    }
+}
