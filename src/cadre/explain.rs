@@ -110,6 +110,15 @@ pub(super) fn warnings(settings: &Cadre, problem: &Problem, estimate: &Estimate,
             "The choice of drivers stopped at its limit of {MAX_CHOSEN_LATENTS}. There may be more; give their number to fit them."
         ),
     );
+    let lopsided = named(&|variable| data.values.col(variable).norm_max().powi(2) > 0.5 * data.steps() as f64);
+    warn(
+        !lopsided.is_empty(),
+        "extreme-values",
+        format!(
+            "One value makes up most of the variance of {}. If it is an error, remove it: it hides the column's edges.",
+            list_names(&lopsided)
+        ),
+    );
     let crowded =
         named(&|variable| estimate.edges.iter().filter(|edge| edge.effect == variable).count() == MAX_PARENTS);
     warn(
@@ -126,7 +135,10 @@ pub(super) fn warnings(settings: &Cadre, problem: &Problem, estimate: &Estimate,
         "unoriented-edges",
         format!("For {unoriented} of the links the data do not show a direction; they are marked oriented = false."),
     );
-    warn(graph.cross_edges().next().is_none(), "no-edges", "No variable says anything about another beyond what the drivers and its own past do, so there are no edges between variables.".into());
+    warn(graph.cross_edges().next().is_none(), "no-edges", match settings.estimator {
+        Estimator::Structured => "No variable says anything about another beyond what the drivers and its own past do, so there are no edges between variables.".into(),
+        Estimator::Paper => "No entry of the graph passes the threshold, so there are no edges between variables.".into(),
+    });
     warn(
         !graph.is_acyclic() || !model.latent_graph().is_acyclic(),
         "cyclic-graph",

@@ -11,7 +11,7 @@ use hindcause::linalg::{Acyclicity, Batch};
 use hindcause::nn::structure::{causal_graph, log_det_acyclicity, polynomial_acyclicity};
 use hindcause::{Error, Float, Isa};
 
-const SIZES: [usize; 16] = [1, 2, 3, 4, 6, 7, 15, 16, 17, 24, 25, 33, 63, 64, 65, 101];
+const SIZES: [usize; 16] = [1, 2, 3, 4, 6, 7, 15, 16, 17, 24, 25, 33, 55, 56, 57, 101];
 
 fn wide<T: Float>(values: &[T]) -> Vec<f64> {
     values.iter().map(|&value| value.into()).collect()

@@ -1,4 +1,4 @@
-//! The paper's loss and gradients against PyTorch, as `benches/peers/peer_step.py oracle` writes them.
+//! The paper's loss and gradients against PyTorch, as `benches/python/peer_step.py oracle` writes them.
 //! `HINDCAUSE_ORACLES` names a folder of further files to check.
 
 use crate::support::{assert_close, read};

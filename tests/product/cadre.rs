@@ -107,6 +107,18 @@ fn independent_series_give_no_driver_and_no_cross_edge() {
 }
 
 #[test]
+fn heavy_tails_are_not_taken_for_drivers() {
+    let (rng, names) = (&mut Rng::new(9), Vec::from_iter((0..12).map(|i| format!("x{i}"))));
+    let mut student = || rng.normal() / ((0..3).map(|_| rng.normal().powi(2)).sum::<f64>() / 3.0).sqrt();
+    let mut all =
+        Vec::from_iter(names.iter().map(|name| (name.as_str(), Vec::from_iter((0..3000).map(|_| student())))));
+    let plain = fit(&series(&all));
+    assert_eq!((links(&plain), plain.hidden.drivers.names().len()), (vec![], 0));
+    all[2].1[77] = 1e6;
+    assert!(warning(&fit(&series(&all)), "extreme-values").contains("\"x2\""));
+}
+
+#[test]
 fn only_directions_that_can_be_known_are_given() {
     let rng = &mut Rng::new(4);
     let [a, b, c, d, e, f] = [(); 6].map(|()| noise(2000, 0.0, rng));
@@ -157,6 +169,15 @@ fn awkward_columns_are_named_and_the_rest_is_fitted() {
     assert!(links(&fit).iter().any(|link| link == "x0 -- tenfold 0" || link == "tenfold -- x0 0"));
     assert!(match_drivers(&fit.hidden.drivers, &truth.drivers).unwrap().mcc > 0.85);
     assert!(fit.hidden.sources.row(97)[1].is_nan() && fit.hidden.sources.row(98)[1].is_finite());
+}
+
+#[test]
+fn scattered_gaps_barely_change_the_graph() {
+    let (truth, rng) = (World { observed: 12, ..World::default() }.simulate(12).unwrap(), &mut Rng::new(0));
+    let mut all = columns(&truth.data);
+    all.iter_mut().flat_map(|(_, values)| values).filter(|_| rng.below(20) == 0).for_each(|value| *value = f64::NAN);
+    let fit = fit(&series(&all));
+    assert!(score_graph(fit.model.graph(), &truth.graph).f1 >= 0.9 && fit.hidden.drivers.names().len() == 3);
 }
 
 #[test]

@@ -72,6 +72,8 @@ fn missing_values_are_gaps_and_codes_are_counted() {
     // In b, -9999 lies inside the range of the rest.
     assert_eq!(values(&table), "[[1.0, NaN], [NaN, 2.0], [NaN, 4.0], [3.0, -9999.0], [2.0, -20000.0]]");
     assert!(table.warnings[0].message.starts_with("1 values"));
+    assert_eq!(values(&read("a,b\n1,2\n,\n4,3\n2,9\n,\n")), "[[1.0, 2.0], [NaN, NaN], [4.0, 3.0], [2.0, 9.0]]");
+    assert_eq!(values(&read("time,a\n1,2\n,\n2,3\n3,9\n")), "[[2.0], [3.0], [9.0]]");
     let with = |missing| parse(text.into(), &TableOptions { missing, ..Default::default() }).unwrap().series;
     assert_eq!(with(Missing::None).row(1), [-9999.0, 2.0]);
     assert!(with(Missing::Code(2.0)).row(1)[1].is_nan() && with(Missing::Code(2.0)).row(1)[0] == -9999.0);
@@ -124,7 +126,7 @@ fn bad_files_are_refused_with_their_cause() {
         (b"", "empty"),
         (b"a,b\n", "no rows of numbers"),
         (b"a,b\n1,2\n3,oops\n5,6\n4,1\n", "line 3, column \"b\": \"oops\""),
-        (b"a,b\n1,2\n3,inf\n5,6\n4,1\n", "line 3, column \"b\": \"inf\""),
+        (b"a,b\r\n1,2\r\n\r\n3,inf\r\n5,6\r\n4,1\r\n", "line 4, column \"b\": \"inf\""),
         (b"a,b\n1,2\n3\n5,6\n4,1\n7,7\n", "line 3 has 1 cells"),
         (b"a,a\n1,2\n3,5\n2,2\n", "two columns are named \"a\""),
         (b"a\tb\n1,234\t2\n3,456\t5\n2,111\t3\n", "decimals or thousands"),

@@ -1,9 +1,9 @@
 //! One number of drivers, taken from its linear fit to a settled nonlinear one.
 
 use super::drivers::Drivers;
-use super::infer::{Inference, infer};
-use super::network::Sizes;
-use super::relaxed;
+use super::infer::{Inference, infer, residuals};
+use super::network::{MIN_VARIANCE, Sizes};
+use super::{relaxed, tails};
 use crate::base::random::Rng;
 use crate::base::{Progress, Result};
 use crate::cadre::Problem;
@@ -40,14 +40,7 @@ pub(super) fn thinned(steps: &[usize]) -> Vec<usize> {
 }
 
 impl<'a> Candidate<'a> {
-    /// `batches` draws the steps that the score is measured on.
-    pub fn fit(
-        problem: &'a Problem,
-        start: &LinearFit,
-        rng: &mut Rng,
-        batches: Rng,
-        progress: Progress,
-    ) -> Result<Self> {
+    pub fn fit(problem: &'a Problem, start: &LinearFit, rng: &mut Rng, progress: Progress) -> Result<Self> {
         let (data, field) = (&problem.data, problem.rank.is_degenerate_field());
         let lags = if problem.lags_are_given || field { problem.lags } else { start.structure.longest_lag() };
         let (steps, mut structure) = (data.usable_steps(lags), start.structure.clone());
@@ -58,7 +51,11 @@ impl<'a> Candidate<'a> {
             let design = Design::new(data, lags, steps, problem.rank.noise_floor());
             let evidence = Evidence::pooled(design.covariance, design.steps.len(), data.variables());
             let structure = structure.search(&evidence, SHAKES, rng);
-            let score = log_jacobian(&structure) - 0.5 * data.variables() as f64 - evidence.complexity(&structure, 0);
+            let misfit = tails::least_misfit(
+                take_rows(residuals(data, &structure).as_ref(), &thinned(&design.steps)).as_ref(),
+                MIN_VARIANCE,
+            );
+            let score = log_jacobian(&structure) - misfit - evidence.complexity(&structure, 0);
             return Ok(Candidate { edges: search::edges(&structure, &evidence), structure, drivers: None, score });
         }
 
@@ -102,8 +99,7 @@ impl<'a> Candidate<'a> {
 
         let (counted, freedom) =
             (drivers.steps.len() as f64, NETWORK_FREEDOM * (sizes.observed * sizes.latents) as f64);
-        // The loss is a mean over all steps, and the score over those that count.
-        let bound = log_jacobian(&structure) - drivers.loss(batches)? * data.steps() as f64 / counted;
+        let bound = log_jacobian(&structure) - drivers.loss(rng.split())?;
         let score = bound - evidence.complexity(&structure, sizes.latents) - freedom / counted;
         Ok(Candidate { edges: search::edges(&structure, &evidence), structure, drivers: Some(drivers), score })
     }

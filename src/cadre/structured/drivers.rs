@@ -105,45 +105,54 @@ impl<'a> Drivers<'a> {
     }
 
     pub fn train(&mut self, steps: usize, rate: f64, rng: Rng, progress: Progress) -> Result<()> {
-        let program = self.program(optimiser(rate, steps), rng)?;
+        let program = self.program(optimiser(rate, steps), None, rng)?;
         self.training.extend(train(&program, steps, &mut self.weights, progress)?);
         Ok(())
     }
 
-    /// The loss on batches that depend only on `rng`, so that two models can be compared on the same ones.
+    /// The loss on windows that cover the series evenly. Random ones would meet an outlier too often or too seldom.
     pub fn loss(&mut self, rng: Rng) -> Result<f64> {
         const STEPS: usize = 300;
-        let program = self.program(optimiser(0.0, STEPS), rng)?;
+        let program = self.program(optimiser(0.0, STEPS), Some(STEPS), rng)?;
         Ok(train(&program, STEPS, &mut self.weights, Progress::SILENT)?.mean_loss(STEPS))
     }
 
-    fn program(&self, adam: Adam, rng: Rng) -> Result<Program> {
+    /// Windows are random, or else cross the series once in `sweep` steps.
+    fn program(&self, adam: Adam, sweep: Option<usize>, rng: Rng) -> Result<Program> {
         let (rows, lags) = (self.data.steps(), self.sizes.latent_lags);
         let length = WINDOW_LENGTH.min(rows - lags);
-        let mut counts = vec![false; rows];
-        self.steps.iter().for_each(|&step| counts[step] = true);
-        let masks = Array::from_fn([1, rows, 2], |[_, step, which]| {
-            f64::from([counts[step], self.data.history[step] >= lags][which])
-        });
+        let (mut weights, counting) =
+            (Array::from_fn([1, 1, rows], |_| 0.0), self.steps.iter().filter(|&&step| self.data.history[step] >= lags));
+        let weight = rows as f32 / counting.clone().count() as f32;
+        counting.for_each(|&step| weights.values[step] = weight);
         let table = Array::from_matrix(self.y.as_ref());
 
         let graph = Graph::new();
         let (parameters, mut noise) = (Parameters::new(&graph, &self.weights), Noise::new(Adam::step(&graph), rng));
-        let starts = noise.draw(Distribution::Below((rows - lags - length + 1) as u32), [1, 1, WINDOWS]);
+        let places = rows - lags - length + 1;
+        let starts = match sweep {
+            None => noise.draw(Distribution::Below(places as u32), [1, 1, WINDOWS]),
+            Some(steps) => {
+                let all = Array::from_fn([1, WINDOWS, steps], |[_, window, step]| {
+                    ((window * steps + step) * places / (WINDOWS * steps)) as f64
+                });
+                all.variable(&graph, "starts").gather(Adam::step(&graph)).t()
+            }
+        };
         let frames = length + lags + 2 * CONTEXT;
         // The context of the first and last steps lies outside the series, where gathering repeats the nearest step.
         let offsets =
             Array::from_fn([1, frames, 1], |[_, frame, _]| frame as f64 - CONTEXT as f64).variable(&graph, "offsets");
         let index = (starts + offsets).reshape([1, 1, frames * WINDOWS]);
         let counted = index.columns((CONTEXT + lags) * WINDOWS..(CONTEXT + lags + length) * WINDOWS);
-        let (y, masks) =
-            (table.variable(&graph, "y").t().gather(index), masks.variable(&graph, "masks").t().gather(counted));
+        let (y, weights) =
+            (table.variable(&graph, "y").t().gather(index), weights.variable(&graph, "weights").gather(counted));
         let past = (relaxed::is_on(&parameters) && self.sizes.lags > 0).then(|| {
             let series = Array::from_matrix(self.data.values.as_ref()).variable(&graph, "x").t();
             let lagged: Vec<_> = (1..=self.sizes.lags).map(|lag| series.gather(counted - lag as f64)).collect();
             lagged[0].concat(1, &lagged[1..])
         });
-        let loss = network::loss(&parameters, self.sizes, Batch { windows: WINDOWS, y, masks, past }, &mut noise);
+        let loss = network::loss(&parameters, self.sizes, Batch { windows: WINDOWS, y, weights, past }, &mut noise);
         adam.minimise(loss, &parameters.used());
         graph.finish()
     }

@@ -13,6 +13,7 @@ mod drivers;
 mod infer;
 mod network;
 mod relaxed;
+mod tails;
 
 use super::linear::{self, LinearFit};
 use super::search::{self, Evidence, Structure};
@@ -73,7 +74,7 @@ fn choose<'a>(
     rng: &mut Rng,
     progress: Progress,
 ) -> Result<(Candidate<'a>, Vec<(usize, f64)>)> {
-    let (first, batches) = (linear::best(starts), rng.split());
+    let first = linear::best(starts);
     let arbitrates =
         problem.data.usable_steps(problem.lags).len() >= MIN_STEPS_TO_ARBITRATE && !problem.rank.is_degenerate_field();
     let is_close =
@@ -89,9 +90,8 @@ fn choose<'a>(
             scores.sort_by_key(|&(latents, _)| latents);
             return Ok((best.expect("the first round has a job").1, scores));
         }
-        let fit = |(start, mut rng): (usize, Rng)| {
-            Ok((start, Candidate::fit(problem, &starts[start], &mut rng, batches.clone(), progress)?))
-        };
+        let fit =
+            |(start, mut rng): (usize, Rng)| Ok((start, Candidate::fit(problem, &starts[start], &mut rng, progress)?));
         for (start, candidate) in jobs.into_par_iter().map(fit).collect::<Result<Vec<_>>>()? {
             scores.push((starts[start].latents(), candidate.score));
             if best.as_ref().is_none_or(|(_, best)| candidate.score > best.score) {

@@ -6,7 +6,7 @@
 //! A batch is several windows of consecutive steps. Column `step * windows + window` holds one step of one window, so
 //! a shift in time is a range of columns.
 
-use super::{axes, relaxed};
+use super::{axes, relaxed, tails};
 use crate::base::random::Rng;
 use crate::graph::Tensor;
 use crate::nn::{Array, Noise, Parameters, Shortcut, Weights, standard_log_density};
@@ -15,7 +15,7 @@ use crate::nn::{Array, Noise, Parameters, Shortcut, Weights, standard_log_densit
 pub(super) const CONTEXT: usize = 2;
 const WIDTH: usize = 32;
 /// The least variance of the noise at any step, as a share of its mean variance.
-const MIN_VARIANCE: f64 = 0.003;
+pub(super) const MIN_VARIANCE: f64 = 0.003;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Sizes {
@@ -33,6 +33,7 @@ pub(super) fn initial_weights(sizes: Sizes, rng: &mut Rng) -> Weights {
     Shortcut::initialise(&mut weights, "posterior", 1, [2 * k * (2 * CONTEXT + 1), WIDTH, 2 * k + 2 * k * k], k, rng);
     Shortcut::initialise(&mut weights, "decoder", 1, [k, WIDTH, 2 * observed], observed, rng);
     Shortcut::initialise(&mut weights, "prior", 1, [k * latent_lags, WIDTH, 2 * k], k, rng);
+    weights.insert("tails".into(), Array::from_fn([1, observed, 1], |_| tails::START));
     weights.insert("prior.mixing".into(), Array::from_fn([1, k, k], |[_, i, j]| f64::from(i == j)));
     weights
 }
@@ -77,8 +78,9 @@ pub(super) struct Batch<'g> {
     /// With its context at either end. The first `latent_lags` steps between those only serve as the past of the
     /// others, which are the ones that count.
     pub y: Tensor<'g>,
-    /// For the steps that count: whether `y` is known, and whether the drivers follow on from their past.
-    pub masks: Tensor<'g>,
+    /// For the steps that count: zero after a gap or a seam, and 1 on average. It weighs the whole bound, since an
+    /// encoder that had to serve steps without a likelihood too would blur all of them.
+    pub weights: Tensor<'g>,
     /// For the steps that count: the lagged columns of the design, if it has any.
     pub past: Option<Tensor<'g>>,
 }
@@ -91,8 +93,8 @@ pub(super) fn loss<'g>(
     batch: Batch<'g>,
     noise: &mut Noise<'g>,
 ) -> Tensor<'g> {
-    let Batch { windows, y, masks, past } = batch;
-    let (lags, length) = (sizes.latent_lags, masks.shape()[2] / windows);
+    let Batch { windows, y, weights, past } = batch;
+    let (lags, length) = (sizes.latent_lags, weights.shape()[2] / windows);
     let posterior = Posterior::new(parameters, y, windows, noise);
     let z: Vec<_> = (0..=lags).map(|lag| steps(posterior.draw, windows, lags - lag, length)).collect();
 
@@ -102,7 +104,7 @@ pub(super) fn loss<'g>(
     let zero = y.graph().number(0.0);
     let [error, log_det, edge_penalty] =
         if relaxed::is_on(parameters) { relaxed::apply(parameters, error, past, z[0]) } else { [error, zero, zero] };
-    let misfit = (error.square() / variance + variance.ln()).sum_along(1) * 0.5 - log_det;
+    let misfit = tails::misfit(error.square(), variance, parameters.get("tails")).sum_along(1) - log_det;
 
     let (log_prior, penalty) = if axes::are_fitted(parameters) {
         axes::log_density(parameters, &z, axes::Map::Bent)
@@ -113,5 +115,5 @@ pub(super) fn loss<'g>(
         ((standard_log_density(innovation) - predicted.rest()).sum_along(1) + mixing.log_det(), zero)
     };
     let entropy = steps(posterior.log_scale, windows, lags, length).sum_along(1) + 0.5 * sizes.latents as f64;
-    (misfit * masks.rows(0..1) - (log_prior + entropy) * masks.rows(1..2)).mean() + penalty + edge_penalty
+    ((misfit - log_prior - entropy) * weights).mean() + penalty + edge_penalty
 }

@@ -53,7 +53,7 @@ pub(super) fn read(text: &str, layout: &Layout, options: &TableOptions, warnings
             list_names(&layout.names)
         )));
     }
-    let mut columns = scan(text, layout, warnings)?;
+    let (mut columns, blanks) = scan(text, layout, warnings)?;
     // An unnamed empty column is only a delimiter at the end of each line.
     columns.retain(|column| {
         !is_in(&options.drop, column.name)
@@ -103,7 +103,17 @@ pub(super) fn read(text: &str, layout: &Layout, options: &TableOptions, warnings
     let named = |(position, column): (usize, &RawColumn)| {
         if column.name.is_empty() { format!("unnamed{position}") } else { column.name.to_owned() }
     };
-    let values = timeline.order.iter().flat_map(|&row| variables.iter().map(move |column| column.values[row]));
+    // With a clock, a missing step shows as a jump in it, and a blank row is only padding. Without one, it is that step.
+    let blanks_before = |row: usize| {
+        if clock.is_some() {
+            0
+        } else {
+            blanks.partition_point(|&at| at <= row) - blanks.partition_point(|&at| at < row)
+        }
+    };
+    let rows = timeline.order.iter().flat_map(|&row| std::iter::repeat_n(None, blanks_before(row)).chain([Some(row)]));
+    let values =
+        rows.flat_map(|row| variables.iter().map(move |column| row.map_or(f64::NAN, |row| column.values[row])));
     let series =
         Series::new(variables.iter().enumerate().map(named).collect(), values.collect())?.with_seams(timeline.seams)?;
     match clock.and_then(|clock| clock.labels.as_ref()) {

@@ -13,25 +13,39 @@ const SAMPLE_ROWS: usize = 200;
 
 pub(super) struct Layout {
     delimiter: u8,
-    /// How many rows come before the data, not counting blank ones.
-    skipped: usize,
+    /// Where the data starts.
+    start: usize,
     pub names: Vec<String>,
     pub decimal: Decimal,
 }
 
-/// A row that is not blank, with its cells trimmed.
+/// A row, with its cells trimmed.
 pub(super) struct Row {
+    start: usize,
     pub line: u64,
     pub cells: StringRecord,
 }
 
-/// With a space as delimiter, any run of spaces separates two cells.
+impl Row {
+    pub fn is_blank(&self) -> bool {
+        self.cells.as_slice().is_empty()
+    }
+}
+
 fn rows(text: &str, delimiter: u8) -> impl Iterator<Item = Row> {
+    rows_and_blanks(text, delimiter).filter(|row| !row.is_blank())
+}
+
+/// Keeps rows of nothing but delimiters. With a space as delimiter, any run of spaces separates two cells.
+fn rows_and_blanks(text: &str, delimiter: u8) -> impl Iterator<Item = Row> {
     let reader =
         csv::ReaderBuilder::new().delimiter(delimiter).has_headers(false).flexible(true).from_reader(text.as_bytes());
     // Reading valid text from memory, with rows of any length allowed, cannot fail.
     let row = move |mut cells: StringRecord| {
-        let line = cells.position().map_or(0, csv::Position::line);
+        // The parser's position lies before the line ends that it then skips.
+        let (start, line) = cells.position().map_or((0, 0), |position| (position.byte() as usize, position.line()));
+        let skipped = text.as_bytes()[start..].iter().take_while(|byte| matches!(byte, b'\r' | b'\n'));
+        let line = line + skipped.filter(|&&byte| byte == b'\n').count() as u64;
         if delimiter == b' ' {
             cells = cells.iter().flat_map(|cell| cell.split('\t')).filter(|cell| !cell.is_empty()).collect();
         }
@@ -43,9 +57,13 @@ fn rows(text: &str, delimiter: u8) -> impl Iterator<Item = Row> {
                 .map(|cell| cell.strip_prefix('"').and_then(|cell| cell.strip_suffix('"')).unwrap_or(cell))
                 .collect();
         }
-        Row { line, cells }
+        Row { start, line, cells }
     };
-    reader.into_records().map_while(std::result::Result::ok).map(row).filter(|row| !row.cells.as_slice().is_empty())
+    reader
+        .into_records()
+        .map_while(std::result::Result::ok)
+        .map(row)
+        .filter(|row| row.cells.len() > 1 || !row.is_blank())
 }
 
 /// Split by the delimiter that makes `heading` a cell of its own; empty if none does.
@@ -125,7 +143,7 @@ impl Layout {
         if let Some(header) = header {
             skipped = sample[..skipped]
                 .iter()
-                .position(|row| row.line > header.line && row.cells.iter().any(is_number))
+                .position(|row| row.start > header.start && row.cells.iter().any(is_number))
                 .unwrap_or(skipped);
         }
         let names = match header {
@@ -139,12 +157,12 @@ impl Layout {
             }
         };
         let decimal = Decimal::detect(sample[skipped..].iter().flat_map(|row| &row.cells), delimiter)?;
-        Ok(Layout { delimiter, skipped, names, decimal })
+        Ok(Layout { delimiter, start: sample.get(skipped).map_or(usize::MAX, |row| row.start), names, decimal })
     }
 
     pub fn data_rows(&self, text: &str) -> impl Iterator<Item = Row> {
-        rows(text, self.delimiter)
-            .skip(self.skipped)
+        rows_and_blanks(text, self.delimiter)
+            .filter(|row| row.start >= self.start)
             .filter(|row| !row.cells[0].starts_with("# ") && row.cells[0] != *"#")
     }
 }

@@ -19,7 +19,12 @@ pub(super) struct RawColumn<'a> {
     pub labels: Option<Vec<String>>,
 }
 
-pub(super) fn scan<'a>(text: &str, layout: &'a Layout, warnings: &mut Vec<Warning>) -> Result<Vec<RawColumn<'a>>> {
+/// Also returns, for each row of nothing but delimiters, how many other rows come before it.
+pub(super) fn scan<'a>(
+    text: &str,
+    layout: &'a Layout,
+    warnings: &mut Vec<Warning>,
+) -> Result<(Vec<RawColumn<'a>>, Vec<usize>)> {
     let mut columns: Vec<_> = layout
         .names
         .iter()
@@ -35,7 +40,12 @@ pub(super) fn scan<'a>(text: &str, layout: &'a Layout, warnings: &mut Vec<Warnin
     // The header may end in a delimiter that the rows lack.
     let needed = layout.names.iter().rposition(|name| !name.is_empty()).map_or(1, |last| last + 1);
     let mut short: Option<(u64, usize)> = None;
+    let mut blanks = Vec::new();
     for row in rows {
+        if row.is_blank() {
+            blanks.push(columns[0].values.len());
+            continue;
+        }
         let label = row.cells.iter().find(|cell| !cell.is_empty()).unwrap_or_default();
         if SUMMARY_LABELS.iter().any(|word| word.eq_ignore_ascii_case(label.trim_end_matches(':'))) {
             warnings.push(Warning::new(
@@ -73,5 +83,5 @@ pub(super) fn scan<'a>(text: &str, layout: &'a Layout, warnings: &mut Vec<Warnin
             column.labels.iter_mut().for_each(|labels| labels.push(cell.to_owned()));
         }
     }
-    Ok(columns)
+    Ok((columns, blanks))
 }

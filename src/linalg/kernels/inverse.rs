@@ -10,8 +10,8 @@ use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::linalg::lu::partial_pivoting::{factor, inverse};
 use faer::{MatMut, Par};
 
-/// The largest size at which one matrix a lane is used. `cargo bench --bench batched` shows the crossover.
-const MAX_LANE_SIZE: usize = 64;
+/// The largest size at which one matrix a lane beats faer, with 16 lanes. `cargo bench --bench batched` shows the crossover.
+const MAX_LANE_SIZE: usize = 56;
 /// The relative change of the determinant, under rounding, from which a matrix is singular.
 const MAX_UNCERTAINTY: f64 = 0.125;
 

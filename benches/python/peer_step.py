@@ -202,6 +202,10 @@ if __name__ == "__main__":
     if args.action == "oracle":
         write_oracle(params, data, args.out)
     else:
-        step, wait = jax_step(params, data, args.device) if args.peer == "jax" else torch_step(args.peer, params, data, args.device)
+        step, wait = (
+            jax_step(params, data, args.device)
+            if args.peer == "jax"
+            else torch_step(args.peer, params, data, args.device)
+        )
         shape = {k: getattr(args, k) for k in ("peer", "device", "observed", "latent", "width", "batch")}
         print(json.dumps({**shape, "ms_per_step": round(median_ms(step, wait, args.seconds), 4)}))

@@ -1,0 +1,198 @@
+"""Measure a `hindcause` binary against the targets, through its command line only.
+
+    python accept.py SUITE [CASE...] --bin target/release/hindcause [--seed 100]
+
+Suites: worlds, step. Naming cases runs only those.
+Every fit uses default settings. A target is for the mean over a few draws, and must hold for at least
+four of five fresh values of --seed, which picks the data and is passed to the binary.
+Exits 1 if a row falls short. Needs numpy, scipy and pandas; `step` also needs torch and jax.
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import worlds
+from scipy.optimize import linear_sum_assignment
+from scipy.stats import rankdata
+
+HERE = Path(__file__).resolve().parent
+Row = tuple[str, float, str, float]  # what was measured, its value, ">=" or "<=", the target
+Edges = set[tuple[str, str, int]]
+
+# world: (seeds, F1 of the observed graph, MCC of the drivers)
+WORLD_TARGETS = {
+    "dx6": (5, 0.90, 0.85), "dx8": (5, 0.95, 0.89), "dx10": (5, 0.97, 0.91), "dx20": (3, 0.98, 0.95),
+    "dx50": (2, 0.99, 0.97), "dx100": (1, 0.99, 0.97), "dx200": (1, 0.99, 0.97),
+    "dz2": (3, 0.98, 0.95), "dz4": (3, 0.97, 0.92), "dz8": (3, 0.90, 0.80),
+    "independent": (3, 0.97, 0.91), "dense": (3, 0.97, 0.85), "order2": (3, 0.98, 0.95),
+    "crowded": (3, 0.98, 0.95), "lagged": (3, 0.95, 0.92), "uniform": (3, 0.95, 0.92),
+    "nonlinear": (3, 0.97, 0.94), "drift": (3, 0.97, 0.94), "short": (3, 0.95, 0.92), "empty": (3, 1.0, 0.95),
+}  # fmt: skip
+# (observed, width): how many times faster than the fastest peer, at batch 256
+STEP_TARGETS = {
+    "cpu": {(6, 32): 4, (6, 128): 2, (20, 32): 4, (20, 128): 2, (84, 32): 4, (84, 128): 4},
+    "cuda": {(6, 32): 4, (6, 128): 3, (20, 32): 3, (20, 128): 2, (84, 32): 2, (84, 128): 2},
+}
+
+
+class Product:
+    def __init__(self, binary: str, scratch: Path, seed: int) -> None:
+        self.binary, self.scratch, self.seed, self.seconds = binary, scratch, seed, 0.0
+
+    def run(self, command: str, data: Path | np.ndarray, *options: object) -> Path:
+        """Runs a command on a file or an array and returns its output folder."""
+        home = Path(tempfile.mkdtemp(dir=self.scratch))
+        if isinstance(data, np.ndarray):
+            worlds.write_csv(data, home / "data.csv")
+            data = home / "data.csv"
+        start = time.perf_counter()
+        words = [
+            self.binary,
+            command,
+            data,
+            "--out",
+            home / "out",
+            "--seed",
+            self.seed,
+            "--quiet",
+            "--no-report",
+            *options,
+        ]
+        subprocess.run([str(w) for w in words], check=True, stdout=subprocess.DEVNULL)
+        self.seconds = time.perf_counter() - start
+        return home / "out"
+
+
+def read_edges(path: Path) -> Edges:
+    """Cross edges only. An unoriented link counts in both directions."""
+    found = set()
+    for e in pd.read_csv(path, dtype=str).itertuples():
+        assert e.oriented in ("true", "false") and np.isfinite(float(e.weight)), f"bad row in {path.name}: {e}"
+        found.add((e.cause, e.effect, int(e.lag)))
+        if e.oriented == "false":
+            found.add((e.effect, e.cause, int(e.lag)))
+    return {e for e in found if e[0] != e[1]}
+
+
+def true_edges(graph: np.ndarray, names: list[str] | None = None) -> Edges:
+    names = names or [f"x{i}" for i in range(graph.shape[1])]
+    return {(names[j], names[i], int(lag)) for lag, i, j in np.argwhere(graph) if i != j}
+
+
+def f1(found: set, truth: set) -> float:
+    return 2 * len(found & truth) / (len(found) + len(truth)) if found or truth else 1.0
+
+
+def rank_similarity(table: pd.DataFrame, truth: np.ndarray) -> np.ndarray:
+    """Absolute Spearman correlations as [true, estimated]. A constant column scores zero."""
+    filled = table.dropna()
+    assert len(table) == len(truth) and len(filled) >= 0.95 * len(truth), "expected one filled row per input row"
+    d = truth.shape[1]
+    return np.nan_to_num(np.abs(np.corrcoef(rankdata(np.hstack([truth[filled.index], filled]), axis=0).T)[:d, d:]))
+
+
+def match_drivers(path: Path, z: np.ndarray) -> tuple[float, list[str]]:
+    """Spearman MCC, and the name matched to each true driver. A missing or surplus driver scores zero."""
+    latents = pd.read_csv(path).filter(regex=r"^z\d+$")
+    d, k = z.shape[1], latents.shape[1]
+    names = [f"unmatched{i}" for i in range(d)]
+    if k == 0:
+        return 0.0, names
+    similarity = rank_similarity(latents, z)
+    true, estimated = linear_sum_assignment(-similarity)
+    for i, j in zip(true, estimated):
+        names[i] = latents.columns[j]
+    return similarity[true, estimated].sum() / max(d, k), names
+
+
+def check_worlds(product: Product, args: argparse.Namespace) -> Iterator[Row]:
+    for name, (seeds, least_f1, least_mcc) in chosen(WORLD_TARGETS, args):
+        scores = []
+        for seed in range(args.seed, args.seed + seeds):
+            truth = worlds.simulate(worlds.WORLDS[name], seed)
+            out = product.run("cadre", truth["x"])
+            mcc, names = match_drivers(out / "latents.csv", truth["z"])
+            observed = f1(read_edges(out / "edges.csv"), true_edges(truth["graph"]))
+            latent = f1(read_edges(out / "latent_edges.csv"), true_edges(truth["latent_graph"], names))
+            sources = (
+                rank_similarity(pd.read_csv(out / "sources.csv").filter(regex=r"^x\d+$"), truth["s"]).diagonal().mean()
+            )
+            scores.append((observed, mcc, latent, sources))
+        observed, mcc, latent, sources = np.mean(scores, axis=0)
+        yield f"{name} graph F1", observed, ">=", least_f1
+        yield f"{name} driver MCC", mcc, ">=", least_mcc
+        if name in ("dx20", "dx50", "independent", "order2"):
+            yield f"{name} latent graph F1", latent, ">=", 0.80
+        if name in ("dx50", "dx100", "dx200"):
+            yield f"{name} source MCC", sources, ">=", 0.95
+
+
+def check_step(product: Product, args: argparse.Namespace) -> Iterator[Row]:
+    def ms(*words: object) -> float:
+        printed = subprocess.run([str(w) for w in words], check=True, stdout=subprocess.PIPE).stdout
+        return json.loads(printed.splitlines()[-1])["ms_per_step"]
+
+    peers = ["jax", "torch-compile", "torch-graph" if args.device == "cuda" else "torch"]
+    cases = {f"{d}x{w}": (d, w, ratio) for (d, w), ratio in STEP_TARGETS[args.device].items()}
+    for name, (observed, width, ratio) in chosen(cases, args):
+        shape = ["--observed", observed, "--latent", 3, "--width", width, "--batch", 256, "--device", args.device]
+        times = {}
+        for peer in peers:
+            try:
+                times[peer] = ms(sys.executable, HERE / "peer_step.py", "time", "--peer", peer, *shape)
+            except subprocess.CalledProcessError:
+                if args.device == "cpu":
+                    raise
+                print(f"peer {peer} failed on {name} and is left out", flush=True)
+        best = min(times, key=times.__getitem__)
+        yield (
+            f"step {name} against {best} ({times[best]:.2f} ms)",
+            times[best] / ms(product.binary, "bench", "step", *shape),
+            ">=",
+            ratio,
+        )
+
+
+def chosen(cases: dict, args: argparse.Namespace) -> list:
+    return [(name, cases[name]) for name in args.cases or cases]
+
+
+def report(rows: Iterator[Row]) -> int:
+    short, count = [], 0
+    for what, value, sense, target in rows:
+        holds = value >= target if sense == ">=" else value <= target
+        print(f"{'ok   ' if holds else 'SHORT'} {what:<52} {value:8.3f} {sense} {target}", flush=True)
+        count += 1
+        if not holds:
+            short.append(f"{what} {value:.3f}")
+    print(f"{count - len(short)} of {count} hold" + (": short are " + "; ".join(short) if short else ""))
+    return int(bool(short) or count == 0)
+
+
+SUITES = {"worlds": check_worlds, "step": check_step}
+
+if __name__ == "__main__":
+    # A pinned OpenBLAS core type would slow the peers, and it is read when NumPy loads.
+    unpinned = {k: v for k, v in os.environ.items() if not k.startswith("OPENBLAS_")}
+    if len(unpinned) < len(os.environ):
+        os.execve(sys.executable, [sys.executable, *sys.argv], unpinned)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("suite", choices=SUITES)
+    parser.add_argument("cases", nargs="*")
+    parser.add_argument("--bin", default="target/release/hindcause")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu", help="for the step suite")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        sys.exit(report(SUITES[arguments.suite](Product(arguments.bin, Path(folder), arguments.seed), arguments)))
