@@ -16,9 +16,9 @@ fn step(criterion: &mut Criterion) {
         group.bench_function(format!("{observed}x{width}"), |bencher| {
             bencher.iter_custom(|steps| {
                 let mut cpu = Cpu::new(&program);
-                cpu.run(1);
+                cpu.run(1).unwrap();
                 let start = Instant::now();
-                cpu.run(steps as usize);
+                cpu.run(steps as usize).unwrap();
                 start.elapsed()
             });
         });

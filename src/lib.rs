@@ -10,6 +10,7 @@ pub mod autodiff;
 pub mod backend;
 pub mod base;
 pub mod cadre;
+pub mod check;
 #[cfg(feature = "cli")]
 pub mod cli;
 pub mod data;

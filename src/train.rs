@@ -1,10 +1,10 @@
-//! The training loop, and running a fitted graph over data.
+//! The training loop.
 
-use crate::backend::{Backend, Cpu};
+use crate::backend::Device;
 use crate::base::random::MAX_EXACT;
 use crate::base::{Error, Progress, Result};
 use crate::graph::{Program, Variable};
-use crate::nn::{Adam, Array, Weights};
+use crate::nn::{Adam, Weights};
 
 /// Steps between two reports of progress.
 const REPORT_EVERY: usize = 50;
@@ -34,21 +34,22 @@ impl Training {
     }
 }
 
-/// The back end that models run on.
-pub fn backend(program: &Program) -> impl Backend<Scalar = f32> + Send + use<> {
-    Cpu::new(program)
-}
-
 /// Runs a program that [`Adam::minimise`] completed, and copies the weights that it uses back into `weights`.
-pub fn train(program: &Program, steps: usize, weights: &mut Weights, progress: Progress) -> Result<Training> {
+pub fn train(
+    program: &Program,
+    steps: usize,
+    weights: &mut Weights,
+    device: Device,
+    progress: Progress,
+) -> Result<Training> {
     Error::require(steps <= MAX_EXACT, || format!("at most {MAX_EXACT} steps can be run, not {steps}"))?;
-    let mut backend = backend(program);
+    let mut backend = device.backend(program)?;
     let mut training = Training::default();
     while training.steps < steps {
         progress.report(training.steps as f64 / steps as f64)?;
         let run = REPORT_EVERY.min(steps - training.steps);
         backend.write(Adam::LOSS_SUM, &[0.0])?;
-        backend.run(run);
+        backend.run(run)?;
         let skipped = backend.read(Adam::SKIPPED)?[0] as usize;
         let counted = run - (skipped - training.skipped);
         if counted > 0 {
@@ -64,14 +65,8 @@ pub fn train(program: &Program, steps: usize, weights: &mut Weights, progress: P
     }
     for (name, array) in weights {
         if Variable::find(program.variables(), name).is_ok() {
-            array.values.copy_from_slice(backend.read(name)?);
+            array.values = backend.read(name)?;
         }
     }
     Ok(training)
-}
-
-/// A copy of one of a back end's variables.
-pub fn fetch(backend: &impl Backend<Scalar = f32>, name: &str) -> Result<Array> {
-    let shape = backend.variables()[Variable::find(backend.variables(), name)?].shape;
-    Ok(Array { shape, values: backend.read(name)?.to_vec() })
 }

@@ -32,9 +32,9 @@ fn two_hundred_warm_steps_allocate_nothing() {
             let settings = PaperSettings { prior_width: 32, batch, ..Default::default() };
             let start = ALLOCATOR.0.load(Ordering::Relaxed);
             let mut cpu = Cpu::new(&benchmark_program(observed, 3, &settings, 0).unwrap());
-            cpu.run(100);
+            cpu.run(100).unwrap();
             let warm = ALLOCATOR.0.load(Ordering::Relaxed);
-            cpu.run(200);
+            cpu.run(200).unwrap();
             assert!(warm > start, "the allocator does not count");
             assert_eq!(ALLOCATOR.0.load(Ordering::Relaxed), warm, "{observed} variables on {threads} threads");
         });

@@ -1,13 +1,15 @@
 //! Back ends run a step again and again, and hold its variables in between.
 
 mod cpu;
+#[cfg(feature = "cuda")]
+pub mod cuda;
 mod reference;
 
 pub use cpu::Cpu;
 pub use reference::Reference;
 
 use crate::base::{Error, Result};
-use crate::graph::Variable;
+use crate::graph::{Program, Variable};
 use crate::simd::Float;
 
 /// Something that runs one program.
@@ -18,24 +20,69 @@ pub trait Backend {
     /// The program's variables.
     fn variables(&self) -> &[Variable];
 
-    /// A variable's values, in row-major order.
-    fn read(&self, name: &str) -> Result<&[Self::Scalar]>;
+    /// A copy of a variable's values, in row-major order.
+    fn read(&self, name: &str) -> Result<Vec<Self::Scalar>>;
 
     /// Overwrites a variable.
     fn write(&mut self, name: &str, values: &[Self::Scalar]) -> Result<()>;
 
-    /// Runs this many steps.
-    fn run(&mut self, steps: usize);
+    /// Runs this many steps, and returns when they are done.
+    fn run(&mut self, steps: usize) -> Result<()>;
 }
 
-fn overwrite<T: Copy>(name: &str, variable: &mut [T], values: &[T]) -> Result<()> {
-    if variable.len() != values.len() {
-        return Err(Error::Graph(format!(
-            "the variable {name:?} has {} numbers, not {}",
-            variable.len(),
-            values.len()
-        )));
+/// Any of the f32 back ends.
+pub type AnyBackend = Box<dyn Backend<Scalar = f32>>;
+
+/// Where training runs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[serde(rename_all = "kebab-case")]
+pub enum Device {
+    /// The faster device; this is the CPU for as long as the GPU kernels are unmeasured
+    #[default]
+    Auto,
+    /// The CPU
+    Cpu,
+    /// An NVIDIA GPU, in f32
+    Cuda,
+    /// An NVIDIA GPU, with large products on tensor cores in bf16
+    CudaBf16,
+}
+
+impl Device {
+    /// Whether this is a GPU.
+    pub fn is_gpu(self) -> bool {
+        matches!(self, Device::Cuda | Device::CudaBf16)
     }
-    variable.copy_from_slice(values);
-    Ok(())
+
+    /// Fails, saying what is missing, unless the device can be used.
+    pub fn check(self) -> Result<()> {
+        match self.is_gpu() {
+            false => Ok(()),
+            #[cfg(feature = "cuda")]
+            true => cuda::Gpu::get().map(|_| ()),
+            #[cfg(not(feature = "cuda"))]
+            true => Err(Error::Input("CUDA cannot be used: this build lacks it; build with --features cuda".into())),
+        }
+    }
+
+    /// A back end for a program.
+    pub fn backend(self, program: &Program) -> Result<AnyBackend> {
+        self.check()?;
+        Ok(match self {
+            #[cfg(feature = "cuda")]
+            Device::Cuda => Box::new(cuda::Cuda::new(program, cuda::Precision::F32)?),
+            #[cfg(feature = "cuda")]
+            Device::CudaBf16 => Box::new(cuda::Cuda::new(program, cuda::Precision::Bf16)?),
+            _ => Box::new(Cpu::new(program)),
+        })
+    }
+}
+
+fn check_length(name: &str, needed: usize, given: usize) -> Result<()> {
+    if needed == given {
+        Ok(())
+    } else {
+        Err(Error::Graph(format!("the variable {name:?} has {needed} numbers, not {given}")))
+    }
 }

@@ -1,6 +1,6 @@
 //! The definition of every operation: f64, one node at a time, with nothing fused and nothing tuned.
 
-use super::{Backend, overwrite};
+use super::{Backend, check_length};
 use crate::base::{Result, Shape, shape};
 use crate::graph::{AdamUpdate, Node, NodeId, Op, Program, Update, Variable};
 use crate::linalg::kernels::max_sensitivity;
@@ -141,16 +141,17 @@ impl Backend for Reference {
         self.program.variables()
     }
 
-    fn read(&self, name: &str) -> Result<&[f64]> {
-        Ok(&self.state[Variable::find(self.variables(), name)?])
+    fn read(&self, name: &str) -> Result<Vec<f64>> {
+        Ok(self.state[Variable::find(self.variables(), name)?].clone())
     }
 
     fn write(&mut self, name: &str, values: &[f64]) -> Result<()> {
-        let index = Variable::find(self.variables(), name)?;
-        overwrite(name, &mut self.state[index], values)
+        let variable = &mut self.state[Variable::find(self.program.variables(), name)?];
+        check_length(name, variable.len(), values.len()).map(|()| variable.copy_from_slice(values))
     }
 
-    fn run(&mut self, steps: usize) {
+    fn run(&mut self, steps: usize) -> Result<()> {
         (0..steps).for_each(|_| self.step());
+        Ok(())
     }
 }

@@ -19,6 +19,9 @@ pub enum Error {
     /// A fit broke down.
     #[error("{0}")]
     Numerical(String),
+    /// The GPU failed, or ran out of memory.
+    #[error("{0}")]
+    Device(String),
     /// The observer asked to stop.
     #[error("cancelled")]
     Cancelled,

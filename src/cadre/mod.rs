@@ -13,7 +13,9 @@ mod structured;
 
 pub use explain::Choice;
 pub use model::{Hidden, Model};
+pub(crate) use structured::example_steps as structured_steps;
 
+use crate::backend::Device;
 use crate::base::random::Rng;
 use crate::base::{Error, Progress, Result};
 use crate::data::{Series, Warning};
@@ -47,6 +49,8 @@ pub struct Cadre {
     pub latent_lags: Option<usize>,
     /// The same seed gives the same bits, on any number of threads.
     pub seed: u64,
+    /// Where the networks are trained. Searching and reading out always run on the CPU.
+    pub device: Device,
     /// Only for [`Estimator::Paper`].
     pub paper: PaperSettings,
 }
@@ -69,6 +73,7 @@ pub struct Fit {
 impl Cadre {
     /// Fits the model, on the threads of the current rayon pool.
     pub fn fit(&self, series: &Series, progress: Progress) -> Result<Fit> {
+        self.device.check()?;
         let (problem, mut warnings) = Problem::new(series, self)?;
         let rng = &mut Rng::new(self.seed);
         let choosing = |share| progress.part(0.0, share).doing("choosing drivers and lags");
@@ -83,7 +88,14 @@ impl Cadre {
                 let latents = given.unwrap_or_else(|| starts[linear::best(&starts)].latents());
                 (
                     starts,
-                    paper::fit(&problem.data, latents, &self.paper, rng, progress.part(0.02, 1.0).doing("training"))?,
+                    paper::fit(
+                        &problem.data,
+                        latents,
+                        &self.paper,
+                        self.device,
+                        rng,
+                        progress.part(0.02, 1.0).doing("training"),
+                    )?,
                 )
             }
         };

@@ -3,6 +3,7 @@
 use super::linear::{self, Design, LinearFit, Options};
 use super::rank::Rank;
 use super::{Cadre, Estimator};
+use crate::backend::Device;
 use crate::base::random::{MAX_EXACT, Rng};
 use crate::base::{Error, Progress, Result};
 use crate::data::{Column, Series, Standardised, Warning, usable_columns};
@@ -22,6 +23,7 @@ pub(super) struct Problem {
     pub columns: Vec<Column>,
     pub data: Standardised,
     pub rank: Rank,
+    pub device: Device,
     pub latents: RangeInclusive<usize>,
     /// The longest lag that an edge may have.
     pub lags: usize,
@@ -58,7 +60,16 @@ impl Problem {
             .map_or(fewest..=MAX_CHOSEN_LATENTS.min(variables - 1).max(fewest), |latents| latents..=latents);
         let rank = Rank::of(&data)?;
         Ok((
-            Problem { columns, data, rank, latents, lags, lags_are_given: settings.lags.is_some(), latent_lags },
+            Problem {
+                columns,
+                data,
+                rank,
+                device: settings.device,
+                latents,
+                lags,
+                lags_are_given: settings.lags.is_some(),
+                latent_lags,
+            },
             warnings,
         ))
     }

@@ -1,8 +1,9 @@
+use crate::backend::Device;
 use crate::cadre::paper::PaperSettings;
 use crate::cadre::{Cadre, Estimator};
 use crate::data::table::{Missing, TableOptions};
 use crate::eval::World;
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::{Args, Parser, Subcommand};
 use std::path::PathBuf;
 
 /// Hidden drivers and causal graphs from time series
@@ -17,19 +18,12 @@ pub(super) struct Arguments {
     /// Threads to use; results do not depend on it [default: one for each core]
     #[arg(long, global = true, value_parser = clap::value_parser!(u16).range(1..=1024), help_heading = "Common options")]
     pub threads: Option<u16>,
-    /// Where to compute
+    /// Where to train
     #[arg(long, global = true, value_enum, default_value_t = Device::Auto, help_heading = "Common options")]
     pub device: Device,
     /// Show no progress and no closing summary; warnings still appear
     #[arg(long, global = true, help_heading = "Common options")]
     pub quiet: bool,
-}
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub(super) enum Device {
-    Auto,
-    Cpu,
-    Cuda,
 }
 
 #[derive(Subcommand)]
@@ -155,7 +149,7 @@ impl Fit {
         TableOptions { columns: self.columns.clone(), drop: self.drop.clone(), missing: self.missing }
     }
 
-    pub fn settings(&self, seed: u64) -> Cadre {
+    pub fn settings(&self, common: Cadre) -> Cadre {
         let Paper {
             steps,
             width: prior_width,
@@ -187,8 +181,8 @@ impl Fit {
             latents: self.latents,
             lags: self.lags,
             latent_lags: self.latent_lags,
-            seed,
             paper,
+            ..common
         }
     }
 }
@@ -241,6 +235,12 @@ pub(super) struct Score {
 pub(super) enum Bench {
     /// Time a whole f32 training step of the paper estimator, and print one line of JSON
     Step(Step),
+    /// Check the CUDA kernels against the reference, then time each beside cuBLAS
+    Gpu {
+        /// A few tiny cases only, as for a run under compute-sanitizer
+        #[arg(long)]
+        quick: bool,
+    },
 }
 
 #[derive(Args)]

@@ -10,9 +10,9 @@ use crate::report::{self, Folder, Run};
 use serde_json::json;
 use std::path::Path;
 
-pub(super) fn cadre(arguments: &arguments::Fit, seed: u64, console: &Console) -> Result<()> {
+pub(super) fn cadre(arguments: &arguments::Fit, common: Cadre, console: &Console) -> Result<()> {
     let (options, settings, with_report) =
-        (arguments.table_options(), arguments.settings(seed), !arguments.output.no_report);
+        (arguments.table_options(), arguments.settings(common), !arguments.output.no_report);
     let table = table::read(&arguments.data, &options)?;
     let run = Run {
         command: "cadre",
@@ -30,13 +30,12 @@ pub(super) fn cadre(arguments: &arguments::Fit, seed: u64, console: &Console) ->
     console.say(&describe(&fit, &arguments.out))
 }
 
-pub(super) fn demo(arguments: &arguments::Demo, seed: u64, console: &Console) -> Result<()> {
-    let (world, settings, with_report) =
-        (World::ocean(), Cadre { seed, ..Cadre::default() }, !arguments.output.no_report);
+pub(super) fn demo(arguments: &arguments::Demo, settings: &Cadre, console: &Console) -> Result<()> {
+    let (world, with_report) = (World::ocean(), !arguments.output.no_report);
     let run = Run { command: "demo", settings: json!({ "world": world, "model": settings }), input: None };
     let files = [report::fit_files(with_report), report::truth_files()].concat();
     let mut folder = Folder::claim(&arguments.out, run, &files, arguments.output.overwrite)?;
-    let truth = world.simulate(seed)?;
+    let truth = world.simulate(settings.seed)?;
     console.say(&format!(
         "Simulated an ocean of {} cells over {} steps. Hidden drivers: {}. Edges: {}.",
         world.observed,

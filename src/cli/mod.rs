@@ -4,10 +4,13 @@ mod arguments;
 mod bench;
 mod console;
 mod fit;
+#[cfg(feature = "cuda")]
+mod gpu;
 mod truth;
 
 use crate::base::{Error, Result};
-use arguments::{Arguments, Bench, Command, Device};
+use crate::cadre::Cadre;
+use arguments::{Arguments, Bench, Command};
 use clap::Parser;
 use console::Console;
 use std::ffi::OsString;
@@ -32,15 +35,20 @@ pub fn run(words: impl IntoIterator<Item = OsString>) -> u8 {
 }
 
 fn execute(arguments: &Arguments) -> Result<()> {
-    Error::require(arguments.device != Device::Cuda, || "this build has no CUDA back end; use --device cpu".into())?;
+    arguments.device.check()?;
     let pool = rayon::ThreadPoolBuilder::new().num_threads(arguments.threads.map_or(0, usize::from)).build();
     let pool = pool.map_err(|cause| Error::Input(format!("cannot start the threads: {cause}")))?;
     let (seed, console) = (arguments.seed, &Console { quiet: arguments.quiet });
+    let common = || Cadre { seed, device: arguments.device, ..Cadre::default() };
     pool.install(|| match &arguments.command {
-        Command::Demo(demo) => fit::demo(demo, seed, console),
-        Command::Cadre(cadre) => fit::cadre(cadre, seed, console),
+        Command::Demo(demo) => fit::demo(demo, &common(), console),
+        Command::Cadre(cadre) => fit::cadre(cadre, common(), console),
         Command::Simulate(simulate) => truth::simulate(simulate, seed, console),
         Command::Score(score) => truth::score(score),
-        Command::Bench(Bench::Step(step)) => bench::step(step, seed),
+        Command::Bench(Bench::Step(step)) => bench::step(step, seed, arguments.device),
+        #[cfg(feature = "cuda")]
+        Command::Bench(Bench::Gpu { quick }) => gpu::run(*quick),
+        #[cfg(not(feature = "cuda"))]
+        Command::Bench(Bench::Gpu { .. }) => crate::backend::Device::Cuda.check(),
     })
 }

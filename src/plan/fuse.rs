@@ -93,7 +93,7 @@ impl Lowering<'_> {
         let node = &self.nodes[product];
         let operands = [self.view(node.inputs[0]), self.view(node.inputs[1])];
         let size = node.shape[1].max(node.shape[2]).max(operands[0].shape[2]);
-        let any_in_lanes = operands.iter().any(|view| view.layout() == Some(Layout::Lanes));
+        let any_in_lanes = operands.iter().any(View::is_in_lanes);
         node.shape[0] >= 8 && (size <= TINY || any_in_lanes && prefers_lanes(size))
     }
 

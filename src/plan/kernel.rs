@@ -1,7 +1,7 @@
-use super::View;
+use super::{Map, View};
 use crate::base::random::Distribution;
 use crate::base::{Shape, shape};
-use crate::graph::{AdamUpdate, Binary, Unary};
+use crate::graph::AdamUpdate;
 
 /// One pass over memory. No kernel writes what it reads, except that Adam updates in place.
 #[derive(Clone, Debug)]
@@ -31,48 +31,6 @@ pub enum Kernel {
     Adam(Box<AdamUpdate<View>>),
 }
 
-/// Evaluates an expression at every element, and stores or sums it. Copies and fills are maps with no step.
-#[derive(Clone, Debug)]
-pub struct Map {
-    /// What is evaluated. Its inputs have the shape of `out`.
-    pub expression: Expression,
-    /// Where it goes: summed along each axis that repeats.
-    pub out: View,
-}
-
-/// A run of elementwise operations.
-#[derive(Clone, Debug)]
-pub struct Expression {
-    /// The tensors that it reads.
-    pub inputs: Vec<View>,
-    /// Its operations, in order.
-    pub steps: Vec<Step>,
-    /// Its value.
-    pub result: Operand,
-}
-
-/// A value inside an expression.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Operand {
-    /// This input.
-    Input(usize),
-    /// The result of this step.
-    Step(usize),
-    /// A constant.
-    Number(f32),
-}
-
-/// One operation of an expression.
-#[derive(Clone, Copy, Debug)]
-pub enum Step {
-    /// See [`Unary`].
-    Unary(Unary, Operand),
-    /// See [`Binary`].
-    Binary(Binary, [Operand; 2]),
-    /// The second operand where the first is positive, else the third.
-    Select([Operand; 3]),
-}
-
 /// `out = gate(a b + scale ∘ term)` in each group. Either of `scale` and `term` stands alone without the other.
 #[derive(Clone, Debug)]
 pub struct Product {
@@ -88,7 +46,7 @@ pub struct Product {
     pub scale: Option<View>,
     /// With contiguous rows.
     pub term: Option<View>,
-    /// The slope of a [`Binary::Gate`].
+    /// The slope of a [`crate::graph::Binary::Gate`].
     pub slope: Option<f32>,
     /// What the gate tests, with contiguous rows. Without it, the gate tests its own input.
     pub sign: Option<View>,
@@ -103,17 +61,6 @@ pub struct Invert {
     pub out: View,
     /// Each `ln |det|`, if it is needed.
     pub log_det: Option<View>,
-}
-
-impl Step {
-    /// What it reads.
-    pub fn operands(&self) -> &[Operand] {
-        match self {
-            Step::Unary(_, operand) => std::slice::from_ref(operand),
-            Step::Binary(_, operands) => operands,
-            Step::Select(operands) => operands,
-        }
-    }
 }
 
 /// How a kernel uses one of its views.
@@ -159,6 +106,21 @@ impl Kernel {
 
     pub(super) fn views(&self) -> Vec<(View, Use)> {
         self.clone().views_mut().into_iter().map(|(view, how)| (*view, how)).collect()
+    }
+
+    /// Each of its views, and whether it writes there.
+    pub fn accesses(&self) -> impl Iterator<Item = (View, bool)> + use<> {
+        self.views().into_iter().map(|(view, how)| (view, how.writes))
+    }
+
+    /// For a kernel that is one tile in shared memory: the same in tiles of `groups`, from group `first` on.
+    pub fn in_tiles(&self, first: usize, groups: usize) -> Kernel {
+        let mut kernel = self.clone();
+        for (view, _) in kernel.views_mut().into_iter().filter(|(_, how)| how.follows[0]) {
+            (view.shape[0], view.offset, view.advance) =
+                (groups, view.offset + first * view.strides[0], groups * view.strides[0]);
+        }
+        kernel
     }
 
     /// The length of each axis along which parts of the kernel are independent, and 1 for the others.

@@ -4,7 +4,7 @@
 //! only changes its view.
 
 use super::view::{Buffer, Layout};
-use super::{Expression, Invert, Kernel, Map, Operand, View};
+use super::{Expression, Invert, Kernel, Map, View};
 use crate::base::Shape;
 use crate::graph::{Node, NodeId, Op, Program, Update};
 use std::collections::HashSet;
@@ -76,7 +76,7 @@ impl Lowering<'_> {
 
     pub fn copy(&mut self, view: View, layout: Layout) -> View {
         let out = self.buffer(view.shape, layout);
-        self.lowered.kernels.push(copy_kernel(view, out));
+        self.lowered.kernels.push(Kernel::Map(Map::copy(view, out)));
         out
     }
 
@@ -153,7 +153,9 @@ impl Lowering<'_> {
 
     fn update(&mut self, update: Update) -> Kernel {
         match update {
-            Update::Assign { target, value } => copy_kernel(self.update_source(value, false), self.view(target)),
+            Update::Assign { target, value } => {
+                Kernel::Map(Map::copy(self.update_source(value, false), self.view(target)))
+            }
             Update::Adam(adam) => {
                 let mut views = adam.map(|id| self.view(id));
                 (views.gradient, views.controls) =
@@ -169,13 +171,6 @@ impl Lowering<'_> {
         let usable = view.buffer >= self.lowered.variables && (view.is_row_major() || !row_major);
         if usable { view } else { self.copy(view, Layout::RowMajor) }
     }
-}
-
-fn copy_kernel(from: View, out: View) -> Kernel {
-    Kernel::Map(Map {
-        expression: Expression { inputs: vec![from], steps: Vec::new(), result: Operand::Input(0) },
-        out,
-    })
 }
 
 /// A result is laid out as its largest input is.

@@ -1,28 +1,37 @@
 //! Turns a [`Program`] into fused kernels over one arena, with nothing left to decide while it runs.
 //!
 //! Kernels are grouped into stages, and a stage is cut into tiles along one axis. A tile runs all of its stage's
-//! kernels in turn, so what passes between them stays in the memory of whoever runs the tile: a core's cache, or a
-//! GPU block's. Tiles never read each other's results. Nothing here depends on a back end or on a thread count.
+//! kernels in turn, so what passes between them stays in the memory of whoever runs the tile: a core's cache, for
+//! one. Tiles never read each other's results. Nothing here depends on a back end or on a thread count.
 
 mod fuse;
 mod kernel;
 mod lower;
+mod map;
 mod place;
 mod stage;
 mod view;
 
-pub use kernel::{Expression, Invert, Kernel, Map, Operand, Product, Step};
+pub use kernel::{Invert, Kernel, Product};
+pub use map::{Expression, Map, Operand, Step};
 pub use view::{Memory, View};
 
+use crate::base::{Result, shape};
 use crate::graph::{Program, Variable};
+use std::ops::Range;
 
-/// How large a back end wants its tiles. With both at their maximum, every stage is one tile.
+/// How large a back end wants its tiles.
 #[derive(Clone, Copy, Debug)]
 pub struct Tiling {
     /// The work of a tile, in rough CPU cycles.
     pub work: usize,
-    /// The numbers that a tile holds at once.
-    pub memory: usize,
+    /// The numbers that a tile holds at once. With none, every buffer is in shared memory and has it to itself.
+    pub memory: Option<usize>,
+}
+
+impl Tiling {
+    /// Every stage is one tile, for a back end that divides the work by itself.
+    pub const WHOLE: Tiling = Tiling { work: usize::MAX, memory: None };
 }
 
 /// Kernels that run one after another on each tile.
@@ -30,6 +39,8 @@ pub struct Tiling {
 pub struct Stage {
     /// How many tiles.
     pub tiles: usize,
+    /// Over all tiles, how many groups run through all the kernels without reading each other's results; else 1.
+    pub groups: usize,
     /// The kernels, sized for one tile.
     pub kernels: Vec<Kernel>,
     /// The same for the last tile, when that is shorter.
@@ -68,9 +79,10 @@ impl Plan {
         &self.variables
     }
 
-    /// Where each variable starts in shared memory, in row-major order.
-    pub fn offsets(&self) -> &[usize] {
-        &self.offsets
+    /// Where a variable lies in shared memory, in row-major order.
+    pub fn place(&self, name: &str) -> Result<Range<usize>> {
+        let index = Variable::find(&self.variables, name)?;
+        Ok(self.offsets[index]..self.offsets[index] + shape::count(self.variables[index].shape))
     }
 
     /// The numbers in [`Memory::Shared`].

@@ -15,7 +15,7 @@ const ALIGNMENT: usize = 16;
 type Lifetimes = BTreeMap<usize, (usize, usize)>;
 
 pub(super) fn place(lowered: &Lowered, drafts: &[Draft], variables: &[Variable], tiling: Tiling) -> Plan {
-    let locals = locals(lowered, drafts);
+    let locals = if tiling.memory.is_some() { locals(lowered, drafts) } else { vec![Lifetimes::new(); drafts.len()] };
     let mut offsets = Vec::new();
     let mut shared_length = 0;
     for (index, buffer) in lowered.buffers.iter().enumerate() {
@@ -54,6 +54,7 @@ pub(super) fn place(lowered: &Lowered, drafts: &[Draft], variables: &[Variable],
         let last = Some(draft.extent % tile).filter(|&rest| rest > 0).map(sized);
         Stage {
             tiles: draft.extent.div_ceil(tile),
+            groups: if draft.axis == 0 { draft.extent } else { 1 },
             kernels: sized(tile),
             last,
             after: draft.after.clone(),
@@ -88,13 +89,10 @@ fn tile_length(lowered: &Lowered, draft: &Draft, lifetimes: &Lifetimes, tiling: 
     let for_work = draft.extent.div_ceil((draft.work / tiling.work).max(1));
     let length = if draft.axis == 0 {
         let held = pack(&lowered.buffers, lifetimes, draft.extent, draft.extent).1.div_ceil(draft.extent);
-        let wanted = for_work.min(tiling.memory / held.max(1)).max(1);
+        let wanted = for_work.min(tiling.memory.unwrap_or(usize::MAX) / held.max(1)).max(1);
         let in_lanes = |kernel: &Kernel| match kernel {
             Kernel::Invert(_) => true,
-            _ => kernel
-                .views()
-                .iter()
-                .any(|(view, _)| view.layout() == Some(Layout::Lanes) && view.shape[0] >= ALIGNMENT),
+            _ => kernel.views().iter().any(|(view, _)| view.is_in_lanes() && view.shape[0] >= ALIGNMENT),
         };
         if draft.kernels.iter().any(|&kernel| in_lanes(&lowered.kernels[kernel])) {
             wanted.next_multiple_of(ALIGNMENT)

@@ -23,9 +23,9 @@ pub struct View {
     /// The distance between neighbours along each axis; zero where it repeats.
     pub strides: [usize; 3],
     /// Until buffers are placed, `offset` counts from the start of this one.
-    pub(super) buffer: usize,
+    pub(crate) buffer: usize,
     /// Whether group `g` of the view lies within group `g` of its buffer.
-    pub(super) keeps_groups: bool,
+    pub(crate) keeps_groups: bool,
 }
 
 /// The order of a buffer's elements.
@@ -52,6 +52,10 @@ impl View {
         View { memory: Memory::Shared, offset: 0, advance: 0, shape, strides, buffer, keeps_groups: true }.tidied()
     }
 
+    pub(crate) fn row_major(buffer: usize, offset: usize, shape: Shape) -> View {
+        View { offset, ..View::whole(buffer, Buffer { shape, layout: Layout::RowMajor }) }
+    }
+
     fn tidied(self) -> View {
         View { strides: std::array::from_fn(|axis| if self.shape[axis] == 1 { 0 } else { self.strides[axis] }), ..self }
     }
@@ -67,12 +71,17 @@ impl View {
         telling.then_some(if self.strides[0] == 1 { Layout::Lanes } else { Layout::RowMajor })
     }
 
+    /// Whether its groups are innermost.
+    pub fn is_in_lanes(&self) -> bool {
+        self.layout() == Some(Layout::Lanes)
+    }
+
     pub(super) fn has_contiguous_rows(&self) -> bool {
         self.strides[2] == 1 || self.shape[2] == 1
     }
 
     pub(super) fn is_row_major(&self) -> bool {
-        self.strides == View::whole(0, Buffer { shape: self.shape, layout: Layout::RowMajor }).strides
+        self.strides == View::row_major(0, 0, self.shape).strides
     }
 
     pub(super) fn broadcast(self, shape: Shape) -> View {

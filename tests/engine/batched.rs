@@ -74,7 +74,7 @@ fn expected(
     graph.output("value", function(a));
     graph.output("gradient", vjp(&[(function(a), weight)], &[a])[0]);
     let mut reference = Reference::new(&graph.finish().unwrap());
-    reference.run(1);
+    reference.run(1).unwrap();
     [read(&reference, "value"), read(&reference, "gradient")]
 }
 

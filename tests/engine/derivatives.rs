@@ -1,10 +1,10 @@
 //! Derivatives against central differences in f64.
 
-use crate::cases::{CASES, network};
-use crate::support::{Inputs, assert_close, read};
+use crate::support::{assert_close, read};
 use approx::assert_relative_eq;
 use hindcause::autodiff::{grad, jacobian, jvp};
 use hindcause::backend::{Backend, Reference};
+use hindcause::check::{CASES, Inputs, network};
 use hindcause::graph::{Graph, Tensor};
 use hindcause::nn::structure::layer_jacobian;
 use hindcause::nn::{Activation, Flow};
@@ -15,7 +15,7 @@ fn evaluate(tensor: Tensor) -> Vec<f64> {
     let name = format!("result{}", tensor.graph().finish().unwrap().variables().len());
     tensor.graph().output(&name, tensor);
     let mut reference = Reference::new(&tensor.graph().finish().unwrap());
-    reference.run(1);
+    reference.run(1).unwrap();
     read(&reference, &name)
 }
 
@@ -26,7 +26,7 @@ fn three_orders_match_finite_differences_in_both_modes() {
         let graph = Graph::new();
         let inputs = Inputs::new(&graph, 1);
         let value = case(&inputs, [2, 3, 4]);
-        let points = inputs.all.borrow().clone();
+        let points = inputs.varying();
         let pairs: Vec<_> = points.iter().map(|&point| (point, inputs.constant(point.shape()) * 0.3)).collect();
         let directions: Vec<_> = pairs.iter().map(|&(_, direction)| evaluate(direction)).collect();
         // The tanh gives even a linear operation derivatives of every order.
@@ -44,7 +44,7 @@ fn three_orders_match_finite_differences_in_both_modes() {
                     let values: Vec<f64> = start.iter().zip(direction).map(|(x, d)| x + distance * d).collect();
                     reference.write(&point.name().unwrap(), &values).unwrap();
                 }
-                reference.run(1);
+                reference.run(1).unwrap();
                 read(&reference, &output)[0]
             };
             let difference = (moved(STEP) - moved(-STEP)) / (2.0 * STEP);
@@ -71,7 +71,7 @@ fn the_leaky_flow_equals_the_network_and_its_gradient() {
     let (flow, plain) = (Flow::new(&mlp, x), mlp.apply(x));
     let losses =
         [(flow.noise, flow.slopes), (plain, grad(plain, &[x])[0])].map(|(noise, slopes)| (noise * slopes).tanh().sum());
-    let [short, long] = losses.map(|loss| [vec![loss], grad(loss, &inputs.all.borrow())].concat());
+    let [short, long] = losses.map(|loss| [vec![loss], grad(loss, &inputs.varying())].concat());
     for (short, long) in short.into_iter().zip(long) {
         assert_close(&evaluate(short), &evaluate(long), 1e-12, "flow");
     }

@@ -1,7 +1,6 @@
 //! The engine against finite differences, the reference back end and PyTorch.
 
 mod batched;
-mod cases;
 mod derivatives;
 mod oracle;
 mod parity;

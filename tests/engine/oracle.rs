@@ -67,13 +67,13 @@ fn check(path: &Path) {
 
     let mut reference = Reference::new(&program);
     names.iter().for_each(|&name| reference.write(name, &arrays[name].1).unwrap());
-    reference.run(1);
+    reference.run(1).unwrap();
     for (name, (_, expected)) in &outputs {
         assert_close(&read(&reference, name), expected, 1e-9, &format!("f64 {} {name}", path.display()));
     }
     for isa in Isa::available() {
         let mut cpu = Cpu::with_plan(Plan::new(&program, Cpu::TILING), isa);
-        cpu.run(1);
+        cpu.run(1).unwrap();
         for (name, (_, expected)) in &outputs {
             let tolerance = (10.0 * arrays[&format!("f32_error.{name}")].1[0]).max(1e-4);
             assert_close(

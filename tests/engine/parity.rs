@@ -1,79 +1,32 @@
 //! The CPU back end against the reference, on every instruction set.
 
-use crate::cases::{CASES, Case};
-use crate::support::{Inputs, assert_close, read};
-use approx::assert_relative_eq;
+use crate::support::read;
+use approx::{assert_abs_diff_eq, assert_relative_eq};
 use hindcause::Isa;
 use hindcause::autodiff::vjp;
-use hindcause::backend::{Backend, Cpu, Reference};
-use hindcause::base::Shape;
+use hindcause::backend::{Backend, Cpu};
+use hindcause::check::{self, Comparison};
 use hindcause::graph::{Graph, Unary};
 use hindcause::plan::{Plan, Tiling};
 
-const TILINGS: [Tiling; 3] =
-    [Cpu::TILING, Tiling { work: 50, memory: 50 }, Tiling { work: usize::MAX, memory: usize::MAX }];
-
-/// Compares the value, and all the gradients of a random projection of it together.
-fn check(name: &str, case: Case, shape: Shape) {
-    let graph = Graph::new();
-    let inputs = Inputs::new(&graph, 0);
-    let value = case(&inputs, shape);
-    let gradients = vjp(&[(value, inputs.constant(value.shape()))], &inputs.all.borrow());
-    let flat: Vec<_> =
-        gradients.iter().map(|gradient| gradient.reshape([1, 1, gradient.shape().iter().product()])).collect();
-    graph.output("value", value);
-    graph.output("gradients", flat[0].concat(2, &flat[1..]));
-    let program = graph.finish().unwrap();
-    let mut reference = Reference::new(&program);
-    reference.run(1);
+fn assert_matches(comparison: &Comparison, tolerance: f64) {
     for isa in Isa::available() {
-        for tiling in TILINGS {
-            let mut cpu = Cpu::with_plan(Plan::new(&program, tiling), isa);
-            // Twice, so that what the first step left in memory would show.
-            cpu.run(2);
-            for output in ["value", "gradients"] {
-                let what = format!("{output} of {name} at {shape:?}, {isa:?}, {tiling:?}");
-                assert_close(&read(&cpu, output), &read(&reference, output), 1e-5, &what);
-            }
+        for tiling in [Cpu::TILING, Tiling { work: 50, memory: Some(50) }, Tiling::WHOLE] {
+            let error = comparison.error(&mut Cpu::with_plan(Plan::new(&comparison.program, tiling), isa)).unwrap();
+            println!("{} at {:?}, {isa:?}, {tiling:?}: {error:.1e}", comparison.name, comparison.shape);
+            assert_abs_diff_eq!(error, 0.0, epsilon = tolerance);
         }
     }
 }
 
 #[test]
 fn every_operation_matches_around_the_tile_sizes() {
-    let shapes = [
-        [1, 1, 1],
-        [2, 1, 15],
-        [1, 5, 16],
-        [3, 6, 17],
-        [15, 7, 3],
-        [16, 8, 4],
-        [17, 9, 1],
-        [37, 3, 23],
-        [1, 31, 63],
-        [1, 33, 64],
-        [2, 25, 65],
-        [1, 67, 131],
-    ];
-    for (name, case) in CASES {
-        for shape in shapes {
-            check(name, *case, shape);
-        }
-    }
+    check::operations().for_each(|comparison| assert_matches(&comparison.unwrap(), 1e-5));
 }
 
 #[test]
-fn large_products_and_sums_match() {
-    let case = |wanted: &str| CASES.iter().find(|(name, _)| *name == wanted).unwrap().1;
-    for (name, shape) in [
-        ("product", [1, 257, 263]),
-        ("gated product", [1, 541, 70]),
-        ("dense layer", [1, 13, 257]),
-        ("mean", [1, 3, 40_009]),
-        ("sum of rows", [1, 1025, 5]),
-    ] {
-        check(name, case(name), shape);
-    }
+fn whole_steps_of_both_estimators_match() {
+    check::steps(false).unwrap().iter().for_each(|comparison| assert_matches(comparison, 1e-4));
 }
 
 #[test]
@@ -86,8 +39,8 @@ fn elementary_functions_hold_over_the_whole_range() {
         graph.output("y", graph.variable_from("x", [1, 1, values.len()], values.clone()).unary(op));
         for isa in Isa::available() {
             let mut cpu = Cpu::with_plan(Plan::new(&graph.finish().unwrap(), Cpu::TILING), isa);
-            cpu.run(1);
-            for (&x, &found) in values.iter().zip(cpu.read("y").unwrap()) {
+            cpu.run(1).unwrap();
+            for (&x, found) in values.iter().zip(cpu.read("y").unwrap()) {
                 match op.apply(x) as f32 {
                     expected if expected.is_nan() => assert!(found.is_nan(), "{op:?}({x})"),
                     expected => assert_relative_eq!(found, expected, max_relative = 5e-7, epsilon = 1e-37),
@@ -104,7 +57,7 @@ fn updates_take_effect_together() {
     graph.assign(a, b);
     graph.assign(b, a.t());
     let mut cpu = Cpu::new(&graph.finish().unwrap());
-    cpu.run(1);
+    cpu.run(1).unwrap();
     assert_eq!((read(&cpu, "a"), read(&cpu, "b")), (vec![0.0; 4], vec![1.0, 3.0, 2.0, 4.0]));
 }
 

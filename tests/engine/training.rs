@@ -1,6 +1,6 @@
 use crate::support::{assert_close, read};
 use approx::assert_abs_diff_eq;
-use hindcause::backend::{Backend, Cpu, Reference};
+use hindcause::backend::{Backend, Cpu, Device, Reference};
 use hindcause::base::Progress;
 use hindcause::base::random::Rng;
 use hindcause::cadre::paper::{PaperSettings, benchmark_program};
@@ -38,8 +38,8 @@ fn adam_follows_its_definition_with_clipping_and_a_schedule() {
         }
     }
     let (mut reference, mut cpu) = (Reference::new(&graph.finish().unwrap()), Cpu::new(&graph.finish().unwrap()));
-    reference.run(18);
-    cpu.run(18);
+    reference.run(18).unwrap();
+    cpu.run(18).unwrap();
     assert_close(&read(&reference, "x"), &expected, 1e-11, "f64");
     assert_close(&read(&cpu, "x"), &expected, 1e-4, "f32");
 }
@@ -51,12 +51,15 @@ fn a_singular_matrix_skips_the_update_and_is_reported() {
     Adam::default().minimise(a.inverse().sum(), &[a]);
     let program = graph.finish().unwrap();
     let (mut reference, mut cpu) = (Reference::new(&program), Cpu::new(&program));
-    reference.run(3);
-    cpu.run(3);
+    reference.run(3).unwrap();
+    cpu.run(3).unwrap();
     assert_eq!((read(&cpu, Adam::SKIPPED), read(&reference, Adam::SKIPPED)), (vec![3.0], vec![3.0]));
     assert_eq!(read(&cpu, "a"), program.variables()[0].initial);
     assert_eq!(read(&cpu, "adam.mean.a"), [0.0; 9]);
-    assert!(matches!(train::train(&program, 100, &mut Weights::new(), Progress::SILENT), Err(Error::Numerical(_))));
+    assert!(matches!(
+        train::train(&program, 100, &mut Weights::new(), Device::Cpu, Progress::SILENT),
+        Err(Error::Numerical(_))
+    ));
 }
 
 #[test]
@@ -67,7 +70,7 @@ fn noise_is_standard_normal_and_fresh_at_each_step() {
     graph.assign(step, step + 1.0);
     let mut cpu = Cpu::new(&graph.finish().unwrap());
     let [first, second] = [(); 2].map(|()| {
-        cpu.run(1);
+        cpu.run(1).unwrap();
         read(&cpu, "noise")
     });
     let mean = |f: &dyn Fn(f64, f64) -> f64| first.iter().zip(&second).map(|(&a, &b)| f(a, b)).sum::<f64>() / 200_000.0;
@@ -78,32 +81,12 @@ fn noise_is_standard_normal_and_fresh_at_each_step() {
 }
 
 #[test]
-fn a_whole_step_matches_the_reference() {
-    for (observed, width, batch) in [(6, 16, 37), (27, 9, 18)] {
-        let program = paper_step(observed, width, batch);
-        let (mut reference, mut cpu) = (Reference::new(&program), Cpu::new(&program));
-        reference.run(1);
-        cpu.run(1);
-        let moments = |backend: &dyn Fn(&str) -> Vec<f64>| -> Vec<f64> {
-            program
-                .variables()
-                .iter()
-                .filter(|variable| variable.name.starts_with("adam.mean"))
-                .flat_map(|variable| backend(&variable.name))
-                .collect()
-        };
-        assert_close(&moments(&|name| read(&cpu, name)), &moments(&|name| read(&reference, name)), 1e-4, "gradients");
-        assert_close(&read(&cpu, Adam::LOSS_SUM), &read(&reference, Adam::LOSS_SUM), 1e-4, "loss");
-    }
-}
-
-#[test]
 fn any_number_of_threads_gives_the_same_bits() {
     for program in [paper_step(6, 32, 256), paper_step(29, 17, 101)] {
         let [one, two, five] = [1, 2, 5].map(|threads| {
             rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| {
                 let mut cpu = Cpu::new(&program);
-                cpu.run(30);
+                cpu.run(30).unwrap();
                 state(&cpu)
             })
         });
@@ -115,12 +98,12 @@ fn any_number_of_threads_gives_the_same_bits() {
 fn saving_the_variables_and_resuming_gives_the_same_bits() {
     let program = paper_step(7, 16, 50);
     let (mut unbroken, mut resumed) = (Cpu::new(&program), Cpu::new(&program));
-    unbroken.run(12);
+    unbroken.run(12).unwrap();
     for variable in program.variables() {
-        resumed.write(&variable.name, unbroken.read(&variable.name).unwrap()).unwrap();
+        resumed.write(&variable.name, &unbroken.read(&variable.name).unwrap()).unwrap();
     }
     let saved = state(&unbroken);
-    unbroken.run(13);
-    resumed.run(13);
+    unbroken.run(13).unwrap();
+    resumed.run(13).unwrap();
     assert!(state(&unbroken) == state(&resumed) && state(&resumed) != saved);
 }

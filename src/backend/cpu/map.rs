@@ -3,7 +3,6 @@
 
 use super::kernel::Tile;
 use super::map_ops::{self, Block, Size};
-use crate::base::Shape;
 use crate::linalg::kernels::Strided;
 use crate::plan::{Map, Operand, Step, View};
 use crate::simd::{MAX_LANES, VectorF32};
@@ -37,7 +36,6 @@ struct Instruction {
 }
 
 pub(super) struct PreparedMap {
-    /// The views have their axes sorted and merged, so that the last is as long and contiguous as can be.
     inputs: Vec<View>,
     out: View,
     instructions: Vec<Instruction>,
@@ -48,16 +46,9 @@ pub(super) struct PreparedMap {
 
 impl PreparedMap {
     pub fn new(map: &Map) -> PreparedMap {
-        let sums = (0..3).any(|axis| map.out.shape[axis] > 1 && map.out.strides[axis] == 0);
-        let mut views = [&map.expression.inputs[..], &[map.out]].concat();
-        let lead = if sums {
-            views.iter().rev().max_by_key(|view| view.distinct()).copied().unwrap_or(map.out)
-        } else {
-            map.out
-        };
-        arrange(&mut views, lead);
-        let out = views.pop().unwrap_or(map.out);
-        let mut prepared = PreparedMap { inputs: views, out, instructions: Vec::new(), registers: 0, clear: None };
+        let (Map { expression, out }, sums) = (map.arranged(), map.sums());
+        let mut prepared =
+            PreparedMap { inputs: expression.inputs, out, instructions: Vec::new(), registers: 0, clear: None };
         prepared.compile(&map.expression.steps, map.expression.result, sums);
         if sums {
             let mut clear = map.clone();
@@ -163,26 +154,5 @@ impl PreparedMap {
                 }
             }
         }
-    }
-}
-
-/// Orders the axes as `lead` lies in memory, and merges neighbours that every view walks evenly.
-fn arrange(views: &mut [View], lead: View) {
-    let mut order: Vec<usize> = (0..3).filter(|&axis| lead.shape[axis] > 1).collect();
-    order.sort_by_key(|&axis| if lead.strides[axis] == 0 { usize::MAX } else { lead.strides[axis] });
-    // From the innermost out: the axis that gives each its stride, and its length.
-    let mut merged: Vec<(usize, usize)> = Vec::new();
-    for axis in order {
-        match merged.last_mut() {
-            Some((inner, length)) if views.iter().all(|view| view.strides[axis] == view.strides[*inner] * *length) => {
-                *length *= lead.shape[axis]
-            }
-            _ => merged.push((axis, lead.shape[axis])),
-        }
-    }
-    let shape: Shape = std::array::from_fn(|axis| merged.get(2 - axis).map_or(1, |&(_, length)| length));
-    for view in views {
-        (view.shape, view.strides) =
-            (shape, std::array::from_fn(|axis| merged.get(2 - axis).map_or(0, |&(from, _)| view.strides[from])));
     }
 }

@@ -7,18 +7,17 @@ mod map;
 mod map_ops;
 mod schedule;
 
-use super::{Backend, overwrite};
-use crate::base::{Result, shape};
+use super::{Backend, check_length};
+use crate::base::Result;
 use crate::graph::{Program, Variable};
 use crate::plan::{Plan, Tiling};
 use crate::simd::{Aligned, Isa, VectorF32, dispatch};
 use kernel::{Prepared, Shared, Worker};
 use schedule::Schedule;
-use std::ops::Range;
 
 /// Runs a plan on the threads of the current rayon pool, with the same bits for any number of them.
 ///
-/// Once built, it allocates nothing. Rayon itself does now and then when it is entered from outside its pool,
+/// A step allocates nothing. Rayon itself does now and then when it is entered from outside its pool,
 /// which [`Backend::run`] does once a call.
 pub struct Cpu {
     plan: Plan,
@@ -36,7 +35,7 @@ struct PreparedStage {
 
 impl Cpu {
     /// Tiles of about ten microseconds, whose temporaries fit in an L2 cache with room to spare.
-    pub const TILING: Tiling = Tiling { work: 40_000, memory: 1 << 16 };
+    pub const TILING: Tiling = Tiling { work: 40_000, memory: Some(1 << 16) };
 
     /// Plans a program for the widest instruction set.
     pub fn new(program: &Program) -> Cpu {
@@ -57,8 +56,10 @@ impl Cpu {
         let threads = schedule.useful_threads().min(rayon::current_num_threads());
         let workers = (0..threads).map(|_| Worker::new(isa, plan.local_length(), &kernels)).collect();
         let mut shared = Aligned::new(plan.shared_length());
-        for (variable, &offset) in plan.variables().iter().zip(plan.offsets()) {
-            shared[offset..].iter_mut().zip(&variable.initial).for_each(|(place, &value)| *place = value as f32);
+        for (variable, place) in
+            plan.variables().iter().filter_map(|variable| Some((variable, plan.place(&variable.name).ok()?)))
+        {
+            shared[place].iter_mut().zip(&variable.initial).for_each(|(number, &value)| *number = value as f32);
         }
         Cpu { plan, isa, stages, schedule, shared, workers }
     }
@@ -66,12 +67,6 @@ impl Cpu {
     /// What it runs.
     pub fn plan(&self) -> &Plan {
         &self.plan
-    }
-
-    fn place(&self, name: &str) -> Result<Range<usize>> {
-        let index = Variable::find(self.variables(), name)?;
-        let start = self.plan.offsets()[index];
-        Ok(start..start + shape::count(self.variables()[index].shape))
     }
 }
 
@@ -82,17 +77,18 @@ impl Backend for Cpu {
         self.plan.variables()
     }
 
-    fn read(&self, name: &str) -> Result<&[f32]> {
-        Ok(&self.shared[self.place(name)?])
+    fn read(&self, name: &str) -> Result<Vec<f32>> {
+        Ok(self.shared[self.plan.place(name)?].to_vec())
     }
 
     fn write(&mut self, name: &str, values: &[f32]) -> Result<()> {
-        let place = self.place(name)?;
-        overwrite(name, &mut self.shared[place], values)
+        let variable = &mut self.shared[self.plan.place(name)?];
+        check_length(name, variable.len(), values.len()).map(|()| variable.copy_from_slice(values))
     }
 
-    fn run(&mut self, steps: usize) {
+    fn run(&mut self, steps: usize) -> Result<()> {
         dispatch!(self.isa, f32, run_steps(self, steps));
+        Ok(())
     }
 }
 

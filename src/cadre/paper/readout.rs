@@ -1,12 +1,11 @@
 //! Reads drivers, noise terms and graphs from trained networks, at the posterior means.
 
 use super::{Batch, Forward};
-use crate::backend::Backend;
+use crate::backend::{Backend, Cpu};
 use crate::base::{Error, Result};
 use crate::data::{Edge, Standardised};
 use crate::graph::{Graph, Tensor};
 use crate::nn::{Array, Parameters, Weights};
-use crate::train;
 use faer::Mat;
 
 const CHUNK: usize = 256;
@@ -32,7 +31,7 @@ fn for_each_step<const N: usize>(
     for (index, tensor) in select(Forward::new(&Parameters::new(&graph, weights), batch)).into_iter().enumerate() {
         graph.output(&index.to_string(), tensor);
     }
-    let mut backend = train::backend(&graph.finish()?);
+    let mut backend = Cpu::new(&graph.finish()?);
     for chunk in steps.chunks(CHUNK) {
         for (name, lag) in [("x", 0), ("x_past", 1)] {
             let input = Array::from_fn(shape, |[_, i, sample]| {
@@ -40,7 +39,7 @@ fn for_each_step<const N: usize>(
             });
             backend.write(name, &input.values)?;
         }
-        backend.run(1);
+        backend.run(1)?;
         let outputs = (0..N).map(|index| backend.read(&index.to_string())).collect::<Result<Vec<_>>>()?;
         for (sample, &step) in chunk.iter().enumerate() {
             visit(

@@ -1,7 +1,7 @@
 //! One training step: sampling, loss, gradients and Adam.
 
 use super::{Batch, Forward, PaperSettings, initial_weights};
-use crate::backend::{Backend, Cpu};
+use crate::backend::Backend;
 use crate::base::random::Rng;
 use crate::base::{Error, Result};
 use crate::graph::{Graph, Program};
@@ -38,24 +38,44 @@ pub(super) fn program(
 
 /// The program that a fit trains with, on a series of noise, for timing.
 pub fn benchmark_program(observed: usize, latent: usize, settings: &PaperSettings, seed: u64) -> Result<Program> {
+    on_noise(observed, latent, settings, seed, |_| ())
+}
+
+/// The same with flows that rise in every input, for checking a back end. In a random flow some slope is nearly zero,
+/// and the gradient of its logarithm magnifies any rounding without bound.
+pub(crate) fn well_conditioned_program(observed: usize, latent: usize, settings: &PaperSettings) -> Result<Program> {
+    on_noise(observed, latent, settings, 0, |weights| {
+        for (_, array) in weights.iter_mut().filter(|(name, _)| name.contains("prior.w")) {
+            array.values.iter_mut().for_each(|weight| *weight = weight.abs() / (array.shape[2] as f32).sqrt());
+        }
+    })
+}
+
+fn on_noise(
+    observed: usize,
+    latent: usize,
+    settings: &PaperSettings,
+    seed: u64,
+    adjust: fn(&mut Weights),
+) -> Result<Program> {
     const STEPS: usize = 10_000;
     settings.check(observed, latent)?;
     let mut rng = Rng::new(seed);
     let table = Array::from_fn([1, STEPS, observed], |_| rng.normal());
-    let weights = initial_weights(observed, latent, settings, &mut rng);
+    let mut weights = initial_weights(observed, latent, settings, &mut rng);
+    adjust(&mut weights);
     program(&table, &Vec::from_iter(1..STEPS), latent, &weights, settings, rng)
 }
 
 /// The median time of a step over seven runs that together last about `total`.
-pub fn time_step(backend: &mut Cpu, total: Duration) -> Result<Duration> {
+pub fn time_step(backend: &mut dyn Backend<Scalar = f32>, total: Duration) -> Result<Duration> {
     let mut timed = |steps: u32| {
         let start = Instant::now();
-        backend.run(steps as usize);
-        start.elapsed() / steps
+        backend.run(steps as usize).map(|()| start.elapsed() / steps)
     };
-    timed(3);
-    let steps = (total.div_duration_f64(timed(3)) / 7.0).max(1.0) as u32;
-    let mut times = [(); 7].map(|()| timed(steps));
+    timed(3)?;
+    let steps = (total.div_duration_f64(timed(3)?) / 7.0).max(1.0) as u32;
+    let mut times = (0..7).map(|_| timed(steps)).collect::<Result<Vec<_>>>()?;
     times.sort();
     // A skipped step leaves Adam out, so it would flatter the figure.
     match backend.read(Adam::SKIPPED)?[0] {

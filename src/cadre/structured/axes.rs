@@ -6,9 +6,10 @@
 
 use super::descent::{log_penalty, optimiser};
 use crate::autodiff::grad;
+use crate::backend::Device;
 use crate::base::random::Rng;
 use crate::base::{Progress, Result};
-use crate::graph::{Graph, Tensor};
+use crate::graph::{Graph, Program, Tensor};
 use crate::linalg::dense::{column_scales, moments, regress, whitener, with_ridge};
 use crate::nn::structure::{layer_jacobian, off_diagonal, polynomial_acyclicity};
 use crate::nn::{Adam, Array, Noise, Parameters, Shortcut, Weights, standard_log_density};
@@ -71,17 +72,27 @@ pub(super) fn log_density<'g>(parameters: &Parameters<'g>, z: &[Tensor<'g>], map
 
 /// Fits the map and the models to draws of the drivers, from several random axes. Each row of `design` has the `k`
 /// drivers at one step and then at the steps before.
-pub(super) fn fit(design: MatRef<f64>, k: usize, steps: usize, rng: &mut Rng, progress: Progress) -> Result<Weights> {
+pub(super) fn fit(
+    design: MatRef<f64>,
+    k: usize,
+    steps: usize,
+    device: Device,
+    rng: &mut Rng,
+    progress: Progress,
+) -> Result<Weights> {
     let table = Array::from_matrix(design);
     // Every attempt sees the same batches, so that their losses can be compared.
     let batches = rng.split();
+    let descend = |weights: &mut Weights, steps, map, rng, progress| {
+        train(&program(&table, weights, steps, map, rng)?, steps, weights, device, progress)
+    };
     let attempt = |mut rng: Rng| {
         let mut weights = random_start(design, k, &mut rng)?;
-        Ok((descend(&table, &mut weights, steps, Map::Linear, batches.clone(), progress.part(0.0, 0.6))?, weights))
+        Ok((descend(&mut weights, steps, Map::Linear, batches.clone(), progress.part(0.0, 0.6))?.mean_loss(3), weights))
     };
     let attempts = [(); ATTEMPTS].map(|()| rng.split()).into_par_iter().map(attempt).collect::<Result<Vec<_>>>()?;
     let (_, mut weights) = attempts.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)).expect("there are several attempts");
-    descend(&table, &mut weights, steps * 3 / 2, Map::Bent, rng.split(), progress.part(0.6, 1.0))?;
+    descend(&mut weights, steps * 3 / 2, Map::Bent, rng.split(), progress.part(0.6, 1.0))?;
     Ok(weights)
 }
 
@@ -111,8 +122,7 @@ fn random_start(design: MatRef<f64>, k: usize, rng: &mut Rng) -> Result<Weights>
     Ok(weights)
 }
 
-/// Returns the loss at the end.
-fn descend(table: &Array, weights: &mut Weights, steps: usize, map: Map, rng: Rng, progress: Progress) -> Result<f64> {
+pub(super) fn program(table: &Array, weights: &Weights, steps: usize, map: Map, rng: Rng) -> Result<Program> {
     let (graph, k) = (Graph::new(), weights["axes.linear"].shape[1]);
     let parameters = Parameters::new(&graph, weights);
     let batch = Noise::new(Adam::step(&graph), rng).columns(table.variable(&graph, "draws").t(), BATCH);
@@ -120,5 +130,5 @@ fn descend(table: &Array, weights: &mut Weights, steps: usize, map: Map, rng: Rn
     let (log_density, penalty) = log_density(&parameters, &z, map);
     optimiser(if map == Map::Linear { 0.02 } else { 0.01 }, steps)
         .minimise(penalty - log_density.mean(), &parameters.used());
-    Ok(train(&graph.finish()?, steps, weights, progress)?.mean_loss(3))
+    graph.finish()
 }

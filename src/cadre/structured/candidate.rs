@@ -1,5 +1,6 @@
 //! One number of drivers, taken from its linear fit to a settled nonlinear one.
 
+use super::descent::{stage_length, thinned};
 use super::drivers::Drivers;
 use super::infer::{Inference, infer, residuals};
 use super::network::{MIN_VARIANCE, Sizes};
@@ -29,16 +30,6 @@ pub(super) struct Candidate<'a> {
     pub score: f64,
 }
 
-/// The steps of one stage of training. A short series gets fewer, or the networks would learn it by heart.
-pub(super) fn stage_length(problem: &Problem) -> usize {
-    problem.data.steps().clamp(200, 1000)
-}
-
-/// A search reads at most 50,000 steps, spread evenly. More would cost memory and change no edge.
-pub(super) fn thinned(steps: &[usize]) -> Vec<usize> {
-    steps.iter().copied().step_by(steps.len().div_ceil(50_000).max(1)).collect()
-}
-
 impl<'a> Candidate<'a> {
     pub fn fit(problem: &'a Problem, start: &LinearFit, rng: &mut Rng, progress: Progress) -> Result<Self> {
         let (data, field) = (&problem.data, problem.rank.is_degenerate_field());
@@ -66,20 +57,14 @@ impl<'a> Candidate<'a> {
             problem.latent_lags.clone(),
         )?;
         let sizes = Sizes { observed: data.variables(), latents: start.latents(), lags, latent_lags };
-        let mut drivers = Drivers::new(data, steps, sizes, &structure, start.drivers.as_ref(), rng)?;
+        let mut drivers = Drivers::new(problem, steps, sizes, &structure, start.drivers.as_ref(), rng)?;
         let part = |round: usize| {
             progress.part(round as f64 / (ROUNDS.end() + 1) as f64, (round + 1) as f64 / (ROUNDS.end() + 1) as f64)
         };
         let (mut round, mut z) = (0, standardised(start.drivers.as_ref()));
         let evidence = loop {
             if !field && sizes.observed <= relaxed::MAX_VARIABLES {
-                let steps = thinned(&drivers.steps);
-                let (design, z) = (lagged_rows(data.values.as_ref(), &steps, lags), take_rows(z.as_ref(), &steps));
-                drivers.weights.extend(relaxed::initial_weights(
-                    &structure,
-                    design.get(.., sizes.observed..),
-                    z.as_ref(),
-                )?);
+                drivers.relax(&structure, z.as_ref())?;
             }
             drivers.train(stage_length(problem), RATE, rng.split(), part(round))?;
             relaxed::remove(&mut drivers.weights);

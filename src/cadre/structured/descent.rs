@@ -1,5 +1,6 @@
-//! What all the gradient stages share.
+//! What all the stages share: their penalty, their optimiser and how much work they do.
 
+use crate::cadre::Problem;
 use crate::graph::Tensor;
 use crate::nn::{Adam, Schedule};
 
@@ -13,4 +14,14 @@ pub(super) fn log_penalty(sizes: Tensor) -> Tensor {
 pub(super) fn optimiser(rate: f64, steps: usize) -> Adam {
     let schedule = Schedule { warm_up: steps / 20, decay: (steps / 2, steps) };
     Adam { rate, schedule, decay: [0.9, 0.99], max_norm: 10.0, ..Adam::default() }
+}
+
+/// The steps of one stage of training. A short series gets fewer, or the networks would learn it by heart.
+pub(super) fn stage_length(problem: &Problem) -> usize {
+    problem.data.steps().clamp(200, 1000)
+}
+
+/// A search reads at most 50,000 steps, spread evenly. More would cost memory and change no edge.
+pub(super) fn thinned(steps: &[usize]) -> Vec<usize> {
+    steps.iter().copied().step_by(steps.len().div_ceil(50_000).max(1)).collect()
 }

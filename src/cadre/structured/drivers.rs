@@ -1,11 +1,13 @@
 //! Trains the networks for a given structure.
 
-use super::descent::optimiser;
+use super::descent::{optimiser, thinned};
 use super::infer::{Inference, residuals};
 use super::network::{self, Batch, CONTEXT, Sizes};
 use super::relaxed;
+use crate::backend::Device;
 use crate::base::random::{Distribution, Rng};
 use crate::base::{Progress, Result};
+use crate::cadre::Problem;
 use crate::cadre::linear::Dynamics;
 use crate::cadre::search::Structure;
 use crate::data::Standardised;
@@ -20,7 +22,8 @@ const WINDOW_LENGTH: usize = 16;
 
 /// The networks, and the residuals that they are being fitted to.
 pub(super) struct Drivers<'a> {
-    pub data: &'a Standardised,
+    data: &'a Standardised,
+    device: Device,
     /// The steps at which the residuals count.
     pub steps: Vec<usize>,
     pub sizes: Sizes,
@@ -32,16 +35,18 @@ pub(super) struct Drivers<'a> {
 impl<'a> Drivers<'a> {
     /// Starts from the linear model, whose estimate of the drivers is `z`.
     pub fn new(
-        data: &'a Standardised,
+        problem: &'a Problem,
         steps: Vec<usize>,
         sizes: Sizes,
         structure: &Structure,
         z: MatRef<f64>,
         rng: &mut Rng,
     ) -> Result<Self> {
+        let (data, device) = (&problem.data, problem.device);
         let (k, z, y) = (sizes.latents, standardised(z), residuals(data, structure));
         let mut drivers = Drivers {
             data,
+            device,
             steps,
             sizes,
             weights: network::initial_weights(sizes, rng),
@@ -104,9 +109,21 @@ impl<'a> Drivers<'a> {
         Ok(())
     }
 
+    /// Lets the weights of `structure` move too, until [`relaxed::remove`]. `z` is the latest estimate of the drivers.
+    pub fn relax(&mut self, structure: &Structure, z: MatRef<f64>) -> Result<()> {
+        let steps = thinned(&self.steps);
+        let design = lagged_rows(self.data.values.as_ref(), &steps, self.sizes.lags);
+        self.weights.extend(relaxed::initial_weights(
+            structure,
+            design.get(.., self.sizes.observed..),
+            take_rows(z, &steps).as_ref(),
+        )?);
+        Ok(())
+    }
+
     pub fn train(&mut self, steps: usize, rate: f64, rng: Rng, progress: Progress) -> Result<()> {
         let program = self.program(optimiser(rate, steps), None, rng)?;
-        self.training.extend(train(&program, steps, &mut self.weights, progress)?);
+        self.training.extend(train(&program, steps, &mut self.weights, self.device, progress)?);
         Ok(())
     }
 
@@ -114,11 +131,11 @@ impl<'a> Drivers<'a> {
     pub fn loss(&mut self, rng: Rng) -> Result<f64> {
         const STEPS: usize = 300;
         let program = self.program(optimiser(0.0, STEPS), Some(STEPS), rng)?;
-        Ok(train(&program, STEPS, &mut self.weights, Progress::SILENT)?.mean_loss(STEPS))
+        Ok(train(&program, STEPS, &mut self.weights, self.device, Progress::SILENT)?.mean_loss(STEPS))
     }
 
     /// Windows are random, or else cross the series once in `sweep` steps.
-    fn program(&self, adam: Adam, sweep: Option<usize>, rng: Rng) -> Result<Program> {
+    pub fn program(&self, adam: Adam, sweep: Option<usize>, rng: Rng) -> Result<Program> {
         let (rows, lags) = (self.data.steps(), self.sizes.latent_lags);
         let length = WINDOW_LENGTH.min(rows - lags);
         let (mut weights, counting) =

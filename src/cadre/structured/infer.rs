@@ -2,14 +2,13 @@
 
 use super::axes::{self, Map};
 use super::network::{CONTEXT, Posterior};
-use crate::backend::Backend;
+use crate::backend::{Backend, Cpu};
 use crate::base::Result;
 use crate::base::random::Rng;
 use crate::cadre::search::Structure;
 use crate::data::Standardised;
 use crate::graph::Graph;
 use crate::nn::{Adam, Array, Noise, Parameters, Shortcut, Weights};
-use crate::train;
 use faer::{Mat, MatRef};
 
 /// Each variable less its parents' effects, in units of its noise, as steps by variables. Where a lag reaches
@@ -65,14 +64,14 @@ pub(super) fn infer(weights: &Weights, y: MatRef<f64>, rng: Rng) -> Result<Infer
     outputs.iter().for_each(|&(name, value)| graph.output(name, value));
     graph.assign(step, step + 1.0);
 
-    let mut backend = train::backend(&graph.finish()?);
+    let mut backend = Cpu::new(&graph.finish()?);
     let mut results = outputs.map(|(_, value)| Mat::zeros(y.nrows(), value.shape()[1]));
     for start in (0..y.nrows()).step_by(chunk) {
         let padded = Array::from_fn([1, y.ncols(), chunk + 2 * CONTEXT], |[_, i, t]| {
             y[((start + t).saturating_sub(CONTEXT).min(y.nrows() - 1), i)]
         });
         backend.write("y", &padded.values)?;
-        backend.run(1);
+        backend.run(1)?;
         for ((name, _), result) in outputs.iter().zip(&mut results) {
             for (column, values) in backend.read(name)?.chunks(chunk).enumerate() {
                 result.col_as_slice_mut(column)[start..]

@@ -10,10 +10,13 @@ mod axes;
 mod candidate;
 mod descent;
 mod drivers;
+mod example;
 mod infer;
 mod network;
 mod relaxed;
 mod tails;
+
+pub(crate) use example::example_steps;
 
 use super::linear::{self, LinearFit};
 use super::search::{self, Evidence, Structure};
@@ -23,7 +26,8 @@ use crate::base::{Progress, Result};
 use crate::data::{Edge, Standardised};
 use crate::linalg::dense::{column_scales, lagged_rows, moments, standardised};
 use crate::nn::Weights;
-use candidate::{Candidate, SHAKES, stage_length, thinned};
+use candidate::{Candidate, SHAKES};
+use descent::{stage_length, thinned};
 use faer::{Mat, MatRef};
 use infer::{infer, residuals};
 use rayon::prelude::*;
@@ -57,7 +61,14 @@ pub(super) fn fit(problem: &Problem, starts: &[LinearFit], rng: &mut Rng, progre
     )?;
     drivers.sizes = sizes;
     let design = lagged_rows(draws.as_ref(), &continuing, sizes.latent_lags);
-    drivers.weights.extend(axes::fit(design.as_ref(), sizes.latents, steps, rng, progress.part(0.0, 0.6))?);
+    drivers.weights.extend(axes::fit(
+        design.as_ref(),
+        sizes.latents,
+        steps,
+        problem.device,
+        rng,
+        progress.part(0.0, 0.6),
+    )?);
     drivers.weights.retain(|name, _| !name.starts_with("prior."));
     drivers.train(steps * 3 / 2, 0.005, rng.split(), progress.part(0.6, 1.0))?;
 

@@ -1,15 +1,14 @@
 //! One table of small graphs, which drives the parity and the derivative checks.
 
-use crate::support::Inputs;
-use hindcause::autodiff::{grad, jacobian, jvp};
-use hindcause::base::Shape;
-use hindcause::base::random::{Distribution, Rng};
-use hindcause::graph::{Tensor, Unary};
-use hindcause::nn::structure::{
-    causal_graph, layer_jacobian, log_det_acyclicity, markov_network, polynomial_acyclicity,
-};
-use hindcause::nn::{Activation, Dense, Flow, Mlp, Noise};
+use super::Inputs;
+use crate::autodiff::{grad, jacobian, jvp};
+use crate::base::Shape;
+use crate::base::random::{Distribution, Rng};
+use crate::graph::{Tensor, Unary};
+use crate::nn::structure::{causal_graph, layer_jacobian, log_det_acyclicity, markov_network, polynomial_acyclicity};
+use crate::nn::{Activation, Dense, Flow, Mlp, Noise};
 
+/// Builds a graph at about the given sizes.
 pub type Case = for<'g> fn(&Inputs<'g>, Shape) -> Tensor<'g>;
 
 /// Well conditioned, but with the large entries off the diagonal, so that every column needs a pivot.
@@ -24,13 +23,14 @@ fn in_lanes<'g>(inputs: &Inputs<'g>, [groups, rows, columns]: Shape) -> Tensor<'
     inputs.normal([rows, columns, groups]).permute([2, 0, 1])
 }
 
+/// A network with random weights. `sizes` runs from the inputs to the outputs.
 pub fn network<'g>(inputs: &Inputs<'g>, groups: usize, sizes: &[usize], activation: Activation) -> Mlp<'g> {
     let dense = |pair: &[usize]| Dense {
         weight: inputs.normal([groups, pair[1], pair[0]]) / (pair[0] as f64).sqrt(),
         bias: inputs.normal([groups, pair[1], 1]) * 0.3,
     };
     let mut hidden: Vec<_> = sizes.windows(2).map(dense).collect();
-    Mlp { output: hidden.pop().unwrap(), hidden, activation }
+    Mlp { output: hidden.pop().expect("there are inputs and outputs"), hidden, activation }
 }
 
 fn flow<'g>(inputs: &Inputs<'g>, [groups, width, samples]: Shape, activation: Activation) -> Tensor<'g> {
@@ -38,6 +38,7 @@ fn flow<'g>(inputs: &Inputs<'g>, [groups, width, samples]: Shape, activation: Ac
     flow.noise.concat(1, &[flow.slopes])
 }
 
+/// Every operation, and every way in which the planner fuses or lays them out.
 pub const CASES: &[(&str, Case)] = &[
     ("exp", |x, shape| x.normal(shape).exp()),
     ("ln", |x, shape| (x.normal(shape).square() + 1.5).ln()),

@@ -1,0 +1,11 @@
+//! Checks a back end against the reference. The tests run this, and so does `hindcause bench gpu` on a real device.
+
+mod cases;
+mod inputs;
+#[cfg(feature = "cuda")]
+pub mod kernels;
+mod parity;
+
+pub use cases::{CASES, Case, network};
+pub use inputs::Inputs;
+pub use parity::{BF16_TOLERANCE, Comparison, OPERATION_TOLERANCE, STEP_TOLERANCE, operations, relative_error, steps};
