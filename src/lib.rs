@@ -1,6 +1,7 @@
 //! A numerical engine for causal discovery.
 //!
 //! - [`cadre`] finds hidden drivers and causal graphs in a [`data::Series`].
+//! - [`slcd`] finds sparse linear structure in the [`data::Moments`] of a table.
 //! - [`graph`], [`autodiff`], [`nn`], [`plan`] and [`backend`] are the engine that it runs on, for objectives of your own.
 //! - [`linalg`] has the batched inverse, log-determinant and acyclicity routines.
 //!
@@ -22,6 +23,7 @@ pub mod plan;
 #[cfg(feature = "files")]
 pub mod report;
 mod simd;
+pub mod slcd;
 pub mod train;
 
 pub use base::{Error, Result};

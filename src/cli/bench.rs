@@ -1,14 +1,45 @@
 //! `bench step`.
 
-use super::arguments::Step;
 use super::console::to_stdout;
 use crate::backend::Device;
 use crate::base::Result;
 use crate::cadre::paper::{PaperSettings, benchmark_program, time_step};
 use crate::plan::{Plan, Tiling};
 use crate::simd::{Isa, fma_peak_gflops};
+use clap::{Args, Subcommand};
 use serde_json::json;
 use std::time::Duration;
+
+#[derive(Subcommand)]
+pub(super) enum Bench {
+    /// Time a whole f32 training step of the paper estimator, and print one line of JSON
+    Step(Step),
+    /// Check the CUDA kernels against the reference, then time each beside cuBLAS
+    Gpu {
+        /// A few tiny cases only, as for a run under compute-sanitizer
+        #[arg(long)]
+        quick: bool,
+    },
+}
+
+#[derive(Args)]
+pub(super) struct Step {
+    /// Observed variables
+    #[arg(long, default_value_t = 6)]
+    observed: usize,
+    /// Hidden drivers
+    #[arg(long, alias = "latents", default_value_t = 3)]
+    latent: usize,
+    /// The width of the flow priors
+    #[arg(long, default_value_t = PaperSettings::default().prior_width)]
+    width: usize,
+    /// Pairs of steps in a batch
+    #[arg(long, default_value_t = PaperSettings::default().batch)]
+    batch: usize,
+    /// About how long to measure for
+    #[arg(long, default_value_t = 2, value_parser = clap::value_parser!(u64).range(0..=600))]
+    seconds: u64,
+}
 
 pub(super) fn step(arguments: &Step, seed: u64, device: Device) -> Result<()> {
     let &Step { observed, latent, width, batch, seconds } = arguments;

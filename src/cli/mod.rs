@@ -2,15 +2,17 @@
 
 mod arguments;
 mod bench;
+mod cadre;
 mod console;
-mod fit;
 #[cfg(feature = "cuda")]
 mod gpu;
+mod slcd;
 mod truth;
 
 use crate::base::{Error, Result};
 use crate::cadre::Cadre;
-use arguments::{Arguments, Bench, Command};
+use arguments::{Arguments, Command};
+use bench::Bench;
 use clap::Parser;
 use console::Console;
 use std::ffi::OsString;
@@ -41,8 +43,10 @@ fn execute(arguments: &Arguments) -> Result<()> {
     let (seed, console) = (arguments.seed, &Console { quiet: arguments.quiet });
     let common = || Cadre { seed, device: arguments.device, ..Cadre::default() };
     pool.install(|| match &arguments.command {
-        Command::Demo(demo) => fit::demo(demo, &common(), console),
-        Command::Cadre(cadre) => fit::cadre(cadre, common(), console),
+        Command::Demo(demo) => cadre::demo(demo, &common(), console),
+        Command::Cadre(fit) => cadre::fit(fit, common(), console),
+        Command::Slcd(solve) => slcd::solve(solve, seed, console),
+        Command::Reproduce(paper) => slcd::reproduce(paper, seed, console),
         Command::Simulate(simulate) => truth::simulate(simulate, seed, console),
         Command::Score(score) => truth::score(score),
         Command::Bench(Bench::Step(step)) => bench::step(step, seed, arguments.device),

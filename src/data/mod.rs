@@ -1,15 +1,21 @@
 //! Time series, causal graphs, and reading tables.
 
 mod causal_graph;
+mod moments;
 mod series;
 mod standardise;
+mod structural_matrix;
 #[cfg(feature = "files")]
 pub mod table;
 
 pub use causal_graph::{CausalGraph, Edge};
+pub use moments::{Moments, MomentsBuilder};
 pub use series::Series;
 pub use standardise::Column;
 pub(crate) use standardise::{Standardised, usable_columns};
+pub use structural_matrix::{Errors, StructuralMatrix};
+
+use crate::base::{Error, Result};
 
 /// Something that the user should know about a result.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
@@ -24,6 +30,32 @@ impl Warning {
     pub(crate) fn new(code: &'static str, message: String) -> Warning {
         Warning { code, message }
     }
+
+    /// Names the columns that are not used, if there are any.
+    pub(crate) fn set_aside(code: &'static str, why: &str, names: &[impl AsRef<str>]) -> Option<Warning> {
+        (!names.is_empty()).then(|| Warning::new(code, format!("Set aside as {why}: {}.", list_names(names))))
+    }
+}
+
+/// Removes the columns that have no values, or fewer than half as many as the fullest. `describe` gives a column's name
+/// and its number of values.
+pub(crate) fn set_aside_unfilled<T>(
+    columns: &mut Vec<T>,
+    describe: impl Fn(&T) -> (&String, usize),
+    warnings: &mut Vec<Warning>,
+) -> Result<()> {
+    let fullest = columns.iter().map(|column| describe(column).1).max().unwrap_or(0);
+    for (code, why, least) in
+        [("empty-columns", "empty", 1), ("sparse-columns", "more than half empty", fullest.div_ceil(2))]
+    {
+        let removed: Vec<T> = columns.extract_if(.., |column| describe(column).1 < least).collect();
+        warnings.extend(Warning::set_aside(
+            code,
+            why,
+            &Vec::from_iter(removed.iter().map(|column| describe(column).0)),
+        ));
+    }
+    Error::require(!columns.is_empty(), || "there is nothing to fit: every column is empty".into())
 }
 
 /// Names in quotes, shortened when there are many.

@@ -16,10 +16,7 @@ impl Series {
     pub fn new(names: Vec<String>, values: Vec<f64>) -> Result<Series> {
         let whole = !names.is_empty() && values.len().is_multiple_of(names.len());
         Error::require(whole, || format!("{} values do not fill rows of {} columns", values.len(), names.len()))?;
-        let mut seen = HashSet::new();
-        if let Some(name) = names.iter().find(|name| !seen.insert(*name)) {
-            return Err(Error::Input(format!("two columns are named {name:?}; rename one")));
-        }
+        require_distinct(&names)?;
         if let Some(at) = values.iter().position(|value| value.is_infinite()) {
             return Err(Error::Input(format!(
                 "column {:?} is infinite in data row {}",
@@ -85,4 +82,10 @@ impl Series {
     pub fn seams(&self) -> &[usize] {
         &self.seams
     }
+}
+
+pub(super) fn require_distinct(names: &[String]) -> Result<()> {
+    let mut seen = HashSet::new();
+    let repeated = names.iter().find(|name| !seen.insert(*name));
+    repeated.map_or(Ok(()), |name| Err(Error::Input(format!("two columns are named {name:?}; rename one"))))
 }

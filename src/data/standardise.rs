@@ -1,6 +1,6 @@
 //! From a series as it was given to the matrix that models work on.
 
-use super::{Series, Warning, list_names};
+use super::{Series, Warning, set_aside_unfilled};
 use crate::base::{Error, Result};
 use faer::Mat;
 
@@ -23,19 +23,18 @@ pub struct Column {
 /// They are sorted by a property of their values that has no units, so that a fit does not depend on the order of the
 /// columns in the file.
 pub(crate) fn usable_columns(series: &Series) -> Result<(Vec<Column>, Vec<Warning>)> {
-    let (mut usable, mut empty, mut sparse, mut constant) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    let (mut usable, mut constant, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
     let present = |variable| series.column(variable).filter(|value| !value.is_nan());
-    let fullest = (0..series.names().len()).map(|variable| present(variable).count()).max().unwrap_or(0);
-    for (variable, name) in series.names().iter().enumerate() {
+    let mut filled = Vec::from_iter(
+        series.names().iter().enumerate().map(|(variable, name)| (variable, name.clone(), present(variable).count())),
+    );
+    set_aside_unfilled(&mut filled, |(_, name, count)| (name, *count), &mut warnings)?;
+    for (variable, name, _) in filled {
         let values: Vec<f64> = present(variable).collect();
         // If one value fills nearly the whole column, it is among the first few.
         let nearly_all =
             |common: &f64| values.iter().filter(|&value| value != common).take(MIN_VARYING).count() < MIN_VARYING;
-        if values.is_empty() {
-            empty.push(name);
-        } else if 2 * values.len() < fullest {
-            sparse.push(name);
-        } else if values.iter().take(MIN_VARYING).any(nearly_all) {
+        if values.iter().take(MIN_VARYING).any(nearly_all) {
             constant.push(name);
         } else {
             // In units of the largest value, so that no square overflows or vanishes.
@@ -45,23 +44,14 @@ pub(crate) fn usable_columns(series: &Series) -> Result<(Vec<Column>, Vec<Warnin
             let centred: Vec<f64> = values.iter().map(|value| value / unit - mean).collect();
             let variance = centred.iter().map(|value| value * value).sum::<f64>() / count;
             let memory = centred.windows(2).map(|pair| pair[0] * pair[1]).sum::<f64>() / count / variance;
-            usable.push((
-                (memory * 1e6).round() as i64,
-                Column { name: name.clone(), mean: mean * unit, sd: variance.sqrt() * unit },
-            ));
+            usable
+                .push(((memory * 1e6).round() as i64, Column { name, mean: mean * unit, sd: variance.sqrt() * unit }));
         }
     }
     Error::require(!usable.is_empty(), || "there is nothing to fit: every column is empty or constant".into())?;
     usable.sort_by(|a, b| (a.0, &a.1.name).cmp(&(b.0, &b.1.name)));
-    let kinds = [
-        ("empty-columns", "empty", empty),
-        ("sparse-columns", "more than half empty", sparse),
-        ("constant-columns", "constant", constant),
-    ];
-    let warnings = kinds.into_iter().filter(|(_, _, names)| !names.is_empty());
-    let warnings =
-        warnings.map(|(code, why, names)| Warning::new(code, format!("Set aside as {why}: {}.", list_names(&names))));
-    Ok((usable.into_iter().map(|(_, column)| column).collect(), warnings.collect()))
+    warnings.extend(Warning::set_aside("constant-columns", "constant", &constant));
+    Ok((usable.into_iter().map(|(_, column)| column).collect(), warnings))
 }
 
 /// Some columns of a series, with mean 0 and variance 1.

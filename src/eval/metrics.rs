@@ -24,11 +24,34 @@ pub struct GraphScore {
 
 /// Compares two graphs.
 pub fn score_graph(found: &CausalGraph, truth: &CausalGraph) -> GraphScore {
-    let (found, truth) = (arrows(found), arrows(truth));
+    compare(&arrows(found), &arrows(truth))
+}
+
+/// Compares two graphs after merging each column that truly has a single parent with that parent, since the two are
+/// interchangeable. Within such a class, each column counts once if any edge joins it to another.
+pub fn score_classes(found: &CausalGraph, truth: &CausalGraph) -> GraphScore {
+    fn merged<'a>(arrows: &BTreeSet<Arrow<'a>>, truth: &BTreeSet<Arrow<'a>>) -> BTreeSet<Arrow<'a>> {
+        let leader = |name: &'a str| match Vec::from_iter(truth.iter().filter(|arrow| arrow.1 == name))[..] {
+            [only] => only.0,
+            _ => name,
+        };
+        let merge = |&(a, b, lag): &Arrow<'a>| {
+            if leader(a) == leader(b) { [(a, a, lag), (b, b, lag)] } else { [(leader(a), leader(b), lag); 2] }
+        };
+        arrows.iter().flat_map(merge).collect()
+    }
+    let truth = arrows(truth);
+    compare(&merged(&arrows(found), &truth), &merged(&truth, &truth))
+}
+
+/// A cause, an effect and a lag.
+type Arrow<'a> = (&'a str, &'a str, usize);
+
+fn compare<'a>(found: &BTreeSet<Arrow<'a>>, truth: &BTreeSet<Arrow<'a>>) -> GraphScore {
     let share = |part: usize, whole: usize| if whole == 0 { 1.0 } else { part as f64 / whole as f64 };
-    let hits = found.intersection(&truth).count();
+    let hits = found.intersection(truth).count();
     let wrong_links: BTreeSet<_> = found
-        .symmetric_difference(&truth)
+        .symmetric_difference(truth)
         .map(|&(a, b, lag)| if lag == 0 { (a.min(b), a.max(b), 0) } else { (a, b, lag) })
         .collect();
     GraphScore {
@@ -41,7 +64,7 @@ pub fn score_graph(found: &CausalGraph, truth: &CausalGraph) -> GraphScore {
     }
 }
 
-fn arrows(graph: &CausalGraph) -> BTreeSet<(&str, &str, usize)> {
+fn arrows(graph: &CausalGraph) -> BTreeSet<Arrow<'_>> {
     let directions = graph.cross_edges().flat_map(|edge| {
         let (cause, effect) = (graph.names[edge.cause].as_str(), graph.names[edge.effect].as_str());
         [(cause, effect, edge.lag), (effect, cause, edge.lag)].into_iter().take(if edge.oriented { 1 } else { 2 })

@@ -1,6 +1,7 @@
 //! A simulator of CaDRe's Eq. 1: hidden drivers with dynamics of their own, a graph among the observed variables,
 //! and noise whose scale the drivers modulate.
 
+use super::MAX_CELLS;
 use crate::base::random::Rng;
 use crate::base::{Error, Result};
 use crate::data::{CausalGraph, Edge, Series};
@@ -8,7 +9,6 @@ use crate::linalg::dense::{column_scales, standardised};
 use faer::Mat;
 
 const BURN_IN: usize = 200;
-const MAX_CELLS: usize = 50_000_000;
 
 /// What to simulate.
 #[derive(Clone, Debug, PartialEq, serde::Serialize)]

@@ -7,6 +7,9 @@ pub(super) const NAMES: [&str; 4] = ["edges.svg", "latents.svg", "latent_edges.s
 const POSITIVE: &str = "#b2182b";
 const NEGATIVE: &str = "#2166ac";
 
+const MATRIX: &str = "Each row is a cause and each column its effect. Red is positive and blue negative; stronger is darker. \
+        A square is a same-step edge, a diamond a lagged one, and a pair of rings a link whose direction is unknown.";
+
 pub(super) struct Figure {
     pub file: &'static str,
     pub heading: &'static str,
@@ -22,8 +25,6 @@ pub(super) fn escape(text: &str) -> String {
 
 /// The figures that have something to show.
 pub(super) fn of(fit: &Fit) -> Vec<Figure> {
-    const MATRIX: &str = "Each row is a cause and each column its effect. Red is positive and blue negative; stronger is darker. \
-        A square is a same-step edge, a diamond a lagged one, and a pair of rings a link whose direction is unknown.";
     let all = [
         ("Edges", MATRIX, matrix(fit.model.graph())),
         ("Drivers", "Each has mean 0 and variance 1. Its sign is arbitrary.", drivers(&fit.hidden.drivers)),
@@ -39,6 +40,10 @@ pub(super) fn of(fit: &Fit) -> Vec<Figure> {
         .zip(all)
         .filter_map(|(file, (heading, caption, svg))| Some(Figure { file, heading, caption, svg: svg? }))
         .collect()
+}
+
+pub(super) fn of_graph(graph: &CausalGraph) -> Option<Figure> {
+    Some(Figure { file: NAMES[0], heading: "Edges", caption: MATRIX, svg: matrix(graph)? })
 }
 
 fn document(width: f64, height: f64, body: &str) -> String {
@@ -115,9 +120,6 @@ const PANEL: f64 = 100.0;
 
 /// A panel with one line. A long series is drawn as its lowest and highest value in each pixel, so no peak is lost.
 fn panel(values: &[f64], top: f64, name: &str) -> String {
-    let range = |values: &[f64]| {
-        values.iter().fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), &value| (low.min(value), high.max(value)))
-    };
     let ((low, high), runs) = (range(values), values.chunks(values.len().div_ceil(WIDTH as usize)));
     let (across, height) =
         (WIDTH / (runs.len() - 1).max(1) as f64, |value: f64| top + PANEL * (high - value) / (high - low).max(1e-12));
@@ -158,4 +160,48 @@ fn drivers(drivers: &Series) -> Option<String> {
 
 fn training(curve: &[f64]) -> Option<String> {
     (!curve.is_empty()).then(|| panels(&[("loss", curve.to_vec())], "start", "end"))
+}
+
+/// Grids of positive values in row-major order, five to a line, on one logarithmic scale. Each axis is a name and its values.
+pub(super) fn heat_maps(
+    title: &str,
+    panels: &[(String, Vec<f64>)],
+    down: (&str, &[f64]),
+    across: (&str, &[f64]),
+) -> String {
+    const CELL: f64 = 26.0;
+    let logarithm = |value: f64| value.max(1e-12).log10();
+    let (low, high) =
+        range(&Vec::from_iter(panels.iter().flat_map(|(_, values)| values).map(|&value| logarithm(value))));
+    let (width, height) = (CELL * across.1.len() as f64 + 50.0, CELL * down.1.len() as f64 + 50.0);
+    let scale = format!(
+        "{title}, from {:.0e} (white) to {:.0e} (red). Rows: {}. Columns: {}.",
+        10f64.powf(low),
+        10f64.powf(high),
+        down.0,
+        across.0
+    );
+    let mut body = text(10.0, 16.0, "start", &scale);
+    for (index, (name, values)) in panels.iter().enumerate() {
+        let (left, top) = (40.0 + width * (index % 5) as f64, 50.0 + height * (index / 5) as f64);
+        body += &(text(left, top - 6.0, "start", name) + &frame(left, top, width - 50.0, height - 50.0));
+        body.extend(
+            down.1
+                .iter()
+                .enumerate()
+                .map(|(row, value)| text(left - 4.0, top + CELL * (row as f64 + 0.65), "end", &value.to_string())),
+        );
+        body.extend(across.1.iter().enumerate().map(|(column, value)| {
+            text(left + CELL * (column as f64 + 0.5), top + height - 37.0, "middle", &value.to_string())
+        }));
+        body.extend(values.iter().enumerate().map(|(at, &value)| {
+            let (x, y, opacity) = (left + CELL * (at % across.1.len()) as f64, top + CELL * (at / across.1.len()) as f64, (logarithm(value) - low) / (high - low).max(1e-12));
+            format!("<rect x=\"{x}\" y=\"{y}\" width=\"{CELL}\" height=\"{CELL}\" fill=\"{POSITIVE}\" fill-opacity=\"{opacity:.2}\"><title>{value:.2e}</title></rect>\n")
+        }));
+    }
+    document(5.0 * width, 30.0 + height * panels.len().div_ceil(5) as f64, &body)
+}
+
+fn range(values: &[f64]) -> (f64, f64) {
+    values.iter().fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), &value| (low.min(value), high.max(value)))
 }

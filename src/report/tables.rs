@@ -2,7 +2,8 @@
 
 use super::{Folder, TABLES};
 use crate::base::{Error, Result};
-use crate::data::{CausalGraph, Edge, Series};
+use crate::data::table::{self, Source};
+use crate::data::{CausalGraph, Edge, Series, StructuralMatrix};
 use std::borrow::Cow;
 use std::io::{self, Write};
 use std::path::Path;
@@ -62,7 +63,7 @@ pub fn write_edges(file: impl Write, graph: &CausalGraph) -> io::Result<()> {
     writer.write_record(["cause", "effect", "lag", "weight", "oriented", "standardised_weight"])?;
     let (mut weight, mut standardised) = (String::new(), String::new());
     for edge in &graph.edges {
-        Digits::Single.write(edge.weight, &mut weight);
+        Digits::All.write(edge.weight, &mut weight);
         Digits::Single.write(edge.standardised_weight, &mut standardised);
         let [cause, effect] = [edge.cause, edge.effect].map(|variable| as_text(&graph.names[variable]));
         writer.write_record([
@@ -95,6 +96,43 @@ pub fn write_series(file: impl Write, series: &Series, digits: Digits) -> io::Re
     writer.flush()
 }
 
+/// One row for each effect and one column for each cause, as the corner cell says.
+pub fn write_matrix(file: impl Write, matrix: &StructuralMatrix) -> io::Result<()> {
+    let (mut writer, mut text) = (csv::Writer::from_writer(file), String::new());
+    writer.write_record(
+        ["effect (row) by cause (column)".into()]
+            .into_iter()
+            .chain(matrix.names.iter().map(|name| as_text(name).into_owned())),
+    )?;
+    for (name, terms) in matrix.names.iter().zip(&matrix.rows) {
+        let mut row = vec![0.0; matrix.names.len()];
+        terms.iter().for_each(|&(cause, weight)| row[cause] = weight);
+        writer.write_field(&*as_text(name))?;
+        for weight in row {
+            if weight != 0.0 {
+                Digits::All.write(weight, &mut text);
+            }
+            writer.write_field(if weight == 0.0 { "0" } else { &text })?;
+        }
+        writer.write_record(None::<&[u8]>)?;
+    }
+    writer.flush()
+}
+
+/// Reads what [`write_matrix`] wrote.
+pub fn read_matrix(path: &Path) -> Result<StructuralMatrix> {
+    let names = read_names(path)?;
+    let row = |record: csv::Result<csv::StringRecord>| {
+        let weights = record.ok()?.iter().skip(1).map(|cell| cell.parse().ok()).collect::<Option<Vec<f64>>>()?;
+        Some(weights.into_iter().enumerate().filter(|term| term.1 != 0.0).collect())
+    };
+    let rows = open(path).map_err(|cause| in_file(path, cause))?.records().map(row).collect::<Option<Vec<_>>>();
+    let rows = rows
+        .filter(|rows| rows.len() == names.len())
+        .ok_or_else(|| in_file(path, "this is not a square matrix of numbers"))?;
+    Ok(StructuralMatrix { names, rows })
+}
+
 fn open(path: &Path) -> csv::Result<csv::Reader<std::fs::File>> {
     csv::ReaderBuilder::new().trim(csv::Trim::All).from_path(path)
 }
@@ -106,7 +144,7 @@ fn in_file(path: &Path, cause: impl std::fmt::Display) -> Error {
 /// Reads a table with the columns `cause` and `effect`, and optionally `lag` and `oriented`. Weights are not read.
 /// Also says whether it has lags.
 pub fn read_edges(path: &Path) -> Result<(CausalGraph, bool)> {
-    let rows = crate::data::table::read_text_rows(path, "cause")?;
+    let rows = table::read_text_rows(Source::Path(path), "cause")?;
     let column =
         |name: &str| rows.first().and_then(|header| header.iter().position(|cell| cell.eq_ignore_ascii_case(name)));
     let (Some(cause), Some(effect)) = (column("cause"), column("effect")) else {
@@ -134,7 +172,7 @@ pub fn read_edges(path: &Path) -> Result<(CausalGraph, bool)> {
     Ok((graph, lag.is_some()))
 }
 
-/// The variables of a table that [`write_series`] wrote.
+/// The variables of a table that [`write_series`] or [`write_matrix`] wrote.
 pub fn read_names(path: &Path) -> Result<Vec<String>> {
     let header = open(path).and_then(|mut reader| reader.headers().cloned()).map_err(|cause| in_file(path, cause))?;
     Ok(header.iter().skip(1).map(|name| from_text(name).to_owned()).collect())
@@ -145,5 +183,5 @@ pub fn read_drivers(path: &Path) -> Result<Series> {
     if read_names(path)?.is_empty() {
         return Ok(Series::without_variables(open(path).map_err(|cause| in_file(path, cause))?.records().count()));
     }
-    Ok(crate::data::table::read(path, &Default::default())?.series)
+    Ok(table::read_series(Source::Path(path), &Default::default())?.data)
 }

@@ -5,6 +5,7 @@ use hindcause::base::random::Rng;
 use hindcause::cadre::paper::PaperSettings;
 use hindcause::cadre::{Cadre, Estimator, Fit, Model};
 use hindcause::data::Series;
+use hindcause::data::table::{Source, read_series};
 use hindcause::eval::{World, match_drivers, score_graph};
 use std::ops::ControlFlow;
 
@@ -215,9 +216,7 @@ fn the_paper_estimator_trains_and_reads_out() {
 fn a_stored_model_of_format_1_gives_the_drivers_that_it_gave() {
     let bytes = std::fs::read("tests/fixtures/format-1/model.safetensors").unwrap();
     let read = |name: &str| {
-        hindcause::data::table::read(format!("tests/fixtures/format-1/{name}").as_ref(), &Default::default())
-            .unwrap()
-            .series
+        read_series(Source::Path(format!("tests/fixtures/format-1/{name}").as_ref()), &Default::default()).unwrap().data
     };
     let model = Model::from_bytes(&bytes).unwrap();
     let (found, expected) = (model.apply(&read("data.csv")).unwrap().drivers, read("latents.csv"));

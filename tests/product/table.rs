@@ -1,6 +1,13 @@
 use hindcause::Error;
-use hindcause::data::table::{Missing, Table, TableOptions, parse};
+use hindcause::data::table::{Missing, Source, TableOptions, read_moments, read_series};
+use hindcause::data::{Moments, Series};
 use std::io::Write;
+
+type Table = hindcause::data::table::Table<Series>;
+
+fn parse(bytes: Vec<u8>, options: &TableOptions) -> hindcause::Result<Table> {
+    read_series(Source::Bytes(&bytes), options)
+}
 
 fn read(text: impl Into<Vec<u8>>) -> Table {
     parse(text.into(), &TableOptions::default()).unwrap()
@@ -19,7 +26,7 @@ fn codes(table: &Table) -> Vec<&str> {
 
 /// As text, so that NaN equals NaN.
 fn values(table: &Table) -> String {
-    format!("{:?}", Vec::from_iter((0..table.series.steps()).map(|step| table.series.row(step))))
+    format!("{:?}", Vec::from_iter((0..table.data.steps()).map(|step| table.data.row(step))))
 }
 
 const CLEAN: &str = "a,b\n1.5,-2000.25\n0.75,3\n-1,7.5\n";
@@ -47,7 +54,7 @@ fn a_file_reads_the_same_however_it_was_saved() {
     for bytes in texts.map(Vec::from).into_iter().chain([zipped.finish().unwrap(), utf16]) {
         let table = read(bytes.clone());
         assert_eq!(
-            (table.series.names().join(","), values(&table).as_str()),
+            (table.data.names().join(","), values(&table).as_str()),
             ("a,b".into(), VALUES),
             "{}",
             String::from_utf8_lossy(&bytes)
@@ -57,8 +64,8 @@ fn a_file_reads_the_same_however_it_was_saved() {
 
 #[test]
 fn numbers_can_be_names_and_a_header_can_be_absent() {
-    assert_eq!(read("0,1,2\n0.5,1.5,2.1\n0.1,0.2,0.3\n0.4,0.1,0.2\n").series.names(), ["0", "1", "2"]);
-    assert_eq!(read("date,59,77\n2020-01-01,4,9\n2020-01-02,5,8\n2020-01-03,3,1\n").series.names(), ["59", "77"]);
+    assert_eq!(read("0,1,2\n0.5,1.5,2.1\n0.1,0.2,0.3\n0.4,0.1,0.2\n").data.names(), ["0", "1", "2"]);
+    assert_eq!(read("date,59,77\n2020-01-01,4,9\n2020-01-02,5,8\n2020-01-03,3,1\n").data.names(), ["59", "77"]);
     assert_eq!(values(&read("a,b\n1,2\n4,3\n2,9\n")), "[[1.0, 2.0], [4.0, 3.0], [2.0, 9.0]]");
     assert_eq!(values(&read("fall,b\n3,2\n2,3\n1,9\n")), "[[3.0, 2.0], [2.0, 3.0], [1.0, 9.0]]");
     let bare = read(&CLEAN[4..]);
@@ -74,7 +81,7 @@ fn missing_values_are_gaps_and_codes_are_counted() {
     assert!(table.warnings[0].message.starts_with("1 values"));
     assert_eq!(values(&read("a,b\n1,2\n,\n4,3\n2,9\n,\n")), "[[1.0, 2.0], [NaN, NaN], [4.0, 3.0], [2.0, 9.0]]");
     assert_eq!(values(&read("time,a\n1,2\n,\n2,3\n3,9\n")), "[[2.0], [3.0], [9.0]]");
-    let with = |missing| parse(text.into(), &TableOptions { missing, ..Default::default() }).unwrap().series;
+    let with = |missing| parse(text.into(), &TableOptions { missing, ..Default::default() }).unwrap().data;
     assert_eq!(with(Missing::None).row(1), [-9999.0, 2.0]);
     assert!(with(Missing::Code(2.0)).row(1)[1].is_nan() && with(Missing::Code(2.0)).row(1)[0] == -9999.0);
 }
@@ -89,7 +96,7 @@ fn breaks_in_time_become_seams() {
             rows.collect::<String>()
         ));
         assert!(!codes(&table).contains(&"time-not-understood"), "{stamps:?}");
-        table.series.seams().to_vec()
+        table.data.seams().to_vec()
     };
     assert_eq!(seams(&["1", "2", "3", "7", "8", "8", "9", "1", "2", "3"]), [3, 5, 7]);
     assert_eq!(seams(&["2020-01", "2020-02", "2020-03", "2020-05", "2020-06"]), [3]);
@@ -113,7 +120,7 @@ fn columns_are_chosen_and_set_aside_by_name() {
     let names = |columns: &[&str], drop: &[&str]| {
         let [columns, drop] = [columns, drop].map(|names| names.iter().map(|name| name.to_string()).collect());
         parse(text.into(), &TableOptions { columns, drop, ..Default::default() })
-            .map(|table| table.series.names().join(","))
+            .map(|table| table.data.names().join(","))
     };
     assert_eq!(names(&[], &["a"]).unwrap(), "b");
     assert_eq!(names(&["year", "a"], &[]).unwrap(), "year,a");
@@ -135,5 +142,37 @@ fn bad_files_are_refused_with_their_cause() {
     ];
     for (bytes, cause) in cases {
         assert!(refusal(bytes).contains(cause), "{} lacks {cause}", refusal(bytes));
+    }
+}
+
+#[test]
+fn large_numbers_are_not_taken_for_fill_values() {
+    assert_eq!(
+        values(&read("a,b\n1.5,1\n3e19,5\n7e21,1e20\n2,3\n")),
+        "[[1.5, 1.0], [3e19, 5.0], [7e21, NaN], [2.0, 3.0]]"
+    );
+}
+
+#[test]
+fn moments_are_the_same_whether_the_table_is_kept_or_read_twice() {
+    for rows in [300, 80_000] {
+        let row = |i: usize| [1e9 + (i * i % 17) as f64, (i * i * i % 29) as f64 * 1e-200];
+        let cell = |i: usize| if i % 100 == 7 { "-9999".into() } else { format!("{:e}", row(i)[1]) };
+        let text: String = (0..rows).map(|i| format!("{i},{},{},\n", row(i)[0], cell(i))).collect();
+        let table = read_moments(Source::Bytes(format!("index,a,b,land\n{text}").as_bytes()), &TableOptions::default())
+            .unwrap();
+        assert_eq!(
+            Vec::from_iter(table.warnings.iter().map(|warning| warning.code)),
+            ["empty-columns", "missing-codes"]
+        );
+        assert_eq!((table.data.rows(), table.data.incomplete_rows()), (rows - rows / 100, rows / 100));
+
+        let complete = Vec::from_iter((0..rows).filter(|i| i % 100 != 7).flat_map(row));
+        assert_eq!(table.data.sd(), Moments::from_rows(vec!["a".into(), "b".into()], &complete).unwrap().sd());
+        let a = Vec::from_iter(complete.iter().step_by(2).map(|value| value - 1e9));
+        let mean = a.iter().sum::<f64>() / a.len() as f64;
+        let variance = a.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / (a.len() - 1) as f64;
+        approx::assert_relative_eq!(table.data.sd()[0], variance.sqrt(), max_relative = 1e-10);
+        assert!(table.data.sd()[1] > 1e-200);
     }
 }

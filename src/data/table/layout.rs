@@ -1,83 +1,25 @@
 //! Finds the delimiter, the header and the first row of data.
 
+use super::TableOptions;
 use super::number::{Decimal, is_missing, is_number};
+use super::rows::{DELIMITERS, Dialect, Row};
 use super::time::is_date;
 use crate::base::{Error, Result};
-use crate::data::Warning;
-use csv::StringRecord;
+use crate::data::{Warning, list_names};
 
-/// In rising order of preference.
-const DELIMITERS: [u8; 5] = [b' ', b'|', b',', b'\t', b';'];
-/// How many rows the layout is judged by.
+/// The most rows that the layout is judged by.
 const SAMPLE_ROWS: usize = 200;
 
 pub(super) struct Layout {
-    delimiter: u8,
-    /// Where the data starts.
-    start: usize,
+    pub dialect: Dialect,
+    /// The byte at which the data starts.
+    pub start: u64,
     pub names: Vec<String>,
     pub decimal: Decimal,
 }
 
-/// A row, with its cells trimmed.
-pub(super) struct Row {
-    start: usize,
-    pub line: u64,
-    pub cells: StringRecord,
-}
-
-impl Row {
-    pub fn is_blank(&self) -> bool {
-        self.cells.as_slice().is_empty()
-    }
-}
-
-fn rows(text: &str, delimiter: u8) -> impl Iterator<Item = Row> {
-    rows_and_blanks(text, delimiter).filter(|row| !row.is_blank())
-}
-
-/// Keeps rows of nothing but delimiters. With a space as delimiter, any run of spaces separates two cells.
-fn rows_and_blanks(text: &str, delimiter: u8) -> impl Iterator<Item = Row> {
-    let reader =
-        csv::ReaderBuilder::new().delimiter(delimiter).has_headers(false).flexible(true).from_reader(text.as_bytes());
-    // Reading valid text from memory, with rows of any length allowed, cannot fail.
-    let row = move |mut cells: StringRecord| {
-        // The parser's position lies before the line ends that it then skips.
-        let (start, line) = cells.position().map_or((0, 0), |position| (position.byte() as usize, position.line()));
-        let skipped = text.as_bytes()[start..].iter().take_while(|byte| matches!(byte, b'\r' | b'\n'));
-        let line = line + skipped.filter(|&&byte| byte == b'\n').count() as u64;
-        if delimiter == b' ' {
-            cells = cells.iter().flat_map(|cell| cell.split('\t')).filter(|cell| !cell.is_empty()).collect();
-        }
-        cells.trim();
-        // A space after the delimiter hides the quotes from the parser.
-        if cells.as_slice().contains('"') {
-            cells = cells
-                .iter()
-                .map(|cell| cell.strip_prefix('"').and_then(|cell| cell.strip_suffix('"')).unwrap_or(cell))
-                .collect();
-        }
-        Row { start, line, cells }
-    };
-    reader
-        .into_records()
-        .map_while(std::result::Result::ok)
-        .map(row)
-        .filter(|row| row.cells.len() > 1 || !row.is_blank())
-}
-
-/// Split by the delimiter that makes `heading` a cell of its own; empty if none does.
-pub(super) fn rows_from_heading(text: &str, heading: &str) -> Vec<Vec<String>> {
-    let with = |delimiter: u8| -> Vec<Vec<String>> {
-        let from_header =
-            rows(text, delimiter).skip_while(|row| !row.cells.iter().any(|cell| cell.eq_ignore_ascii_case(heading)));
-        from_header.map(|row| row.cells.iter().map(str::to_owned).collect()).collect()
-    };
-    DELIMITERS.into_iter().rev().map(with).find(|rows| !rows.is_empty()).unwrap_or_default()
-}
-
 fn is_value(cell: &str) -> bool {
-    is_number(cell) || is_date(cell)
+    cell.len() <= 64 && (is_number(cell) || is_date(cell))
 }
 
 fn filled(row: &Row) -> usize {
@@ -86,28 +28,29 @@ fn filled(row: &Row) -> usize {
 
 /// The delimiter under which most of the text is values. A numeric table needs no more than that; general
 /// sniffers go by the number of cells, and so split at decimal commas.
-fn delimiter(text: &str) -> u8 {
-    let sample = &text[..text.floor_char_boundary(1 << 18)];
-    let value_bytes = |delimiter: u8| -> usize {
-        let of_row =
-            |row: Row| row.cells.iter().filter(|cell| is_value(cell)).map(|cell| cell.len() + 1).sum::<usize>();
-        rows(sample, delimiter).take(SAMPLE_ROWS).map(of_row).sum()
-    };
+fn dialect(start: &str) -> Dialect {
     // Rows such as 1,2 are one column with decimal commas only under a header without any.
-    let starts_with_commas = sample.lines().next().is_some_and(|line| line.contains(','));
-    let is_possible = |&delimiter: &u8| {
-        !starts_with_commas
-            || rows(sample, delimiter)
-                .take(SAMPLE_ROWS)
-                .any(|row| row.cells.len() > 1 && row.cells.iter().any(is_value))
+    let starts_with_commas = start.lines().next().is_some_and(|line| line.contains(','));
+    let value_bytes = |dialect: &Dialect| {
+        let rows =
+            dialect.filled_rows(start).take(SAMPLE_ROWS).filter(|row| row.cells.len() > 1 || !starts_with_commas);
+        rows.map(|row| {
+            row.cells.iter().take(32).filter(|cell| is_value(cell)).map(|cell| cell.len() + 1).sum::<usize>()
+        })
+        .sum::<usize>()
     };
-    DELIMITERS.into_iter().filter(is_possible).max_by_key(|&delimiter| value_bytes(delimiter)).unwrap_or(b',')
+    DELIMITERS
+        .map(|delimiter| Dialect::new(start, delimiter))
+        .into_iter()
+        .max_by_key(value_bytes)
+        .expect("there are delimiters")
 }
 
 impl Layout {
-    pub fn detect(text: &str, warnings: &mut Vec<Warning>) -> Result<Layout> {
-        let delimiter = delimiter(text);
-        let sample: Vec<Row> = rows(text, delimiter).take(SAMPLE_ROWS).collect();
+    /// From the first lines of the text.
+    pub fn detect(start: &str, options: &TableOptions, warnings: &mut Vec<Warning>) -> Result<Layout> {
+        let dialect = dialect(start);
+        let sample: Vec<Row> = dialect.filled_rows(start).take(SAMPLE_ROWS).collect();
         Error::require(!sample.is_empty(), || "the file is empty".into())?;
         let later = &sample[sample.len() / 2..];
         let width = later
@@ -156,14 +99,11 @@ impl Layout {
                 (0..width).map(|column| format!("x{column}")).collect()
             }
         };
-        let decimal = Decimal::detect(sample[skipped..].iter().flat_map(|row| &row.cells), delimiter)?;
-        Ok(Layout { delimiter, start: sample.get(skipped).map_or(usize::MAX, |row| row.start), names, decimal })
-    }
-
-    pub fn data_rows(&self, text: &str) -> impl Iterator<Item = Row> {
-        rows_and_blanks(text, self.delimiter)
-            .filter(|row| row.start >= self.start)
-            .filter(|row| !row.cells[0].starts_with("# ") && row.cells[0] != *"#")
+        if let Some(name) = options.columns.iter().chain(&options.drop).find(|name| !names.contains(name)) {
+            return Err(Error::Input(format!("there is no column {name:?}; the columns are {}", list_names(&names))));
+        }
+        let decimal = Decimal::detect(sample[skipped..].iter().flat_map(|row| &row.cells), dialect.delimiter)?;
+        Ok(Layout { dialect, start: sample.get(skipped).map_or(u64::MAX, |row| row.start), names, decimal })
     }
 }
 

@@ -1,17 +1,20 @@
-//! Reads a series from delimited text, plain or gzipped, as people save it.
+//! Reads delimited text, plain or gzipped, as people save it.
 
+mod as_moments;
+mod as_series;
 mod columns;
 mod layout;
 mod number;
+mod rows;
 mod scan;
 mod text;
 mod time;
 
-use super::{Series, Warning};
-use crate::base::{Error, Result};
-use layout::Layout;
-use sha2::{Digest, Sha256};
-use std::path::Path;
+pub use text::Source;
+
+use super::{Moments, Series, Warning};
+use crate::base::Result;
+use rows::{DELIMITERS, Dialect};
 
 /// Which numbers stand for a missing value, besides empty cells and words such as `NA`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize)]
@@ -37,38 +40,37 @@ pub struct TableOptions {
     pub missing: Missing,
 }
 
-/// A series, and what reading it brought up.
+/// A table's data, and what reading it brought up.
 #[derive(Clone, Debug)]
-pub struct Table {
-    /// The variables, oldest row first.
-    pub series: Series,
+pub struct Table<T> {
+    /// The variables.
+    pub data: T,
     /// What was set aside, reordered or taken as missing.
     pub warnings: Vec<Warning>,
     /// Of the file's bytes, in hexadecimal.
     pub sha256: String,
 }
 
-/// Reads a file. Every error is an [`Error::Input`] that names it.
-pub fn read(path: &Path, options: &TableOptions) -> Result<Table> {
-    text::read_bytes(path).and_then(|bytes| parse(bytes, options)).map_err(in_file(path))
+/// Reads a table as a series, oldest row first. Every error is a [`crate::Error::Input`] that names the file.
+pub fn read_series(source: Source, options: &TableOptions) -> Result<Table<Series>> {
+    as_series::read(source, options).map_err(|cause| source.blame(cause))
 }
 
-/// The rows of a table of text, from the first that has a cell named `heading` on.
-pub(crate) fn read_text_rows(path: &Path, heading: &str) -> Result<Vec<Vec<String>>> {
-    let text = text::read_bytes(path).and_then(text::decode).map_err(in_file(path))?;
-    Ok(layout::rows_from_heading(&text, heading))
+/// Reads the moments of a table's complete rows, however many there are. Errors are as for [`read_series`].
+pub fn read_moments(source: Source, options: &TableOptions) -> Result<Table<Moments>> {
+    as_moments::read(source, options).map_err(|cause| source.blame(cause))
 }
 
-fn in_file(path: &Path) -> impl Fn(Error) -> Error {
-    move |cause| Error::Input(format!("{}: {cause}", path.display()))
-}
-
-/// Reads the contents of a file.
-pub fn parse(bytes: Vec<u8>, options: &TableOptions) -> Result<Table> {
-    let sha256 = Sha256::digest(&bytes).iter().map(|byte| format!("{byte:02x}")).collect();
-    let text = text::decode(bytes)?;
-    let mut warnings = Vec::new();
-    let layout = Layout::detect(&text, &mut warnings)?;
-    let series = columns::read(&text, &layout, options, &mut warnings)?;
-    Ok(Table { series, warnings, sha256 })
+/// The rows of a table of text, from the first that has a cell named `heading` on; none if there is no such row.
+pub(crate) fn read_text_rows(source: Source, heading: &str) -> Result<Vec<Vec<String>>> {
+    let is_header = |row: &rows::Row| row.cells.iter().any(|cell| cell.eq_ignore_ascii_case(heading));
+    let read = source.with_text(|start, text| {
+        let mut dialects = DELIMITERS.into_iter().rev().map(|delimiter| Dialect::new(start, delimiter));
+        let Some(dialect) = dialects.find(|dialect| dialect.filled_rows(start).any(|row| is_header(&row))) else {
+            return Ok(Vec::new());
+        };
+        let rows = dialect.rows(text).collect::<Result<Vec<_>>>()?.into_iter().filter(|row| !row.is_blank());
+        Ok(rows.skip_while(|row| !is_header(row)).map(|row| row.cells.iter().map(str::to_owned).collect()).collect())
+    });
+    read.map(|(rows, _)| rows).map_err(|cause| source.blame(cause))
 }

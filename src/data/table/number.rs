@@ -26,7 +26,7 @@ impl Decimal {
     /// semicolons go with decimal commas, and commas with decimal points.
     pub fn detect<'a>(cells: impl Iterator<Item = &'a str>, delimiter: u8) -> Result<Decimal> {
         let (mut points, mut commas, mut ambiguous) = (0, 0, None);
-        for cell in cells.filter(|cell| cell.contains([',', '.'])).take(100_000) {
+        for cell in cells.filter(|cell| cell.contains([',', '.'])).take(2000) {
             match (Decimal::Point.parse(cell), Decimal::Comma.parse(cell)) {
                 (Some(_), None) => points += 1,
                 (None, Some(_)) => commas += 1,
@@ -71,20 +71,11 @@ impl Decimal {
     }
 }
 
-/// Sets the customary codes for a missing value to NaN, where they lie farther from the rest than its whole range.
-/// Returns how many there were.
-pub(super) fn blank_customary_codes(column: &mut [f64]) -> usize {
-    const CODES: [f64; 14] = [
-        -99.0, -99.9, -99.99, -999.0, -999.9, -999.99, -9999.0, -9999.9, -99999.0, -32768.0, 999.9, 9999.0, 9999.9,
-        99999.0,
-    ];
-    // NetCDF and the climate models fill with 1e20, 1e30, 9.97e36 and the like.
-    let is_code = |value: f64| {
-        (1e20..1e39).contains(&(value.abs() * 1.000_001)) || CODES.iter().any(|code| (value - code).abs() < 1e-3)
-    };
-    let rest = column.iter().copied().filter(|&value| !value.is_nan() && !is_code(value));
-    let (low, high) =
-        rest.fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), value| (low.min(value), high.max(value)));
-    let is_far = |value: f64| low <= high && (value < low - (high - low) || value > high + (high - low));
-    column.iter_mut().filter(|value| is_far(**value) && is_code(**value)).map(|value| *value = f64::NAN).count()
+/// Whether a number is one that customarily stands for a missing value.
+pub(super) fn is_customary_code(value: f64) -> bool {
+    const NEGATIVE: [f64; 10] = [99.0, 99.9, 99.99, 999.0, 999.9, 999.99, 9999.0, 9999.9, 99999.0, 32768.0];
+    // The large ones are the fill values of NetCDF, GRIB and the climate models.
+    const EITHER: [f64; 10] = [999.9, 9999.0, 9999.9, 99999.0, 1e20, 9.999e20, 1e30, 1e36, 9.96921e36, 3.402823e38];
+    let is_among = |codes: [f64; 10]| codes.iter().any(|code| (value.abs() - code).abs() < 1e-6 * code);
+    value.abs() > 98.0 && (is_among(EITHER) || value < 0.0 && is_among(NEGATIVE))
 }

@@ -1,87 +1,120 @@
-//! Parses every cell of a table, column by column.
+//! One pass over a table's data: every cell parsed, and what each column turned out to hold.
 
 use super::layout::Layout;
-use super::number::is_number;
+use super::number::{is_customary_code, is_number};
+use super::rows::Row;
 use super::time;
 use crate::base::{Error, Result};
 use crate::data::Warning;
+use std::io::Read;
 
 /// What a spreadsheet calls a row that is computed from the others.
 const SUMMARY_LABELS: [&str; 7] = ["total", "totals", "grand total", "subtotal", "sum", "mean", "average"];
 
-pub(super) struct RawColumn<'a> {
-    pub name: &'a str,
-    pub values: Vec<f64>,
+/// What is known of a column after a pass. It takes no memory for each row.
+#[derive(Clone)]
+pub(super) struct Profile {
+    pub numbers: usize,
     /// How many cells are neither numbers nor missing, and the first of them with its line.
     pub words: usize,
     pub first_word: Option<(u64, String)>,
-    /// Every cell, if the column may hold time.
-    pub labels: Option<Vec<String>>,
+    pub is_whole: bool,
+    /// The least and the greatest number that is no customary code for a missing value.
+    pub range: (f64, f64),
+    first_step: f64,
+    previous: f64,
+    rises_evenly: bool,
 }
 
-/// Also returns, for each row of nothing but delimiters, how many other rows come before it.
-pub(super) fn scan<'a>(
-    text: &str,
-    layout: &'a Layout,
-    warnings: &mut Vec<Warning>,
-) -> Result<(Vec<RawColumn<'a>>, Vec<usize>)> {
-    let mut columns: Vec<_> = layout
-        .names
-        .iter()
-        .map(|name| RawColumn { name, values: Vec::new(), words: 0, first_word: None, labels: None })
-        .collect();
-    let mut rows = layout.data_rows(text).peekable();
-    for (position, (column, cell)) in columns.iter_mut().zip(rows.peek().iter().flat_map(|row| &row.cells)).enumerate()
-    {
-        column.labels =
-            (position == 0 || time::is_time_name(column.name) || time::is_date(cell) || time::is_time_of_day(cell))
-                .then(Vec::new);
+impl Profile {
+    const EMPTY: Profile = Profile {
+        numbers: 0,
+        words: 0,
+        first_word: None,
+        is_whole: true,
+        range: (f64::INFINITY, f64::NEG_INFINITY),
+        first_step: f64::NAN,
+        previous: f64::NAN,
+        rises_evenly: true,
+    };
+
+    fn add(&mut self, value: f64, row: usize) {
+        let step = value - std::mem::replace(&mut self.previous, value);
+        if row == 1 {
+            self.first_step = step;
+        }
+        self.rises_evenly &= row == 0 || step > 0.0 && (step - self.first_step).abs() <= 1e-6 * step;
+        self.is_whole = self.is_whole && value.fract() == 0.0;
+        self.numbers += usize::from(!value.is_nan());
+        if !is_customary_code(value) {
+            self.range = (self.range.0.min(value), self.range.1.max(value));
+        }
     }
+
+    /// Whether it rises by the same amount in every row.
+    pub fn counts_rows(&self) -> bool {
+        self.rises_evenly && self.numbers > 2
+    }
+}
+
+/// A row of the data.
+pub(super) enum Entry<'a> {
+    /// Nothing but delimiters.
+    Blank,
+    /// Its cells, and their values with NaN for all that are not numbers.
+    Cells(&'a Row, &'a [f64]),
+}
+
+pub(super) fn scan(
+    text: &mut dyn Read,
+    layout: &Layout,
+    warnings: &mut Vec<Warning>,
+    mut visit: impl FnMut(Entry) -> Result<()>,
+) -> Result<Vec<Profile>> {
+    let width = layout.names.len();
     // The header may end in a delimiter that the rows lack.
     let needed = layout.names.iter().rposition(|name| !name.is_empty()).map_or(1, |last| last + 1);
-    let mut short: Option<(u64, usize)> = None;
-    let mut blanks = Vec::new();
-    for row in rows {
-        if row.is_blank() {
-            blanks.push(columns[0].values.len());
-            continue;
-        }
+    let misfit = |row: &Row| {
+        Error::Input(format!("line {} has {} cells, and the table has {width} columns", row.line, row.cells.len()))
+    };
+    let (mut profiles, mut values, mut count, mut note) = (vec![Profile::EMPTY; width], vec![f64::NAN; width], 0, None);
+    for row in layout.dialect.rows(text) {
+        let row = row?;
         let label = row.cells.iter().find(|cell| !cell.is_empty()).unwrap_or_default();
-        if SUMMARY_LABELS.iter().any(|word| word.eq_ignore_ascii_case(label.trim_end_matches(':'))) {
-            warnings.push(Warning::new(
-                "summary-row",
-                format!("Line {} was left out, since it is labelled {label:?}.", row.line),
-            ));
+        if row.start < layout.start || row.cells[0].starts_with("# ") || row.cells[0] == *"#" {
             continue;
-        }
-        let length = row.cells.len();
-        let is_note = length < needed && !row.cells.iter().any(|cell| is_number(cell) || time::is_date(cell));
-        // Notes may follow the table, but nothing may follow them.
-        let misfit = if is_note {
-            None
+        } else if row.is_blank() {
+            visit(Entry::Blank)?;
+        } else if SUMMARY_LABELS.iter().any(|word| word.eq_ignore_ascii_case(label.trim_end_matches(':'))) {
+            let message = format!("Rows labelled {label:?} were left out, first line {}.", row.line);
+            warnings.extend(
+                warnings
+                    .iter()
+                    .all(|earlier| earlier.code != "summary-row")
+                    .then(|| Warning::new("summary-row", message)),
+            );
+        } else if row.cells.len() < needed && !row.cells.iter().any(|cell| is_number(cell) || time::is_date(cell)) {
+            note.get_or_insert(row);
+        } else if note.is_some()
+            || row.cells.len() < needed
+            || row.cells.iter().skip(width).any(|cell| !cell.is_empty())
+        {
+            // Notes may follow the table, but nothing may follow them.
+            return Err(misfit(note.as_ref().unwrap_or(&row)));
         } else {
-            short.or((length < needed || row.cells.iter().skip(columns.len()).any(|cell| !cell.is_empty()))
-                .then_some((row.line, length)))
-        };
-        if let Some((line, length)) = misfit {
-            return Err(Error::Input(format!(
-                "line {line} has {length} cells, and the table has {} columns",
-                columns.len()
-            )));
-        }
-        if is_note {
-            short = short.or(Some((row.line, length)));
-            continue;
-        }
-        for (column, cell) in columns.iter_mut().zip(row.cells.iter().chain(std::iter::repeat(""))) {
-            let value = layout.decimal.parse(cell).filter(|value| !value.is_infinite());
-            if value.is_none() {
-                column.words += 1;
-                column.first_word.get_or_insert_with(|| (row.line, cell.chars().take(40).collect()));
+            for ((profile, value), cell) in
+                profiles.iter_mut().zip(&mut values).zip(row.cells.iter().chain(std::iter::repeat("")))
+            {
+                *value = layout.decimal.parse(cell).filter(|value| !value.is_infinite()).unwrap_or_else(|| {
+                    profile.words += 1;
+                    profile.first_word.get_or_insert_with(|| (row.line, cell.chars().take(40).collect()));
+                    f64::NAN
+                });
+                profile.add(*value, count);
             }
-            column.values.push(value.unwrap_or(f64::NAN));
-            column.labels.iter_mut().for_each(|labels| labels.push(cell.to_owned()));
+            count += 1;
+            visit(Entry::Cells(&row, &values))?;
         }
     }
-    Ok((columns, blanks))
+    Ok(profiles)
 }

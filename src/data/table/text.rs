@@ -1,39 +1,78 @@
-//! From a file to text.
+//! From a file to a stream of text.
 
 use crate::base::{Error, Result};
-use std::io::Read;
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use sha2::{Digest, Sha256};
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
-/// The most bytes that a table may have, before or after unzipping.
-const MAX_BYTES: u64 = 2 << 30;
+/// The start of a text is at least this many lines and bytes, if it has them.
+const START_LINES: usize = 40;
+const START_BYTES: usize = 1 << 15;
+const MAX_START_BYTES: u64 = 1 << 26;
 
-fn require_size(bytes: u64) -> Result<()> {
-    Error::require(bytes <= MAX_BYTES, || format!("the table is larger than the limit of {} GiB", MAX_BYTES >> 30))
+/// Where a table comes from. It can be opened more than once.
+#[derive(Clone, Copy)]
+pub enum Source<'a> {
+    /// A file.
+    Path(&'a Path),
+    /// The contents of one.
+    Bytes(&'a [u8]),
 }
 
-fn read_all(reader: impl Read) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    reader.take(MAX_BYTES + 1).read_to_end(&mut bytes).map_err(unreadable)?;
-    require_size(bytes.len() as u64)?;
-    Ok(bytes)
-}
-
-fn unreadable(cause: impl std::fmt::Display) -> Error {
+pub(super) fn unreadable(cause: impl std::fmt::Display) -> Error {
     Error::Input(format!("cannot be read: {cause}"))
 }
 
-pub(super) fn read_bytes(path: &Path) -> Result<Vec<u8>> {
-    let file = std::fs::File::open(path).map_err(unreadable)?;
-    require_size(file.metadata().map_err(unreadable)?.len())?;
-    read_all(file)
+struct Hashing<'h, R>(R, &'h mut Sha256);
+
+impl<R: Read> Read for Hashing<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read(buffer).inspect(|&length| self.1.update(&buffer[..length]))
+    }
 }
 
-/// UTF-8, or UTF-16 with a byte-order mark. Other bytes can only stand in names, where they show as U+FFFD.
-pub(super) fn decode(mut bytes: Vec<u8>) -> Result<String> {
-    if bytes.starts_with(&[0x1f, 0x8b]) {
-        bytes = read_all(flate2::read::MultiGzDecoder::new(&bytes[..]))?;
+impl Source<'_> {
+    /// Calls `read` with the first whole lines of the text, and with a reader of all of it. Also returns the hash of the
+    /// bytes that were read, in hexadecimal.
+    ///
+    /// The text is UTF-8, or UTF-16 with a byte-order mark. Other bytes can only stand in names, where they show as U+FFFD.
+    pub(super) fn with_text<T>(self, read: impl FnOnce(&str, &mut dyn Read) -> Result<T>) -> Result<(T, String)> {
+        let mut hash = Sha256::new();
+        let result = {
+            let file: Box<dyn Read> = match self {
+                Source::Path(path) => Box::new(std::fs::File::open(path).map_err(unreadable)?),
+                Source::Bytes(bytes) => Box::new(bytes),
+            };
+            let mut bytes = BufReader::with_capacity(1 << 16, Hashing(file, &mut hash));
+            let is_zipped = bytes.fill_buf().map_err(unreadable)?.starts_with(&[0x1f, 0x8b]);
+            let bytes: Box<dyn Read> =
+                if is_zipped { Box::new(flate2::bufread::MultiGzDecoder::new(bytes)) } else { Box::new(bytes) };
+            let mut text = BufReader::new(
+                DecodeReaderBytesBuilder::new()
+                    .encoding(Some(encoding_rs::UTF_8))
+                    .bom_override(true)
+                    .strip_bom(true)
+                    .build(bytes),
+            );
+
+            let (mut start, mut limited, mut lines) = (Vec::new(), (&mut text).take(MAX_START_BYTES), 0);
+            while (lines < START_LINES || start.len() < START_BYTES)
+                && limited.read_until(b'\n', &mut start).map_err(unreadable)? > 0
+            {
+                lines += 1;
+            }
+            Error::require(!start.contains(&0), || "this is not a text table; save it as CSV, in UTF-8".into())?;
+            read(&String::from_utf8_lossy(&start), &mut start.chain(text))?
+        };
+        Ok((result, hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect()))
     }
-    let text = encoding_rs::UTF_8.decode(&bytes).0;
-    Error::require(!text.contains('\0'), || "this is not a text table; save it as CSV, in UTF-8".into())?;
-    Ok(text.into_owned())
+
+    /// Puts the file's name before a cause.
+    pub(super) fn blame(self, cause: Error) -> Error {
+        match self {
+            Source::Path(path) => Error::Input(format!("{}: {cause}", path.display())),
+            Source::Bytes(_) => cause,
+        }
+    }
 }

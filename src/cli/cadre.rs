@@ -1,0 +1,170 @@
+//! `cadre` and `demo`.
+
+use super::arguments::{Input, Output};
+use super::console::{Console, to_stdout};
+use crate::base::Result;
+use crate::cadre::paper::PaperSettings;
+use crate::cadre::{Cadre, Estimator, Fit};
+use crate::data::table::{self, Source};
+use crate::eval::{World, match_drivers, score_graph};
+use crate::report::{Folder, Run, cadre as files};
+use clap::Args;
+use serde_json::json;
+use std::path::{Path, PathBuf};
+
+#[derive(Args)]
+pub(super) struct Demo {
+    /// The folder for the data, its truth and the results
+    #[arg(long, value_name = "DIR", default_value = "hindcause-demo")]
+    out: PathBuf,
+    #[command(flatten)]
+    output: Output,
+}
+
+#[derive(Args)]
+pub(super) struct Arguments {
+    #[command(flatten)]
+    input: Input,
+    /// The number of hidden drivers; may be 0 [default: chosen from the data]
+    #[arg(long, value_name = "K")]
+    latents: Option<usize>,
+    /// The longest lag of an edge; may be 0 [default: chosen from the data]
+    #[arg(long, value_name = "L")]
+    lags: Option<usize>,
+    /// How many earlier steps the drivers depend on [default: chosen from the data]
+    #[arg(long, value_name = "L")]
+    latent_lags: Option<usize>,
+    /// How to fit
+    #[arg(long, value_enum, default_value_t)]
+    estimator: Estimator,
+    #[command(flatten)]
+    output: Output,
+    #[command(flatten, next_help_heading = "The paper estimator")]
+    paper: Paper,
+}
+
+#[derive(Args)]
+struct Paper {
+    /// Training steps
+    #[arg(long, default_value_t = PaperSettings::default().steps)]
+    steps: usize,
+    /// The width of the flow priors
+    #[arg(long, default_value_t = PaperSettings::default().prior_width)]
+    width: usize,
+    /// The hidden layers of the flow priors
+    #[arg(long, default_value_t = PaperSettings::default().prior_depth)]
+    depth: usize,
+    /// The width of the encoders and the decoder [default: twice the variables, at least 32]
+    #[arg(long)]
+    coder_width: Option<usize>,
+    /// Pairs of steps in a batch
+    #[arg(long, default_value_t = PaperSettings::default().batch)]
+    batch: usize,
+    /// The learning rate
+    #[arg(long, default_value_t = PaperSettings::default().rate)]
+    rate: f64,
+    /// The weight of the noise terms' divergence
+    #[arg(long, default_value_t = PaperSettings::default().kl_s)]
+    kl_s: f64,
+    /// The weight of the drivers' divergence
+    #[arg(long, default_value_t = PaperSettings::default().kl_z)]
+    kl_z: f64,
+    /// The weight of the sparsity penalty
+    #[arg(long, default_value_t = PaperSettings::default().sparsity)]
+    sparsity: f64,
+    /// The weight of the acyclicity penalty
+    #[arg(long, default_value_t = PaperSettings::default().acyclicity)]
+    acyclicity: f64,
+    /// The mean size of a Jacobian entry above which it is an edge
+    #[arg(long, default_value_t = PaperSettings::default().threshold)]
+    threshold: f64,
+}
+
+impl Arguments {
+    fn settings(&self, common: Cadre) -> Cadre {
+        let Paper {
+            steps,
+            width: prior_width,
+            depth: prior_depth,
+            coder_width,
+            batch,
+            rate,
+            kl_s,
+            kl_z,
+            sparsity,
+            acyclicity,
+            threshold,
+        } = self.paper;
+        let paper = PaperSettings {
+            steps,
+            prior_width,
+            prior_depth,
+            coder_width,
+            batch,
+            rate,
+            kl_s,
+            kl_z,
+            sparsity,
+            acyclicity,
+            threshold,
+        };
+        Cadre {
+            estimator: self.estimator,
+            latents: self.latents,
+            lags: self.lags,
+            latent_lags: self.latent_lags,
+            paper,
+            ..common
+        }
+    }
+}
+
+pub(super) fn fit(arguments: &Arguments, common: Cadre, console: &Console) -> Result<()> {
+    let (Arguments { input, output, .. }, settings) = (arguments, arguments.settings(common));
+    let table = table::read_series(Source::Path(&input.data), &input.options())?;
+    let mut folder = input.claim("cadre", &settings, table.sha256, &files::fit_files(!output.no_report), output)?;
+    let fit = console.with_bar(|progress| settings.fit(&table.data, progress))?;
+
+    let warnings = [&table.warnings[..], &fit.warnings].concat();
+    let details = files::stage_fit(&mut folder, &fit, &warnings, input.title(output).as_deref())?;
+    folder.commit(details)?;
+    console.warn(&warnings);
+    console.say(&describe(&fit, &input.out))
+}
+
+pub(super) fn demo(arguments: &Demo, settings: &Cadre, console: &Console) -> Result<()> {
+    let (world, with_report) = (World::ocean(), !arguments.output.no_report);
+    let run = Run { command: "demo", settings: json!({ "world": world, "model": settings }), input: None };
+    let names = [files::fit_files(with_report), files::truth_files()].concat();
+    let mut folder = Folder::claim(&arguments.out, run, &names, arguments.output.overwrite)?;
+    let truth = world.simulate(settings.seed)?;
+    console.say(&format!(
+        "Simulated an ocean of {} cells over {} steps. Hidden drivers: {}. Edges: {}.",
+        world.observed,
+        world.steps,
+        world.latent,
+        truth.graph.edges.len()
+    ))?;
+    let fit = console.with_bar(|progress| settings.fit(&truth.data, progress))?;
+
+    let (graph, drivers) =
+        (score_graph(fit.model.graph(), &truth.graph), match_drivers(&fit.hidden.drivers, &truth.drivers)?);
+    files::stage_truth(&mut folder, &truth)?;
+    let mut details = files::stage_fit(&mut folder, &fit, &fit.warnings, with_report.then_some("a simulated ocean"))?;
+    (details["scores"]["graph"], details["scores"]["drivers"]) = (json!(graph), json!(drivers));
+    folder.commit(details)?;
+    console.warn(&fit.warnings);
+    console.say(&describe(&fit, &arguments.out))?;
+    to_stdout(&format!(
+        "Against the truth: graph F1 {:.2} (precision {:.2}, recall {:.2}), driver MCC {:.2}.",
+        graph.f1, graph.precision, graph.recall, drivers.mcc
+    ))
+}
+
+fn describe(fit: &Fit, folder: &Path) -> String {
+    let (drivers, edges) = (fit.hidden.drivers.names().len(), fit.model.graph().cross_edges().count());
+    format!(
+        "Hidden drivers found: {drivers}. Edges between variables: {edges}. The results are in {}.",
+        folder.display()
+    )
+}

@@ -1,0 +1,231 @@
+//! One column as a sparse combination of others, fitted from the correlation matrix.
+
+use faer::Mat;
+
+/// The most parents that a row may keep, and the most that a fit considers at once.
+pub(super) const MAX_PARENTS: usize = 12;
+const MAX_TAKEN: usize = 24;
+/// A residual variance at or below this is exact.
+pub(super) const EXACT: f64 = 1e-8;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Row {
+    count: usize,
+    parents: [usize; MAX_PARENTS],
+    weights: [f64; MAX_PARENTS],
+    /// What the parents leave of a unit variance.
+    pub variance: f64,
+    pub cost: f64,
+}
+
+impl Row {
+    /// A root costs nothing.
+    pub const ROOT: Row =
+        Row { count: 0, parents: [0; MAX_PARENTS], weights: [0.0; MAX_PARENTS], variance: 1.0, cost: 0.0 };
+
+    pub fn parents(&self) -> &[usize] {
+        &self.parents[..self.count]
+    }
+
+    /// Each parent with its weight, the strongest first.
+    pub fn terms(&self) -> impl Iterator<Item = (usize, f64)> + Clone {
+        self.parents().iter().copied().zip(self.weights)
+    }
+}
+
+/// What rows are scored against.
+#[derive(Clone, Copy)]
+pub(super) struct Scoring<'a> {
+    pub correlation: &'a Mat<f64>,
+    pub rows: usize,
+    /// A row gains almost nothing by a variance below this.
+    pub floor: f64,
+    /// The most parents of a row.
+    pub tau: usize,
+}
+
+impl Scoring<'_> {
+    pub fn columns(&self) -> usize {
+        self.correlation.nrows()
+    }
+}
+
+/// Fits rows without allocating.
+pub(super) struct Fitter<'a> {
+    pub scoring: Scoring<'a>,
+    /// What a parent must gain, in twice the log likelihood.
+    penalty: f64,
+    taken: Vec<usize>,
+    /// For each candidate, given those taken: its variance, and its covariance with the target.
+    variances: Vec<f64>,
+    shared: Vec<f64>,
+    /// The Cholesky columns of those taken, over the candidates.
+    factors: Vec<f64>,
+    /// The swept moments of those taken and, last, the target.
+    swept: [f64; (MAX_TAKEN + 1) * (MAX_TAKEN + 1)],
+}
+
+impl<'a> Fitter<'a> {
+    pub fn new(scoring: Scoring<'a>) -> Self {
+        let penalty = (scoring.rows as f64).ln() + 4.0 * (scoring.columns() as f64).ln();
+        Fitter {
+            scoring,
+            penalty,
+            taken: Vec::new(),
+            variances: Vec::new(),
+            shared: Vec::new(),
+            factors: Vec::new(),
+            swept: [0.0; _],
+        }
+    }
+
+    fn cost(&self, variance: f64, parents: usize) -> f64 {
+        let (freedom, floor) = (self.scoring.rows as f64 - 1.0, self.scoring.floor);
+        // Below the floor a slight preference remains, so that a truly exact row beats a nearly exact one.
+        let below_floor = if variance < floor { 2.0 * (variance / floor).max(0.01).ln() } else { 0.0 };
+        freedom * (variance.max(floor) * freedom / (freedom - parents as f64)).ln()
+            + self.penalty * parents as f64
+            + below_floor
+    }
+
+    /// Takes the seeds, which are among the candidates, and then the best candidate again and again; then prunes.
+    pub fn search(&mut self, target: usize, candidates: &[usize], seeds: &[usize]) -> Row {
+        let patience = if self.scoring.rows < 100 { 5 } else { 2 };
+        self.grow(target, candidates, seeds, self.scoring.floor, patience);
+        self.prune(target)
+    }
+
+    /// The same, but growing on until the fit is exact, so that pruning can choose among several ways to the floor.
+    pub fn search_far(&mut self, target: usize, candidates: &[usize]) -> Row {
+        self.grow(target, candidates, &[], EXACT, 5);
+        self.prune(target)
+    }
+
+    /// The cheapest subset of a few columns.
+    pub fn choose(&mut self, target: usize, allowed: &[usize]) -> Row {
+        if allowed.len() > self.most_taken() {
+            return self.search(target, allowed, &[]);
+        }
+        self.taken.clear();
+        self.taken.extend_from_slice(allowed);
+        self.prune(target)
+    }
+
+    fn most_taken(&self) -> usize {
+        MAX_TAKEN.min(self.scoring.rows / 2)
+    }
+
+    /// Orthogonal least squares.
+    fn grow(&mut self, target: usize, candidates: &[usize], seeds: &[usize], enough: f64, patience: usize) {
+        let (correlation, count) = (self.scoring.correlation, candidates.len());
+        self.taken.clear();
+        self.factors.clear();
+        self.variances.clear();
+        self.variances.resize(count, 1.0);
+        self.shared.clear();
+        let with_target = correlation.col_as_slice(target);
+        self.shared.extend(candidates.iter().map(|&candidate| with_target[candidate]));
+
+        let (mut left, mut least_cost, mut idle, mut seeds) = (1.0, 0.0, 0, seeds.iter());
+        while self.taken.len() < self.most_taken() && left > enough && idle < patience {
+            let seed = seeds.find_map(|seed| {
+                candidates.iter().position(|candidate| candidate == seed).filter(|&at| self.variances[at] > EXACT)
+            });
+            let Some(next) = seed.or_else(|| self.best_candidate()) else { break };
+            let (start, scale, column) =
+                (self.factors.len(), self.variances[next].sqrt().recip(), correlation.col_as_slice(candidates[next]));
+            self.factors.extend(candidates.iter().map(|&candidate| column[candidate]));
+            let (earlier, factor) = self.factors.split_at_mut(start);
+            for earlier in earlier.chunks_exact(count) {
+                let own = earlier[next];
+                factor.iter_mut().zip(earlier).for_each(|(value, part)| *value -= own * part);
+            }
+            let explained = self.shared[next] * scale;
+            for ((value, variance), shared) in factor.iter_mut().zip(&mut self.variances).zip(&mut self.shared) {
+                *value *= scale;
+                *variance -= *value * *value;
+                *shared -= *value * explained;
+            }
+            (self.variances[next], left) = (0.0, left - explained * explained);
+            self.taken.push(candidates[next]);
+            let cost = self.cost(left, self.taken.len());
+            (least_cost, idle) =
+                if cost < least_cost || seed.is_some() { (cost.min(least_cost), 0) } else { (least_cost, idle + 1) };
+        }
+    }
+
+    fn best_candidate(&self) -> Option<usize> {
+        let (mut best, mut gain) = (None, 0.0);
+        for (at, (shared, &variance)) in self.shared.iter().zip(&self.variances).enumerate() {
+            if shared * shared > gain * variance && variance > EXACT {
+                (best, gain) = (Some(at), shared * shared / variance);
+            }
+        }
+        best
+    }
+
+    /// Drops the least useful of those taken one by one, and returns the cheapest row on that path.
+    fn prune(&mut self, target: usize) -> Row {
+        let (last, correlation) = (self.taken.len(), self.scoring.correlation);
+        let size = last + 1;
+        self.taken.push(target);
+        for (row, &a) in self.swept.chunks_exact_mut(size).zip(&self.taken) {
+            let column = correlation.col_as_slice(a);
+            row.iter_mut().zip(&self.taken).for_each(|(entry, &b)| *entry = column[b]);
+        }
+        let mut members: u32 = 0;
+        for member in 0..last {
+            if self.swept[member * (size + 1)] > EXACT {
+                sweep(&mut self.swept[..size * size], size, member);
+                members |= 1 << member;
+            }
+        }
+
+        let mut best = Row::ROOT;
+        while members != 0 {
+            let (count, variance) = (members.count_ones() as usize, self.swept[size * size - 1].max(0.0));
+            let (cost, remaining) = (self.cost(variance, count), (0..last).filter(|member| members >> member & 1 == 1));
+            if cost < best.cost && count <= self.scoring.tau {
+                (best.count, best.variance, best.cost) = (count, variance, cost);
+                for (slot, member) in remaining.clone().enumerate() {
+                    (best.parents[slot], best.weights[slot]) = (self.taken[member], self.swept[member * size + last]);
+                }
+            }
+            let loss = |member: usize| self.swept[member * size + last].powi(2) / self.swept[member * (size + 1)];
+            let Some((weakest, loss)) =
+                remaining.map(|member| (member, loss(member))).min_by(|a, b| a.1.total_cmp(&b.1))
+            else {
+                break;
+            };
+            // Fewer parents can only leave more, so once a single parent that left this much would not do, nothing will.
+            if count == 1 || self.cost(variance + loss, 1) > best.cost {
+                break;
+            }
+            sweep(&mut self.swept[..size * size], size, weakest);
+            members &= !(1 << weakest);
+        }
+        for sorted in 1..best.count {
+            for at in (0..sorted).rev() {
+                if best.weights[at].abs() < best.weights[at + 1].abs() {
+                    best.parents.swap(at, at + 1);
+                    best.weights.swap(at, at + 1);
+                }
+            }
+        }
+        best
+    }
+}
+
+/// Goodnight's sweep, which adds a regressor, or takes it out again.
+fn sweep(matrix: &mut [f64], size: usize, k: usize) {
+    let (above, rest) = matrix.split_at_mut(k * size);
+    let (pivot_row, below) = rest.split_at_mut(size);
+    let reciprocal = std::mem::replace(&mut pivot_row[k], 1.0).recip();
+    pivot_row.iter_mut().for_each(|entry| *entry *= reciprocal);
+    for part in [above, below] {
+        for row in part.chunks_exact_mut(size) {
+            let factor = std::mem::replace(&mut row[k], 0.0);
+            row.iter_mut().zip(&*pivot_row).for_each(|(entry, pivot)| *entry -= factor * pivot);
+        }
+    }
+}
