@@ -24,8 +24,12 @@ fn slcd(criterion: &mut Criterion) {
     let (exchange, one_start) = (Slcd::default(), Smoothing { restarts: Some(1), ..Default::default() });
     let smoothed = Slcd { solver: Solver::SmoothedRank, smoothing: one_start, ..Slcd::default() };
     for n in [7, 50, 200, 1000] {
-        let moments =
-            if n == 7 { table1(5, 0) } else { Moments::of(&TwoLayers::random(n, 1000, 0.3, 0).unwrap().data).unwrap() };
+        let data = if n == 7 { TwoLayers::paper(5, 1000, 0) } else { TwoLayers::random(n, 1000, 0.3, 0) }.unwrap().data;
+        // So that `python/slcd_peer.py` solves the same tables.
+        let bytes =
+            Vec::from_iter((0..data.steps()).flat_map(|row| data.row(row)).flat_map(|value| value.to_ne_bytes()));
+        std::fs::write(format!("{}/slcd-{n}.f64", env!("CARGO_TARGET_TMPDIR")), bytes).unwrap();
+        let moments = Moments::of(&data).unwrap();
         let constraints = [50.0, 25.0].map(|multiplier| Constraint { multiplier, ..Default::default() });
         let (terms, mut objective) =
             (Terms { sigma: 0.3, lambda: 1.0, beta: 1.0, constraints }, Objective::for_moments(&moments));

@@ -2,8 +2,14 @@
 #![allow(unsafe_code, reason = "an allocator can only be implemented unsafely")]
 
 use hindcause::backend::{Backend, Cpu};
+use hindcause::base::Progress;
 use hindcause::cadre::paper::{PaperSettings, benchmark_program};
+use hindcause::data::Moments;
+use hindcause::eval::TwoLayers;
+use hindcause::slcd::{Slcd, Solver, smoothed::Smoothing};
 use std::alloc::{GlobalAlloc, Layout, System};
+use std::ops::ControlFlow;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 struct Counting(AtomicUsize);
@@ -26,7 +32,30 @@ unsafe impl GlobalAlloc for Counting {
 static ALLOCATOR: Counting = Counting(AtomicUsize::new(0));
 
 #[test]
-fn two_hundred_warm_steps_allocate_nothing() {
+fn warm_work_allocates_nothing() {
+    two_hundred_training_steps();
+    iterations_of_smoothed_rank();
+}
+
+/// Progress is reported as each stage of the annealing starts.
+fn iterations_of_smoothed_rank() {
+    let moments = Moments::of(&TwoLayers::random(70, 500, 0.1, 0).unwrap().data).unwrap();
+    let allocations = |iterations| {
+        let smoothing = Smoothing { iterations, finish: false, ..Default::default() };
+        let (settings, stages) =
+            (Slcd { solver: Solver::SmoothedRank, smoothing, ..Slcd::default() }, Mutex::new(Vec::with_capacity(8)));
+        let at_each_stage = |_: &str, _| {
+            stages.lock().unwrap().push(ALLOCATOR.0.load(Ordering::Relaxed));
+            ControlFlow::Continue(())
+        };
+        settings.solve(&moments, Progress::new(&at_each_stage)).unwrap();
+        let stages = stages.into_inner().unwrap();
+        stages[3] - stages[1]
+    };
+    assert_eq!([allocations(5), allocations(100)], [0, 0]);
+}
+
+fn two_hundred_training_steps() {
     for (threads, observed, batch) in [(1, 6, 256), (2, 20, 256), (2, 70, 32)] {
         rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| {
             let settings = PaperSettings { prior_width: 32, batch, ..Default::default() };

@@ -2,10 +2,10 @@
 
     python accept.py SUITE [CASE...] --bin target/release/hindcause [--seed 100]
 
-Suites: worlds, step. Naming cases runs only those.
+Suites: worlds, slcd, step, fit-time. Naming cases runs only those.
 Every fit uses default settings. A target is for the mean over a few draws, and must hold for at least
 four of five fresh values of --seed, which picks the data and is passed to the binary.
-Exits 1 if a row falls short. Needs numpy, scipy and pandas; `step` also needs torch and jax.
+Exits 1 if a row falls short. Needs numpy, scipy and pandas; `step` also needs torch and jax, and `fit-time` flopsearch.
 """
 
 from __future__ import annotations
@@ -22,6 +22,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import tables
 import worlds
 from scipy.optimize import linear_sum_assignment
 from scipy.stats import rankdata
@@ -138,6 +139,57 @@ def check_worlds(product: Product, args: argparse.Namespace) -> Iterator[Row]:
             yield f"{name} source MCC", sources, ">=", 0.95
 
 
+def class_f1(found: Edges, links: np.ndarray) -> float:
+    """F1 after merging each single-parent column with its parent, since the two are interchangeable."""
+    leader = {f"x{i}": f"x{row.argmax() if row.sum() == 1 else i}" for i, row in enumerate(links)}
+
+    def merged(edges: Edges) -> set:
+        between = {(leader[a], leader[b]) for a, b, _ in edges if leader[a] != leader[b]}
+        return between | {column for a, b, _ in edges if leader[a] == leader[b] for column in (a, b)}
+
+    return f1(merged(found), merged(true_edges(links[None])))
+
+
+def check_slcd(product: Product, args: argparse.Namespace) -> Iterator[Row]:
+    def score(make, seeds: int, *options: str) -> float:
+        drawn = (make(args.seed + k) for k in range(seeds))
+        return float(
+            np.mean([class_f1(read_edges(product.run("slcd", x, *options) / "edges.csv"), links) for x, links in drawn])
+        )
+
+    for solver, sizes in chosen(
+        {"exchange": [(20, 50), (50, 200), (200, 50), (1000, 1000)], "smoothed-rank": [(50, 200), (200, 1000)]}, args
+    ):
+        for number in tables.PAPER:
+            yield (
+                f"{solver} paper dataset {number}",
+                score(lambda s: tables.paper_table(number, s), 10, "--solver", solver),
+                ">=",
+                0.95,
+            )
+        for n, m in sizes:
+            for noise, blur in [(0, 0), (0.3, 0), (0, 0.1)]:
+                value = score(
+                    lambda s: tables.sparse_table(n, m, s, noise, blur), {20: 60, 50: 9}.get(n, 3), "--solver", solver
+                )
+                yield (
+                    f"{solver} n={n} m={m} noise={noise} blur={blur}",
+                    value,
+                    ">=",
+                    0.98 if solver == "exchange" and n > 20 else 0.95,
+                )
+        x = pd.DataFrame(tables.paper_table(4, args.seed)[0]).add_prefix("x")
+        edges = pd.read_csv(product.run("slcd", x.to_numpy(), "--solver", solver) / "edges.csv")
+        errors = [
+            (x[effect] - x[rows.cause] @ rows.weight.to_numpy()).std() / x[effect].std()
+            for effect, rows in edges.groupby("effect")
+        ]
+        yield f"{solver} weights rebuild exact columns, error in ppm", 1e6 * max(errors, default=1), "<=", 10
+    outs = [product.run("slcd", tables.deep_table(20, 200, args.seed + k)[0]) for k in range(20)]
+    flagged = [json.loads((out / "summary.json").read_text())["verdict"] == "misfit" for out in outs]
+    yield "deep graphs called misfit", float(np.mean(flagged)), ">=", 0.95
+
+
 def check_step(product: Product, args: argparse.Namespace) -> Iterator[Row]:
     def ms(*words: object) -> float:
         printed = subprocess.run([str(w) for w in words], check=True, stdout=subprocess.PIPE).stdout
@@ -164,6 +216,26 @@ def check_step(product: Product, args: argparse.Namespace) -> Iterator[Row]:
         )
 
 
+def check_fit_time(product: Product, args: argparse.Namespace) -> Iterator[Row]:
+    """Our whole process, file reading included, against only the peer's fitting call."""
+    import flopsearch
+
+    def flop(x: np.ndarray) -> None:
+        flopsearch.flop(x, 2.0, restarts=0)
+
+    cases = {
+        "n200": ("slcd", tables.sparse_table(200, 1000, args.seed, noise=0.1)[0], flop, 3),
+    }
+    for name, (command, x, peer, ratio) in chosen(cases, args):
+        ratios = []
+        for _ in range(5 if command == "slcd" else 1):
+            product.run(command, x)
+            start = time.perf_counter()
+            peer(worlds.standardised(x))
+            ratios.append((time.perf_counter() - start) / product.seconds)
+        yield f"{command} {name} against {peer.__name__}", float(np.median(ratios)), ">=", ratio
+
+
 def chosen(cases: dict, args: argparse.Namespace) -> list:
     return [(name, cases[name]) for name in args.cases or cases]
 
@@ -180,7 +252,7 @@ def report(rows: Iterator[Row]) -> int:
     return int(bool(short) or count == 0)
 
 
-SUITES = {"worlds": check_worlds, "step": check_step}
+SUITES = {"worlds": check_worlds, "slcd": check_slcd, "step": check_step, "fit-time": check_fit_time}
 
 if __name__ == "__main__":
     # A pinned OpenBLAS core type would slow the peers, and it is read when NumPy loads.

@@ -7,20 +7,23 @@ use rayon::prelude::*;
 /// An identity leaves less than this share of a column's variance.
 const MAX_LEFT: f64 = 1e-4;
 
-/// The rows of a solution that fits are all the identities there are.
+/// The rows of an exact solution are all the identities there are.
 pub(super) fn of_solution(layers: &Layers) -> Vec<(usize, Row)> {
     layers.rows.iter().copied().enumerate().filter(|(_, row)| row.variance < MAX_LEFT).collect()
 }
 
-/// For a misfit, whose roots mean little: each column is tried on all the others. Of those found, the shortest are
+/// Tries each column on all the others, since an identity need not involve the solution's roots. Of those found, the shortest are
 /// kept that do not follow from each other.
 pub(super) fn search(scoring: Scoring, layers: &Layers) -> Vec<(usize, Row)> {
     let n = scoring.columns();
     let on_others = |fitter: &mut Fitter, column: usize| {
         (column, fitter.search_far(column, &Vec::from_iter((0..n).filter(|&other| other != column))))
     };
-    let mut found: Vec<_> =
-        (0..n).into_par_iter().map_init(|| Fitter::new(Scoring { floor: MAX_LEFT, ..scoring }), on_others).collect();
+    let mut found: Vec<_> = (0..n)
+        .into_par_iter()
+        .with_min_len(32)
+        .map_init(|| Fitter::new(Scoring { floor: MAX_LEFT, ..scoring }), on_others)
+        .collect();
     found.retain(|(_, row)| row.variance < MAX_LEFT);
     found.extend(of_solution(layers));
     // The shortest first, then the most exact by orders of magnitude, then the one solved for the total, whose

@@ -4,6 +4,7 @@
 mod exchange;
 mod identities;
 mod layers;
+mod refine;
 mod row;
 pub mod smoothed;
 mod solution;
@@ -17,11 +18,11 @@ use crate::base::random::Rng;
 use crate::base::{Error, Progress, Result};
 use crate::data::Moments;
 use exchange::Clashes;
-use layers::Layers;
+use refine::refine;
 use row::{EXACT, MAX_PARENTS, Scoring};
 use smoothed::Smoothing;
 use std::borrow::Cow;
-use verdict::{Judgement, judge};
+use verdict::judge;
 
 /// The ways to find the structure.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
@@ -66,25 +67,28 @@ impl Slcd {
             tau: self.check(varying.len(), moments.rows())?,
         };
 
-        let (rng, progress) = (&mut Rng::new(self.seed), progress.doing("solving"));
+        let (rng, progress, clashes) = (&mut Rng::new(self.seed), progress.doing("solving"), &Clashes::new(scoring));
         let (layers, descent) = match self.solver {
-            Solver::Exchange => (exchange::solve(scoring, rng).0, None),
+            Solver::Exchange => (exchange::solve(scoring, clashes, rng).0, None),
             Solver::SmoothedRank => self
                 .smoothing
-                .smoothed_rank(scoring, rng, progress)
-                .map(|((layers, _), descent)| (layers, Some(descent)))?,
+                .smoothed_rank(scoring, clashes, rng, progress)
+                .map(|(layers, descent)| (layers, Some(descent)))?,
             Solver::Published => {
                 self.smoothing.published(scoring, rng, progress).map(|(layers, descent)| (layers, Some(descent)))?
             }
         };
-        let first = (judge(scoring, &layers), layers);
-        let (judgement, layers) =
-            if self.solver == Solver::Published { first } else { self.allow_for_noise(scoring, first, rng) };
-        let identities = if judgement.verdict == Verdict::Misfit {
-            identities::search(scoring, &layers)
-        } else {
-            identities::of_solution(&layers)
+        let (judgement, layers) = match self.solver {
+            Solver::Exchange => refine(scoring, clashes, layers, Some(rng)),
+            Solver::SmoothedRank if self.smoothing.finish => refine(scoring, clashes, layers, None),
+            _ => (judge(scoring, &layers), layers),
         };
+        let identities = if judgement.verdict == Verdict::Exact {
+            identities::of_solution(&layers)
+        } else {
+            identities::search(scoring, &layers)
+        };
+        let judgement = judgement.given_identities(&layers, &identities);
         progress.report(1.0)?;
         Ok(solution::Findings { moments, varying: &varying, scoring, layers, judgement, identities, descent }
             .into_solution())
@@ -104,37 +108,5 @@ impl Slcd {
             format!("with {rows} rows tau must be from 1 to {most}, not {tau}")
         })?;
         Ok(tau)
-    }
-
-    /// With noise on the roots, a row gains by taking parents that only carry that noise, and wrong roots can win. A
-    /// second search, in which nothing is gained below the level of the noise, is kept if it does better by that measure.
-    fn allow_for_noise(
-        &self,
-        scoring: Scoring,
-        (judgement, layers): (Judgement, Layers),
-        rng: &mut Rng,
-    ) -> (Judgement, Layers) {
-        let mut variances = Vec::from_iter(layers.dependents().map(|column| layers.rows[column].variance));
-        variances.sort_by(f64::total_cmp);
-        let floor = variances.get(variances.len() * 9 / 10).map_or(0.0, |typical| (8.0 * typical).min(0.3));
-        if !matches!(judgement.verdict, Verdict::MeasurementNoise | Verdict::Misfit)
-            || floor <= EXACT
-            || !self.smoothing.finish
-        {
-            return (judgement, layers);
-        }
-        let (coarse, clashes) = (Scoring { floor, ..scoring }, Clashes::new(scoring));
-        let mut best = exchange::from_roots(coarse, &clashes, &Vec::from_iter(layers.roots()), true);
-        if self.solver == Solver::Exchange {
-            best = [best, exchange::solve(coarse, rng)]
-                .into_iter()
-                .min_by(|a, b| a.1.total_cmp(&b.1))
-                .expect("there are two");
-        }
-        let (refitted, _) = exchange::from_roots(scoring, &clashes, &Vec::from_iter(best.0.roots()), false);
-        match judge(scoring, &refitted) {
-            Judgement { verdict: Verdict::Misfit | Verdict::Empty, .. } => (judgement, layers),
-            better => (better, refitted),
-        }
     }
 }

@@ -54,7 +54,9 @@ impl Scoring<'_> {
 pub(super) struct Fitter<'a> {
     pub scoring: Scoring<'a>,
     /// What a parent must gain, in twice the log likelihood.
-    penalty: f64,
+    pub penalty: f64,
+    /// What the first parent must gain on top of that.
+    surcharge: f64,
     taken: Vec<usize>,
     /// For each candidate, given those taken: its variance, and its covariance with the target.
     variances: Vec<f64>,
@@ -71,6 +73,7 @@ impl<'a> Fitter<'a> {
         Fitter {
             scoring,
             penalty,
+            surcharge: 0.0,
             taken: Vec::new(),
             variances: Vec::new(),
             shared: Vec::new(),
@@ -79,11 +82,17 @@ impl<'a> Fitter<'a> {
         }
     }
 
+    /// Lowers the penalty for every parent but the first.
+    pub fn lenient(self, penalty: f64) -> Self {
+        Fitter { penalty: penalty.min(self.penalty), surcharge: (self.penalty - penalty).max(0.0), ..self }
+    }
+
     fn cost(&self, variance: f64, parents: usize) -> f64 {
         let (freedom, floor) = (self.scoring.rows as f64 - 1.0, self.scoring.floor);
         // Below the floor a slight preference remains, so that a truly exact row beats a nearly exact one.
         let below_floor = if variance < floor { 2.0 * (variance / floor).max(0.01).ln() } else { 0.0 };
         freedom * (variance.max(floor) * freedom / (freedom - parents as f64)).ln()
+            + self.surcharge
             + self.penalty * parents as f64
             + below_floor
     }

@@ -1,7 +1,7 @@
 //! Whether a solution fits SLCD's model, by Fisher's z test at 1% over all pairs.
 
 use super::layers::Layers;
-use super::row::{EXACT, Scoring};
+use super::row::{EXACT, Row, Scoring};
 
 /// How well the data fit the model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
@@ -24,6 +24,30 @@ pub(super) struct Judgement {
     pub reason: &'static str,
     /// For a misfit, the columns that fail the test, the worst first.
     pub at_fault: Vec<usize>,
+}
+
+impl Judgement {
+    /// With few rows the tests have little power, but an identity that the solution says cannot hold refutes it outright.
+    pub fn given_identities(self, layers: &Layers, identities: &[(usize, Row)]) -> Judgement {
+        let refutes = |(column, row): &&(usize, Row)| {
+            let (mut own_noise, mut on_roots) = (0.0, std::collections::BTreeMap::<usize, f64>::new());
+            for (column, coefficient) in row.terms().chain([(*column, -1.0)]) {
+                let own = &layers.rows[column];
+                own_noise += coefficient * coefficient * own.variance * f64::from(!layers.is_root(column));
+                own.terms()
+                    .chain(layers.is_root(column).then_some((column, 1.0)))
+                    .for_each(|(root, weight)| *on_roots.entry(root).or_default() += coefficient * weight);
+            }
+            own_noise + on_roots.values().map(|weight| weight * weight).sum::<f64>() > 100.0 * row.variance.max(1e-5)
+        };
+        match identities.iter().filter(|_| !matches!(self.verdict, Verdict::Exact | Verdict::Misfit)).find(refutes) {
+            None => self,
+            Some((column, row)) => {
+                let reason = "Some columns obey a linear identity that uncorrelated roots cannot explain.";
+                Judgement { verdict: Verdict::Misfit, reason, at_fault: [&[*column], row.parents()].concat() }
+            }
+        }
+    }
 }
 
 /// The size of a standard normal that is exceeded with this probability, by its tail's asymptotic series.

@@ -172,3 +172,42 @@ fn bench_step_prints_one_line_of_json() {
     );
     assert!(line["ms_per_step"].as_f64().unwrap() > 0.0 && line["observed"] == 4);
 }
+
+#[test]
+fn slcd_recovers_a_simulated_table_and_is_frank_about_a_misfit() {
+    let shell = Shell::new();
+    shell.succeeds("simulate --table 4 --out table");
+    for solver in ["exchange", "smoothed-rank"] {
+        shell.succeeds(&format!("slcd table/data.csv --out out --solver {solver} --overwrite"));
+        let (summary, scores) =
+            (json(&shell.read("out/summary.json")), json(&shell.succeeds("score out --truth table")));
+        assert_eq!((&summary["verdict"], &summary["roots"]), (&"exact".into(), &serde_json::json!(["x1", "x2", "x3"])));
+        assert_eq!(summary["identities"][1]["equation"], "x5 = 3.0 x2 + 2.0 x1 + constant");
+        assert!(scores["graph"]["f1"] == 1.0 && scores["structure_error"].as_f64().unwrap() < 1e-12);
+        assert_eq!(summary["descent"]["residuals"].is_array(), solver != "exchange");
+    }
+
+    shell.succeeds("simulate --out deep --observed 12 --latents 0 --edges-per-node 2");
+    shell.write("odd.csv", &shell.read("deep/data.csv").replacen("x0,x1,x2,x3", "<i>0,<i>1,<i>2,<i>3", 1));
+    assert!(shell.succeeds("slcd odd.csv --out out --overwrite").contains("Verdict: misfit"));
+    assert!(shell.read("out/edges.csv").lines().count() == 1 && !shell.files("out").contains_key("structure.csv"));
+    assert!(shell.read("out/report.html").contains("&lt;i&gt;") && !shell.read("out/report.html").contains("<i>"));
+    shell.refuses("slcd odd.csv --out other --sigma 1", "none of the paper's settings");
+    shell.refuses("slcd odd.csv --out other --tau 0", "from 1 to 12");
+    shell.refuses("simulate --table 6 --out other", "1 to 5");
+}
+
+#[test]
+fn the_slcd_experiments_are_reproduced() {
+    let shell = Shell::new();
+    shell.succeeds("reproduce slcd --out out");
+    let table = shell.read("out/table3.csv");
+    assert!(
+        table.contains("5,exchange,1.00,1.00,8,1.00,1.00,1.00") && table.contains("4,smoothed-rank,1.00,1.00,6,"),
+        "{table}"
+    );
+    assert_eq!(
+        (shell.read("out/sweep.csv").lines().count(), shell.read("out/figure1.svg").matches("<title>").count()),
+        (361, 360)
+    );
+}

@@ -2,4 +2,5 @@
 
 mod cadre;
 mod cli;
+mod slcd;
 mod table;

@@ -1,13 +1,11 @@
 //! The moves between sets of roots. Each refits only the rows that it touches, among the few columns that it involves.
 
-use super::{Clashes, Scored};
+use super::{CLASH_WEIGHT, Clashes, Scored};
 use crate::slcd::layers::Layers;
 use crate::slcd::row::{Fitter, Row};
 
 /// Gains below this are rounding.
 pub(super) const TOLERANCE: f64 = 1e-3;
-/// How heavily correlated roots count, once the rows have settled without that.
-const CLASH_WEIGHT: f64 = 4.0;
 const MAX_SWEEPS: usize = 30;
 
 pub(super) struct Search<'a, 'b> {
@@ -24,21 +22,37 @@ pub(super) struct Search<'a, 'b> {
 }
 
 impl<'a, 'b> Search<'a, 'b> {
-    pub fn new(fitter: &'b mut Fitter<'a>, clashes: &'b Clashes, roots: &[usize]) -> Self {
+    fn all_roots(fitter: &'b mut Fitter<'a>, clashes: &'b Clashes, clash_weight: f64) -> Self {
         let n = fitter.scoring.columns();
         let (layers, children) = (Layers { rows: vec![Row::ROOT; n] }, vec![Vec::new(); n]);
-        let mut search = Search {
+        Search {
             fitter,
             clashes,
-            clash_weight: 0.0,
+            clash_weight,
             layers,
             children,
             stirred: vec![true; n],
             trial: Vec::new(),
             allowed: Vec::new(),
-        };
-        for column in (0..n).filter(|column| roots.binary_search(column).is_err()) {
+        }
+    }
+
+    /// `roots` are in order.
+    pub fn new(fitter: &'b mut Fitter<'a>, clashes: &'b Clashes, roots: &[usize]) -> Self {
+        let mut search = Search::all_roots(fitter, clashes, 0.0);
+        for column in (0..search.stirred.len()).filter(|column| roots.binary_search(column).is_err()) {
             let row = search.fitter.search(column, roots, &[]);
+            search.set(column, row);
+        }
+        search
+    }
+
+    /// Goes on from a solution that has settled under another fitter.
+    pub fn resume(fitter: &'b mut Fitter<'a>, clashes: &'b Clashes, layers: &Layers) -> Self {
+        let mut search = Search::all_roots(fitter, clashes, CLASH_WEIGHT);
+        let roots = Vec::from_iter(layers.roots());
+        for column in layers.dependents() {
+            let row = search.fitter.search(column, &roots, layers.rows[column].parents());
             search.set(column, row);
         }
         search
@@ -47,7 +61,7 @@ impl<'a, 'b> Search<'a, 'b> {
     /// Sweeps until no move helps.
     pub fn settle(mut self) -> Scored {
         self.sweep();
-        if self.layers.roots().any(|root| self.clash(root) > 0.0) {
+        if self.clash_weight == 0.0 && self.layers.roots().any(|root| self.clash(root) > 0.0) {
             self.clash_weight = CLASH_WEIGHT;
             self.stirred.fill(true);
             self.sweep();
@@ -72,10 +86,15 @@ impl<'a, 'b> Search<'a, 'b> {
                     roots.extend(self.layers.roots());
                 }
             }
-            if !self.stirred.contains(&true)
-                && !(0..self.stirred.len()).fold(false, |moved, column| self.swap_two(column) | moved)
-            {
+            if self.stirred.contains(&true) {
+                continue;
+            }
+            // A new root can matter to a column that was nowhere near it, so only a sweep of them all is the last.
+            let swapped = (0..self.stirred.len()).filter(|&column| self.swap_two(column)).count();
+            if swapped == 0 && stirred.len() == self.stirred.len() {
                 return;
+            } else if swapped == 0 {
+                self.stirred.fill(true);
             }
         }
     }

@@ -5,7 +5,7 @@ mod objective;
 
 pub use objective::{Constraint, Evaluation, Objective, Terms};
 
-use super::exchange::{self, Clashes, Scored};
+use super::exchange::{self, Clashes};
 use super::layers::Layers;
 use super::row::{Fitter, MAX_PARENTS, Row, Scoring};
 use crate::base::random::Rng;
@@ -83,10 +83,11 @@ impl Smoothing {
     pub(super) fn smoothed_rank(
         &self,
         scoring: Scoring,
+        clashes: &Clashes,
         rng: &mut Rng,
         progress: Progress,
-    ) -> Result<(Scored, Descent)> {
-        let (n, clashes) = (scoring.columns(), Clashes::new(scoring));
+    ) -> Result<(Layers, Descent)> {
+        let n = scoring.columns();
         best_of(self.restarts.unwrap_or(if n <= 20 { 4 } else { 1 }), rng, |start, rng| {
             let jitter = if start == 0 { 0.0 } else { 0.5 / (n as f64).sqrt() };
             let mut descender =
@@ -104,8 +105,8 @@ impl Smoothing {
                 descender.descend(&terms);
             }
             let descent = descender.here(&terms);
-            let scored = exchange::from_roots(scoring, &clashes, &roots_of(descent.matrix.as_ref()), self.finish);
-            Ok((scored.1, (scored, descent)))
+            let scored = exchange::from_roots(scoring, clashes, &roots_of(descent.matrix.as_ref()), self.finish);
+            Ok((scored.1, (scored.0, descent)))
         })
     }
 
