@@ -8,7 +8,7 @@ use crate::base::Result;
 use crate::data::{Moments, Warning};
 use crate::eval::TwoLayers;
 use crate::slcd::study::{LAMBDAS, Recovery, SIGMAS, SweepPoint};
-use crate::slcd::{Identity, Solution, Solver};
+use crate::slcd::{Identity, Solution};
 use serde_json::{Value, json};
 
 /// The structural matrix. A simulated table's truth has the same name after [`TRUE`].
@@ -92,11 +92,11 @@ pub fn stage_solution(
 const TOTAL_EFFECTS: &str = "An edge is a root's total effect: in a noiseless chain, the middle layer cannot be seen.";
 
 fn render(title: &str, solution: &Solution, warnings: &[Warning], figure: Option<Figure>) -> String {
-    let (names, verdict) = (&solution.graph.names, json!(solution.verdict));
+    let (names, verdict) = (&solution.graph.names, name_of(solution.verdict));
     let listed = |columns: &[usize]| Vec::from_iter(columns.iter().map(|&column| names[column].as_str())).join(", ");
     let mut page = Page::new(
         &format!("SLCD: {title}"),
-        &format!("Verdict: {}. {} {TOTAL_EFFECTS}", verdict.as_str().unwrap_or_default(), solution.reason),
+        &format!("Verdict: {verdict}. {} {TOTAL_EFFECTS}", solution.reason),
         warnings,
     );
     let identities = solution
@@ -137,21 +137,31 @@ pub fn study_files() -> Vec<String> {
     STUDY_TABLES.into_iter().chain(STUDY_FIGURES.map(|(file, _)| file)).map(str::to_owned).collect()
 }
 
-fn name_of(solver: Solver) -> String {
-    json!(solver).as_str().unwrap_or_default().to_owned()
+/// A solver or a verdict, as the summary spells it.
+fn name_of(variant: impl serde::Serialize) -> String {
+    json!(variant).as_str().unwrap_or_default().to_owned()
 }
 
-/// A header, and then one row of cells for each recovery.
+/// A header, and then one row of cells for each recovery. Where no edge was claimed there is no precision.
 pub fn table3(recoveries: &[Recovery]) -> Vec<[String; 8]> {
     let header =
-        ["dataset", "solver", "precision", "recall", "correct_links", "class_precision", "class_recall", "class_f1"]
+        ["dataset", "solver", "verdict", "precision", "recall", "correct_links", "class_precision", "class_recall"]
             .map(str::to_owned);
-    let row = |Recovery { dataset, solver, strict, by_class }: &Recovery| {
-        let [precision, recall, class_precision, class_recall, class_f1] =
-            [strict.precision, strict.recall, by_class.precision, by_class.recall, by_class.f1]
-                .map(|share| format!("{share:.2}"));
+    let row = |Recovery { dataset, solver, verdict, strict, by_class }: &Recovery| {
+        let [precision, class_precision] = [strict, by_class]
+            .map(|score| if score.found == 0 { String::new() } else { format!("{:.2}", score.precision) });
+        let [recall, class_recall] = [strict, by_class].map(|score| format!("{:.2}", score.recall));
         let correct = format!("{:.0}", strict.recall * strict.true_edges as f64);
-        [dataset.to_string(), name_of(*solver), precision, recall, correct, class_precision, class_recall, class_f1]
+        [
+            dataset.to_string(),
+            name_of(solver),
+            name_of(verdict),
+            precision,
+            recall,
+            correct,
+            class_precision,
+            class_recall,
+        ]
     };
     [header].into_iter().chain(recoveries.iter().map(row)).collect()
 }

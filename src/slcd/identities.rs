@@ -52,5 +52,5 @@ pub(super) fn search(scoring: Scoring, layers: &Layers) -> Vec<(usize, Row)> {
         basis.extend((rest > 0.05 * whole).then(|| coefficients.iter().map(|value| value / rest).collect()));
         rest > 0.05 * whole
     });
-    found
+    found.into_iter().map(|(column, row)| row.solved_for_largest(column)).collect()
 }

@@ -2,12 +2,9 @@
 
 use super::exchange::{self, Clashes};
 use super::layers::Layers;
-use super::row::{EXACT, Fitter, Scoring};
+use super::row::{EXACT, FEW_ROWS, Fitter, Scoring};
 use super::verdict::{Judgement, Verdict, judge};
 use crate::base::random::Rng;
-
-/// With fewer rows, the search's penalty hides weak parents, and the verdict's tests miss wrong roots.
-const FEW_ROWS: usize = 200;
 
 /// Returns the best of the solution and its rivals, with the verdict on it. With `afresh`, a rival is also searched for
 /// from the start, and not only from this solution's roots.

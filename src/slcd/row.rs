@@ -7,6 +7,8 @@ pub(super) const MAX_PARENTS: usize = 12;
 const MAX_TAKEN: usize = 24;
 /// A residual variance at or below this is exact.
 pub(super) const EXACT: f64 = 1e-8;
+/// With fewer rows, the search's penalty hides weak parents, and the verdict's tests have little power.
+pub(super) const FEW_ROWS: usize = 200;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Row {
@@ -27,7 +29,18 @@ impl Row {
         &self.parents[..self.count]
     }
 
-    /// Each parent with its weight, the strongest first.
+    /// The exact relation between `column` and its parents, solved for whichever of them varies most: for a sum, its total.
+    pub fn solved_for_largest(mut self, column: usize) -> (usize, Row) {
+        let (largest, weight) = (self.parents[0], self.weights[0]);
+        if self.variance > EXACT || weight.abs() <= 1.0 {
+            return (column, self);
+        }
+        (self.parents[0], self.weights[0], self.variance) = (column, -1.0, self.variance / (weight * weight));
+        self.weights.iter_mut().for_each(|other| *other /= -weight);
+        (largest, self)
+    }
+
+    /// Each parent with its weight, the strongest first in a fitted row.
     pub fn terms(&self) -> impl Iterator<Item = (usize, f64)> + Clone {
         self.parents().iter().copied().zip(self.weights)
     }
@@ -57,6 +70,8 @@ pub(super) struct Fitter<'a> {
     pub penalty: f64,
     /// What the first parent must gain on top of that.
     surcharge: f64,
+    /// The multiply-adds done so far, roughly.
+    pub work: usize,
     taken: Vec<usize>,
     /// For each candidate, given those taken: its variance, and its covariance with the target.
     variances: Vec<f64>,
@@ -74,6 +89,7 @@ impl<'a> Fitter<'a> {
             scoring,
             penalty,
             surcharge: 0.0,
+            work: 0,
             taken: Vec::new(),
             variances: Vec::new(),
             shared: Vec::new(),
@@ -157,6 +173,7 @@ impl<'a> Fitter<'a> {
             }
             (self.variances[next], left) = (0.0, left - explained * explained);
             self.taken.push(candidates[next]);
+            self.work += count * (self.taken.len() + 8) / 2;
             let cost = self.cost(left, self.taken.len());
             (least_cost, idle) =
                 if cost < least_cost || seed.is_some() { (cost.min(least_cost), 0) } else { (least_cost, idle + 1) };
@@ -178,6 +195,7 @@ impl<'a> Fitter<'a> {
         let (last, correlation) = (self.taken.len(), self.scoring.correlation);
         let size = last + 1;
         self.taken.push(target);
+        self.work += size.pow(3) + 100;
         for (row, &a) in self.swept.chunks_exact_mut(size).zip(&self.taken) {
             let column = correlation.col_as_slice(a);
             row.iter_mut().zip(&self.taken).for_each(|(entry, &b)| *entry = column[b]);

@@ -1,7 +1,7 @@
 //! The paper's experiments on the data sets of its Table 1: Table 3, and the sweep of Figures 1 to 3.
 
 use super::smoothed::Smoothing;
-use super::{Slcd, Solution, Solver};
+use super::{Slcd, Solution, Solver, Verdict};
 use crate::base::{Progress, Result};
 use crate::data::Moments;
 use crate::eval::{GraphScore, TwoLayers, score_classes, score_graph};
@@ -18,6 +18,8 @@ pub struct Recovery {
     pub dataset: usize,
     /// With its default settings.
     pub solver: Solver,
+    /// A misfit claims no edges.
+    pub verdict: Verdict,
     /// As in Table 3, except that a link without a direction counts as both of its edges.
     pub strict: GraphScore,
     /// With interchangeable columns merged.
@@ -48,10 +50,11 @@ fn solve(dataset: usize, settings: &Slcd) -> Result<(TwoLayers, Moments, Solutio
 /// Table 3's SLCD column, for each solver.
 pub fn recoveries(seed: u64) -> Result<Vec<Recovery>> {
     let recovery = |(dataset, solver)| {
-        let (truth, _, Solution { graph, .. }) = solve(dataset, &Slcd { solver, seed, ..Slcd::default() })?;
+        let (truth, _, Solution { graph, verdict, .. }) = solve(dataset, &Slcd { solver, seed, ..Slcd::default() })?;
         Ok(Recovery {
             dataset,
             solver,
+            verdict,
             strict: score_graph(&graph, &truth.graph),
             by_class: score_classes(&graph, &truth.graph),
         })

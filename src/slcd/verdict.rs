@@ -1,7 +1,13 @@
-//! Whether a solution fits SLCD's model, by Fisher's z test at 1% over all pairs.
+//! Whether a solution fits SLCD's model, by Fisher's z test on every pair.
 
 use super::layers::Layers;
-use super::row::{EXACT, Row, Scoring};
+use super::row::{EXACT, FEW_ROWS, Row, Scoring};
+
+/// The chance that one family of tests calls a true model a misfit, which costs the user the whole graph. With few
+/// rows it is larger, since the tests would otherwise miss too many real misfits.
+fn level(rows: usize) -> f64 {
+    if rows < FEW_ROWS { 0.01 } else { 0.002 }
+}
 
 /// How well the data fit the model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
@@ -60,7 +66,8 @@ fn critical_value(probability: f64) -> f64 {
 
 pub(super) fn judge(scoring: Scoring, layers: &Layers) -> Judgement {
     let (n, correlation) = (scoring.columns(), scoring.correlation);
-    let (roots, critical) = (Vec::from_iter(layers.roots()), critical_value(0.01 / (n * (n - 1) / 2).max(1) as f64));
+    let (roots, critical) =
+        (Vec::from_iter(layers.roots()), critical_value(level(scoring.rows) / (n * (n - 1) / 2).max(1) as f64));
     let noisy = Vec::from_iter(layers.dependents().filter(|&column| layers.rows[column].variance > EXACT));
     let judgement = |verdict, reason| Judgement { verdict, reason, at_fault: Vec::new() };
     // A test is (column, column, correlation found, correlation expected).

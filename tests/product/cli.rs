@@ -203,7 +203,8 @@ fn the_slcd_experiments_are_reproduced() {
     shell.succeeds("reproduce slcd --out out");
     let table = shell.read("out/table3.csv");
     assert!(
-        table.contains("5,exchange,1.00,1.00,8,1.00,1.00,1.00") && table.contains("4,smoothed-rank,1.00,1.00,6,"),
+        table.contains("5,exchange,exact,1.00,1.00,8,1.00,1.00")
+            && table.contains("4,smoothed-rank,exact,1.00,1.00,6,"),
         "{table}"
     );
     assert_eq!(

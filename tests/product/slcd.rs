@@ -63,6 +63,20 @@ fn verdicts_tell_the_kinds_of_noise_apart() {
 }
 
 #[test]
+fn a_few_roots_with_very_many_children_are_found() {
+    let rng = &mut Rng::new(8);
+    let weights =
+        Vec::from_iter((0..300).map(|_| [(); 6].map(|()| rng.uniform(0.5, 2.0) * [1.0, -1.0, 0.0][rng.below(3)])));
+    let weights =
+        Vec::from_iter(weights.into_iter().filter(|row| row.iter().filter(|&&weight| weight != 0.0).count() > 1));
+    let data = table(1000, |_| {
+        let roots = [(); 6].map(|()| rng.normal());
+        weights.iter().map(|row| row.iter().zip(roots).map(|(weight, root)| weight * root).sum()).chain(roots).collect()
+    });
+    assert_eq!(solve(&data, Solver::Exchange).roots, Vec::from_iter(weights.len()..weights.len() + 6));
+}
+
+#[test]
 fn fewer_rows_than_columns_is_normal() {
     let truth = TwoLayers::random(200, 50, 0.1, 3).unwrap();
     assert!(score_graph(&solve(&truth.data, Solver::Exchange).graph, &truth.graph).f1 > 0.97);

@@ -12,6 +12,9 @@ pub(super) struct Search<'a, 'b> {
     fitter: &'b mut Fitter<'a>,
     clashes: &'b Clashes,
     clash_weight: f64,
+    /// The fitter's work at which the search gives up. Tables that fit the model need a fraction of it; on the others,
+    /// where every row is dense and every move touches most of them, further moves would only refine a misfit.
+    work_limit: usize,
     layers: Layers,
     children: Vec<Vec<usize>>,
     /// Whether anything near a column has changed since its moves were last tried.
@@ -25,10 +28,12 @@ impl<'a, 'b> Search<'a, 'b> {
     fn all_roots(fitter: &'b mut Fitter<'a>, clashes: &'b Clashes, clash_weight: f64) -> Self {
         let n = fitter.scoring.columns();
         let (layers, children) = (Layers { rows: vec![Row::ROOT; n] }, vec![Vec::new(); n]);
+        let work_limit = fitter.work + 100_000_000 + 1000 * n * n;
         Search {
             fitter,
             clashes,
             clash_weight,
+            work_limit,
             layers,
             children,
             stirred: vec![true; n],
@@ -81,7 +86,9 @@ impl<'a, 'b> Search<'a, 'b> {
                 Vec::from_iter((0..self.stirred.len()).filter(|&column| std::mem::take(&mut self.stirred[column])));
             let mut roots = Vec::from_iter(self.layers.roots());
             for &column in &stirred {
-                if self.try_moves(column, &roots) {
+                if self.fitter.work > self.work_limit {
+                    return;
+                } else if self.try_moves(column, &roots) {
                     roots.clear();
                     roots.extend(self.layers.roots());
                 }
@@ -162,6 +169,13 @@ impl<'a, 'b> Search<'a, 'b> {
     /// Makes some dependents roots and some roots dependents, if that lowers the score. The demoted, their children and
     /// the `related` are refitted on their own parents, the promoted and the `involved`.
     fn exchange(&mut self, promoted: &[usize], demoted: &[usize], involved: &[usize], related: &[usize]) -> bool {
+        if self.fitter.work > self.work_limit {
+            return false;
+        }
+        // Once the rows so far have lost this much, the rest are not going to make up for it.
+        let hopeless =
+            12.0 * self.fitter.penalty + self.clash_weight * demoted.iter().map(|&root| self.clash(root)).sum::<f64>();
+        let mut change: f64 = -promoted.iter().map(|&column| self.layers.rows[column].cost).sum::<f64>();
         self.trial.clear();
         self.trial.extend(promoted.iter().map(|&column| (column, Row::ROOT)));
         for &column in demoted.iter().chain(demoted.iter().flat_map(|&root| &self.children[root])).chain(related) {
@@ -172,10 +186,14 @@ impl<'a, 'b> Search<'a, 'b> {
                         self.allowed.push(parent);
                     }
                 }
-                self.trial.push((column, self.fitter.choose(column, &self.allowed)));
+                let row = self.fitter.choose(column, &self.allowed);
+                change += row.cost - self.layers.rows[column].cost;
+                self.trial.push((column, row));
+                if self.trial.len() > 12 && related.is_empty() && change > hopeless {
+                    return false;
+                }
             }
         }
-        let change: f64 = self.trial.iter().map(|(column, row)| row.cost - self.layers.rows[*column].cost).sum();
         let helps = change + if self.clash_weight > 0.0 { self.clash_weight * self.change_of_clashes() } else { 0.0 }
             < -TOLERANCE;
         if helps {
