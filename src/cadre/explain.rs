@@ -46,10 +46,17 @@ pub(super) fn choices(
             format!("It predicts the drivers best for its cost, of up to {}.", problem.latent_lags.end()),
         ],
     };
+    let independent = "The rows were declared independent.";
     let choice = |setting, given: Option<usize>, found, reason| Choice {
         setting,
         value: given.unwrap_or(found),
-        reason: if given.is_some() { "It was given.".into() } else { reason },
+        reason: if given.is_some() {
+            "It was given.".into()
+        } else if settings.independent_rows {
+            independent.into()
+        } else {
+            reason
+        },
     };
     vec![
         choice("latents", settings.latents, latents, for_latents),
@@ -62,7 +69,13 @@ fn longest_of(tried: usize) -> String {
     format!("It is the longest lag at which an edge earned its place, of up to {tried}.")
 }
 
-pub(super) fn warnings(settings: &Cadre, problem: &Problem, estimate: &Estimate, model: &Model) -> Vec<Warning> {
+pub(super) fn warnings(
+    settings: &Cadre,
+    rows: usize,
+    problem: &Problem,
+    estimate: &Estimate,
+    model: &Model,
+) -> Vec<Warning> {
     let (data, rank, graph) = (&problem.data, &problem.rank, model.graph());
     let (variables, latents) = (data.variables(), model.latent_graph().names.len());
     let named = |chosen: &dyn Fn(usize) -> bool| {
@@ -73,13 +86,12 @@ pub(super) fn warnings(settings: &Cadre, problem: &Problem, estimate: &Estimate,
     let mut warnings = Vec::new();
     let mut warn = |applies: bool, code, message| warnings.extend(applies.then(|| Warning::new(code, message)));
 
-    let incomplete = data.steps() - data.usable_steps(0).len();
+    let incomplete = rows - data.usable_steps(0).len();
     warn(
         incomplete > 0,
         "missing-values",
         format!(
-            "{incomplete} of {} rows have a missing value. They, and the rows whose lags reach them, are left out of the likelihood; their drivers are estimated from the neighbouring rows.",
-            data.steps()
+            "{incomplete} of {rows} rows have a missing value. They, and the rows whose lags reach them, are left out of the likelihood; any drivers are estimated there from the neighbouring rows."
         ),
     );
     warn(
@@ -99,7 +111,7 @@ pub(super) fn warnings(settings: &Cadre, problem: &Problem, estimate: &Estimate,
         ),
     );
     warn(
-        variables > 1 && (2 * latents > variables || variables <= 3 && settings.latents.is_none()),
+        variables > 1 && (2 * latents > variables || variables <= 3 && problem.latents.end() > problem.latents.start()),
         "drivers-not-separable",
         format!("With {variables} variables, the data can hardly separate hidden drivers from edges. Neither is sure."),
     );

@@ -47,6 +47,8 @@ pub struct Cadre {
     pub lags: Option<usize>,
     /// How many earlier steps the drivers depend on.
     pub latent_lags: Option<usize>,
+    /// The rows are separate samples, not steps in time. There are then no lags and no drivers.
+    pub independent_rows: bool,
     /// The same seed gives the same bits, on any number of threads.
     pub seed: u64,
     /// Where the networks are trained. Searching and reading out always run on the CPU.
@@ -114,7 +116,7 @@ impl Cadre {
         {
             return Err(Error::Numerical("the fit broke down: a driver or an edge weight is not finite".into()));
         }
-        warnings.extend(explain::warnings(self, &problem, &estimate, &model));
+        warnings.extend(explain::warnings(self, series.steps(), &problem, &estimate, &model));
         progress.report(1.0)?;
         Ok(Fit {
             choices: explain::choices(self, &problem, &starts, &estimate, &model),

@@ -41,11 +41,16 @@ impl Problem {
         let variables = columns.len();
         check_settings(settings, variables)?;
 
-        let data = Standardised::new(series, &columns)?;
+        let mut data = Standardised::new(series, &columns)?;
+        let (mut latents, mut lags) = (settings.latents, settings.lags);
+        if settings.independent_rows {
+            (latents, lags, data) = (Some(0), Some(0), data.into_complete_rows());
+        }
+        let lags_are_given = lags.is_some();
         let usable = |lags: usize| data.usable_steps(lags).len();
         // Each further lag loses the steps after every gap and seam.
         let affordable = |&lags: &usize| usable(lags) >= rows_needed(variables, lags).max(usable(0) / 2);
-        let lags = settings.lags.unwrap_or_else(|| (1..=MAX_CHOSEN_LAGS).take_while(affordable).count());
+        let lags = lags.unwrap_or_else(|| (1..=MAX_CHOSEN_LAGS).take_while(affordable).count());
         let latent_lags = match (settings.estimator, settings.latent_lags) {
             (Estimator::Paper, _) => 1..=1,
             (_, Some(lags)) => lags..=lags,
@@ -55,21 +60,11 @@ impl Problem {
         require_rows(usable(reach), rows_needed(variables, reach), variables, series.steps())?;
 
         let fewest = usize::from(settings.estimator == Estimator::Paper);
-        let latents = settings
-            .latents
-            .map_or(fewest..=MAX_CHOSEN_LATENTS.min(variables - 1).max(fewest), |latents| latents..=latents);
+        let latents =
+            latents.map_or(fewest..=MAX_CHOSEN_LATENTS.min(variables - 1).max(fewest), |latents| latents..=latents);
         let rank = Rank::of(&data)?;
         Ok((
-            Problem {
-                columns,
-                data,
-                rank,
-                device: settings.device,
-                latents,
-                lags,
-                lags_are_given: settings.lags.is_some(),
-                latent_lags,
-            },
+            Problem { columns, data, rank, device: settings.device, latents, lags, lags_are_given, latent_lags },
             warnings,
         ))
     }
@@ -106,6 +101,10 @@ fn check_settings(settings: &Cadre, variables: usize) -> Result<()> {
             )));
         }
     }
+    let needs_time = [settings.latents, settings.lags, settings.latent_lags].iter().flatten().any(|&value| value > 0);
+    Error::require(!settings.independent_rows || !needs_time && settings.estimator == Estimator::Structured, || {
+        "independent rows leave no drivers, no lags and nothing for the paper estimator to fit".into()
+    })?;
     if settings.estimator == Estimator::Paper {
         let first_order = settings.lags.unwrap_or(0) == 0 && settings.latent_lags.unwrap_or(1) == 1;
         Error::require(first_order, || "the paper estimator has no lagged edges, and one lag of the drivers".into())?;

@@ -34,6 +34,9 @@ pub(super) struct Arguments {
     /// How many earlier steps the drivers depend on [default: chosen from the data]
     #[arg(long, value_name = "L")]
     latent_lags: Option<usize>,
+    /// The rows are separate samples, not steps in time
+    #[arg(long)]
+    independent_rows: bool,
     /// How to fit
     #[arg(long, value_enum, default_value_t)]
     estimator: Estimator,
@@ -113,6 +116,7 @@ impl Arguments {
             latents: self.latents,
             lags: self.lags,
             latent_lags: self.latent_lags,
+            independent_rows: self.independent_rows,
             paper,
             ..common
         }

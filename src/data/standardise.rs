@@ -2,6 +2,7 @@
 
 use super::{Series, Warning, set_aside_unfilled};
 use crate::base::{Error, Result};
+use crate::linalg::dense::take_rows;
 use faer::Mat;
 
 /// A column needs at least this many values that differ from its commonest one.
@@ -85,6 +86,14 @@ impl Standardised {
         let run_start = |step: usize| seams[..seams.partition_point(|&seam| seam <= step)].last().copied().unwrap_or(0);
         let history = (0..values.nrows()).map(|step| step - run_start(step)).collect();
         Standardised { positions: (0..values.ncols()).collect(), values, history, complete }
+    }
+
+    /// For rows that are separate samples: those without a gap, as one run.
+    pub fn into_complete_rows(self) -> Standardised {
+        Standardised {
+            positions: self.positions.clone(),
+            ..Standardised::from_matrix(take_rows(self.values.as_ref(), &self.usable_steps(0)), &[])
+        }
     }
 
     pub fn steps(&self) -> usize {

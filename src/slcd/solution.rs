@@ -105,7 +105,7 @@ impl Findings<'_> {
         if !fits {
             let at_fault = list_names(&self.names(self.judgement.at_fault.iter().copied()));
             reason += &format!(
-                " So no edge is claimed. The columns at fault are {at_fault}. For graphs of more than two layers, or hidden causes, try hindcause cadre."
+                " So no edge is claimed. The columns at fault are {at_fault}. For graphs of more than two layers, try hindcause cadre --independent-rows."
             );
         }
         let identity = |(column, row): &(usize, Row)| Identity {

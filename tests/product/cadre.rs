@@ -130,6 +130,12 @@ fn only_directions_that_can_be_known_are_given() {
     let found = links(&Cadre { latents: Some(0), ..Cadre::default() }.fit(&data, Progress::SILENT).unwrap());
     assert!(["a -- b 0", "b -- a 0"].contains(&found[0].as_str()), "{found:?}");
     assert_eq!(found[1..], ["c -> e 0", "d -> e 0", "e -> f 0"]);
+
+    let samples = data.with_seams((1..2000).collect()).unwrap();
+    assert_eq!(
+        links(&Cadre { independent_rows: true, ..Cadre::default() }.fit(&samples, Progress::SILENT).unwrap())[1..],
+        found[1..]
+    );
 }
 
 #[test]
