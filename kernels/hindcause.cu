@@ -32,7 +32,7 @@ HC_DEVICE void run_job(float* arena, const u32* table, u32 blocks, Run run) {
 }
 
 // `resident` is how many blocks must fit on a multiprocessor: the most that leaves enough registers not to spill.
-#define HC_KERNEL(name, resident)                                \
+#define HC_KERNEL(name, resident)                                   \
     extern "C" __global__ void __launch_bounds__(THREADS, resident) \
         name(float* arena, const u32* __restrict__ table, u32 blocks)
 

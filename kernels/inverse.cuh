@@ -22,7 +22,8 @@ HC_DEVICE void invert_in_registers(const Task& task) {
         float m[N][N], log_det = 0.0f, sensitivity = 0.0f;
         u32 chosen[N];
 #pragma unroll
-        for (u32 at = 0; at < N * N; at++) m[at / N][at % N] = at / N < n && at % N < n ? a(at / N, at % N) : float(at / N == at % N);
+        for (u32 at = 0; at < N * N; at++)
+            m[at / N][at % N] = at / N < n && at % N < n ? a(at / N, at % N) : float(at / N == at % N);
 #pragma unroll
         for (u32 k = 0; k < N; k++) {
             float largest = fabsf(m[k][k]);
@@ -32,7 +33,8 @@ HC_DEVICE void invert_in_registers(const Task& task) {
                 if (fabsf(m[i][k]) > largest) largest = fabsf(m[i][k]), chosen[k] = i;
             }
 #pragma unroll
-            for (u32 at = (k + 1) * N; at < N * N; at++) exchange_if(chosen[k] == at / N, m[k][at % N], m[at / N][at % N]);
+            for (u32 at = (k + 1) * N; at < N * N; at++)
+                exchange_if(chosen[k] == at / N, m[k][at % N], m[at / N][at % N]);
             const float reciprocal = 1.0f / m[k][k];
             log_det += logf(largest), m[k][k] = 1.0f;
 #pragma unroll
@@ -50,7 +52,8 @@ HC_DEVICE void invert_in_registers(const Task& task) {
 #pragma unroll
         for (int k = N - 2; k >= 0; k--) {
 #pragma unroll
-            for (u32 at = (k + 1) * N; at < N * N; at++) exchange_if(chosen[k] == at / N, m[at % N][k], m[at % N][at / N]);
+            for (u32 at = (k + 1) * N; at < N * N; at++)
+                exchange_if(chosen[k] == at / N, m[at % N][k], m[at % N][at / N]);
         }
 #pragma unroll
         for (u32 at = 0; at < N * N; at++) {
@@ -67,7 +70,10 @@ HC_DEVICE void invert_in_registers(const Task& task) {
 
 template <u32 TEAM>
 HC_DEVICE void sync_team() {
-    if (TEAM == WARP) __syncwarp(); else __syncthreads();
+    if (TEAM == WARP)
+        __syncwarp();
+    else
+        __syncthreads();
 }
 
 // The first of the largest entries of column k, from the diagonal down. Each warp finds it for itself.
@@ -85,8 +91,8 @@ HC_DEVICE u32 pivot_row(Matrix m, u32 n, u32 k) {
     return best;
 }
 
-// A warp or a block for each matrix. It is held in shared memory if parameter 1 is its pitch there, or else in the result.
-// Shared memory for each team: THREADS / WARP + n * (2 + pitch) floats.
+// A warp or a block for each matrix. It is held in shared memory if parameter 1 is its pitch there, or else in the
+// result. Shared memory for each team: THREADS / WARP + n * (2 + pitch) floats.
 template <u32 TEAM>
 HC_DEVICE void invert_together(const Task& task) {
     const u32 n = task.op.shape[1], pitch = task.op.parameter[1], member = threadIdx.x % TEAM;
@@ -99,7 +105,8 @@ HC_DEVICE void invert_together(const Task& task) {
     };
 
     for (u32 group = task.first_thread() / TEAM; group < task.op.shape[0]; group += task.all_threads() / TEAM) {
-        const Matrix out = task.matrix(0, group), a = task.matrix(1, group), m = pitch > 0 ? Matrix{chosen + n, pitch, 1} : out;
+        const Matrix out = task.matrix(0, group), a = task.matrix(1, group),
+                     m = pitch > 0 ? Matrix{chosen + n, pitch, 1} : out;
         for_each_entry([&](u32 i, u32 j) { m(i, j) = a(i, j); });
         sync_team<TEAM>();
         float log_det = 0.0f;

@@ -33,7 +33,8 @@ HC_DEVICE void run_direct_product(const Task& task) {
     const u32 team = op.team, groups_last[3] = {op.shape[1], op.shape[2], op.shape[0]};
     for (u32 entry = task.first_thread() / team; entry < task.count(); entry += task.all_threads() / team) {
         const Index turned = index_of(entry, groups_last);
-        const Index at = op.flags & IN_LANES ? Index{turned.column, turned.group, turned.row} : index_of(entry, op.shape);
+        const Index at =
+            op.flags & IN_LANES ? Index{turned.column, turned.group, turned.row} : index_of(entry, op.shape);
         const Matrix a = task.matrix(LEFT, at.group), b = task.matrix(RIGHT, at.group);
         float sum = 0.0f;
 #pragma unroll 4
@@ -83,7 +84,8 @@ HC_DEVICE Matrix transposed(Matrix matrix) { return {matrix.start, matrix.column
 template <u32 ROWS, u32 COLUMNS>
 HC_DEVICE void product_tile(const Task& task, Index corner, Matrix b, Matrix kept) {
     constexpr u32 HEIGHT = SIDE * ROWS, WIDTH = SIDE * COLUMNS;
-    const u32 rows = task.op.shape[1] - corner.row, columns = task.op.shape[2] - corner.column, depth = task.op.summed[0];
+    const u32 rows = task.op.shape[1] - corner.row, columns = task.op.shape[2] - corner.column,
+              depth = task.op.summed[0];
     const u32 x = threadIdx.x % SIDE, y = threadIdx.x / SIDE;
     // One more than the width keeps a column of either out of a single bank.
     float *const left = shared_memory(), *const right = left + SIDE * (HEIGHT + 1);
@@ -103,7 +105,8 @@ HC_DEVICE void product_tile(const Task& task, Index corner, Matrix b, Matrix kep
             for (u32 i = 0; i < ROWS; i++) {
 #pragma unroll
                 for (u32 j = 0; j < COLUMNS; j++) {
-                    sums[i][j] = fmaf(left[k * (HEIGHT + 1) + y + SIDE * i], right[k * (WIDTH + 1) + x + SIDE * j], sums[i][j]);
+                    sums[i][j] =
+                        fmaf(left[k * (HEIGHT + 1) + y + SIDE * i], right[k * (WIDTH + 1) + x + SIDE * j], sums[i][j]);
                 }
             }
         }

@@ -9,12 +9,14 @@ HC_DEVICE void run_bf16_product(const Task& task) {
     // Fragments must start on 32 bytes, and their lines lie a multiple of 16 bytes apart.
     constexpr u32 TILE = 64, DEPTH = 32, PITCH = DEPTH + 8, SUMS_PITCH = TILE + 4;
     __nv_bfloat16 *const left = reinterpret_cast<__nv_bfloat16*>(shared_memory()), *const right = left + TILE * PITCH;
-    const u32 warp_row = threadIdx.x / WARP / 2 * 16, warp_column = threadIdx.x / WARP % 2 * 32, depth = task.op.summed[0];
+    const u32 warp_row = threadIdx.x / WARP / 2 * 16, warp_column = threadIdx.x / WARP % 2 * 32,
+              depth = task.op.summed[0];
 
     for_each_tile(task, [&](Index corner) {
         const u32 rows = task.op.shape[1] - corner.row, columns = task.op.shape[2] - corner.column;
         Strip<TILE, DEPTH> from_a(task.matrix(LEFT, corner.group).corner(corner.row, 0), rows, depth);
-        Strip<TILE, DEPTH> from_b(transposed(task.matrix(RIGHT, corner.group).corner(0, corner.column)), columns, depth);
+        Strip<TILE, DEPTH> from_b(transposed(task.matrix(RIGHT, corner.group).corner(0, corner.column)), columns,
+                                  depth);
         from_a.fetch(0), from_b.fetch(0);
         wmma::fragment<wmma::accumulator, 16, 16, 16, float> sums[2];
         wmma::fill_fragment(sums[0], 0.0f), wmma::fill_fragment(sums[1], 0.0f);

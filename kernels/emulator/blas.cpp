@@ -49,17 +49,20 @@ int cublasCreate_v2(Handle** handle) { return *handle = new Handle{}, 0; }
 int cublasDestroy_v2(Handle* handle) { return delete handle, 0; }
 int cublasSetStream_v2(Handle* handle, void* stream) { return handle->stream = stream, 0; }
 
-int cublasSgemmStridedBatched(Handle* handle, int transpose_a, int transpose_b, int m, int n, int depth, const float* alpha,
-                              const float* a, int a_pitch, long long a_stride, const float* b, int b_pitch, long long b_stride,
-                              const float* beta, float* c, int c_pitch, long long c_stride, int count) {
-    if (transpose_a || transpose_b || *alpha != 1 || *beta != 0 || a_pitch < m || b_pitch < depth || c_pitch < m) return INVALID_VALUE;
+int cublasSgemmStridedBatched(Handle* handle, int transpose_a, int transpose_b, int m, int n, int depth,
+                              const float* alpha, const float* a, int a_pitch, long long a_stride, const float* b,
+                              int b_pitch, long long b_stride, const float* beta, float* c, int c_pitch,
+                              long long c_stride, int count) {
+    if (transpose_a || transpose_b || *alpha != 1 || *beta != 0 || a_pitch < m || b_pitch < depth || c_pitch < m)
+        return INVALID_VALUE;
     return handle->submit([=] {
         for (int line = 0; line < count * n; line++) {
             const int group = line / n, j = line % n;
             float* const column = c + group * c_stride + j * c_pitch;
             std::fill_n(column, m, 0.0f);
             for (int k = 0; k < depth; k++) {
-                for (int i = 0; i < m; i++) column[i] += a[group * a_stride + i + k * a_pitch] * b[group * b_stride + k + j * b_pitch];
+                for (int i = 0; i < m; i++)
+                    column[i] += a[group * a_stride + i + k * a_pitch] * b[group * b_stride + k + j * b_pitch];
             }
         }
     });
@@ -71,13 +74,16 @@ int cublasSgetrfBatched(Handle* handle, int n, float* const* a, int pitch, int* 
     });
 }
 
-int cublasSgetriBatched(Handle* handle, int n, float* const* lu, int pitch, const int* pivots, float* const* out, int out_pitch, int*, int count) {
+int cublasSgetriBatched(Handle* handle, int n, float* const* lu, int pitch, const int* pivots, float* const* out,
+                        int out_pitch, int*, int count) {
     return handle->submit([=] {
-        for (int group = 0; group < count; group++) invert_factors(n, lu[group], pitch, pivots + group * n, out[group], out_pitch);
+        for (int group = 0; group < count; group++)
+            invert_factors(n, lu[group], pitch, pivots + group * n, out[group], out_pitch);
     });
 }
 
-int cublasSmatinvBatched(Handle* handle, int n, float* const* a, int pitch, float* const* out, int out_pitch, int*, int count) {
+int cublasSmatinvBatched(Handle* handle, int n, float* const* a, int pitch, float* const* out, int out_pitch, int*,
+                         int count) {
     if (n > 32) return INVALID_VALUE;
     return handle->submit([=] {
         for (int group = 0; group < count; group++) {

@@ -69,7 +69,8 @@ void load_matrix_sync(fragment<Use, 16, 16, 16, __nv_bfloat16, Layout>& to, cons
     require_alignment(from, 2 * pitch);
     if (!holds_fragments(__LINE__)) return;
     for (unsigned i = 0; i < 16; i++) {
-        for (unsigned j = 0; j < 16; j++) to.entry[i][j] = std::is_same_v<Layout, row_major> ? from[i * pitch + j] : from[j * pitch + i];
+        for (unsigned j = 0; j < 16; j++)
+            to.entry[i][j] = std::is_same_v<Layout, row_major> ? from[i * pitch + j] : from[j * pitch + i];
     }
 }
 

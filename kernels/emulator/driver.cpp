@@ -9,7 +9,16 @@
 #include "../hindcause.cu"
 
 namespace {
-enum Result { SUCCESS = 0, INVALID_VALUE = 1, OUT_OF_MEMORY = 2, INVALID_IMAGE = 200, INVALID_CONTEXT = 201, NOT_FOUND = 500, ILLEGAL_STATE = 401, CAPTURE_UNSUPPORTED = 900 };
+enum Result {
+    SUCCESS = 0,
+    INVALID_VALUE = 1,
+    OUT_OF_MEMORY = 2,
+    INVALID_IMAGE = 200,
+    INVALID_CONTEXT = 201,
+    NOT_FOUND = 500,
+    ILLEGAL_STATE = 401,
+    CAPTURE_UNSUPPORTED = 900
+};
 constexpr size_t MEMORY_BYTES = 512 << 20;
 // Without asking, and at most on the smallest device that the kernels are built for.
 constexpr int DEFAULT_SHARED_BYTES = 48 << 10, MAX_SHARED_BYTES = 99 << 10;
@@ -47,7 +56,10 @@ bool is_allocated(void* pointer, size_t bytes) {
 Result submit(Stream* stream, std::function<void()> work) {
     if (!current_context) return INVALID_CONTEXT;
     const std::lock_guard lock(device);
-    if (stream->capture) stream->capture->push_back(std::move(work)); else other_work++, work();
+    if (stream->capture)
+        stream->capture->push_back(std::move(work));
+    else
+        other_work++, work();
     return SUCCESS;
 }
 
@@ -103,8 +115,12 @@ Result cuMemFree_v2(char* pointer) {
 Result cuMemsetD8Async(void* to, unsigned char value, size_t bytes, Stream* stream) {
     return is_allocated(to, bytes) ? submit(stream, [=] { std::memset(to, value, bytes); }) : INVALID_VALUE;
 }
-Result cuMemcpyHtoDAsync_v2(void* to, const void* from, size_t bytes, Stream* stream) { return copy(to, from, bytes, to, stream); }
-Result cuMemcpyDtoHAsync_v2(void* to, void* from, size_t bytes, Stream* stream) { return copy(to, from, bytes, from, stream); }
+Result cuMemcpyHtoDAsync_v2(void* to, const void* from, size_t bytes, Stream* stream) {
+    return copy(to, from, bytes, to, stream);
+}
+Result cuMemcpyDtoHAsync_v2(void* to, void* from, size_t bytes, Stream* stream) {
+    return copy(to, from, bytes, from, stream);
+}
 
 Result cuStreamCreate(Stream** stream, unsigned) { return *stream = new Stream, SUCCESS; }
 Result cuStreamDestroy_v2(Stream* stream) { return delete stream, SUCCESS; }
@@ -113,8 +129,12 @@ Result cuStreamBeginCapture_v2(Stream* stream, int) {
     if (!stream) return CAPTURE_UNSUPPORTED;
     return stream->capture ? ILLEGAL_STATE : (stream->capture = std::make_unique<Graph>(), SUCCESS);
 }
-Result cuStreamEndCapture(Stream* stream, Graph** graph) { return (*graph = stream->capture.release()) ? SUCCESS : ILLEGAL_STATE; }
-Result cuGraphInstantiateWithFlags(Graph** ready, Graph* graph, unsigned long long) { return *ready = new Graph(*graph), SUCCESS; }
+Result cuStreamEndCapture(Stream* stream, Graph** graph) {
+    return (*graph = stream->capture.release()) ? SUCCESS : ILLEGAL_STATE;
+}
+Result cuGraphInstantiateWithFlags(Graph** ready, Graph* graph, unsigned long long) {
+    return *ready = new Graph(*graph), SUCCESS;
+}
 Result cuGraphDestroy(Graph* graph) { return delete graph, SUCCESS; }
 Result cuGraphExecDestroy(Graph* graph) { return delete graph, SUCCESS; }
 Result cuGraphLaunch(Graph* graph, Stream*) {
@@ -126,8 +146,11 @@ Result cuGraphLaunch(Graph* graph, Stream*) {
 Result cuLaunchKernel(Function* function, u32 blocks, u32 grid_y, u32 grid_z, u32 threads, u32 block_y, u32 block_z,
                       u32 shared_bytes, Stream* stream, void** arguments, void**) {
     const bool one_dimension = grid_y == 1 && grid_z == 1 && block_y == 1 && block_z == 1;
-    if (!one_dimension || blocks == 0 || blocks >> 31 || threads != THREADS || shared_bytes > u32(function->shared_bytes)) return INVALID_VALUE;
-    const auto run = std::bind(function->kernel, *static_cast<float**>(arguments[0]), *static_cast<u32**>(arguments[1]), *static_cast<u32*>(arguments[2]));
+    if (!one_dimension || blocks == 0 || blocks >> 31 || threads != THREADS ||
+        shared_bytes > u32(function->shared_bytes))
+        return INVALID_VALUE;
+    const auto run = std::bind(function->kernel, *static_cast<float**>(arguments[0]), *static_cast<u32**>(arguments[1]),
+                               *static_cast<u32*>(arguments[2]));
     return submit(stream, [=] { emulator::run_grid(blocks, threads, shared_bytes, order, run); });
 }
 

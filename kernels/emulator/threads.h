@@ -98,7 +98,9 @@ __attribute__((noinline)) inline void resume(unsigned thread) {
 // Where these threads have all stopped.
 inline State common_state(unsigned first, unsigned count) {
     const Thread* const threads = block->threads + first;
-    const auto agrees = [&](const Thread& other) { return other.state == threads->state && other.line == threads->line; };
+    const auto agrees = [&](const Thread& other) {
+        return other.state == threads->state && other.line == threads->line;
+    };
     if (!std::all_of(threads, threads + count, agrees)) fail("threads diverged at a barrier");
     return threads->state;
 }
@@ -132,7 +134,8 @@ struct Guarded {
     void poison() { std::memset(start, 0xff, bytes); }
 };
 
-inline void run_grid(unsigned blocks, unsigned threads, size_t shared_bytes, Order order, std::function<void()> kernel) {
+inline void run_grid(unsigned blocks, unsigned threads, size_t shared_bytes, Order order,
+                     std::function<void()> kernel) {
     if (!block) start_fibers();
     Guarded shared(shared_bytes, 32);
     block->kernel = std::move(kernel), block->shared = reinterpret_cast<float*>(shared.start);
