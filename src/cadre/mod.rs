@@ -109,8 +109,7 @@ impl Cadre {
             edge.oriented = false;
         }
 
-        let model = Model::new(series, &problem.columns, &problem.data, &estimate)?;
-        let hidden = model.apply(series)?;
+        let (model, hidden) = Model::new(series, &problem.columns, &estimate)?;
         let weights = model.graph().edges.iter().chain(&model.latent_graph().edges).map(|edge| &edge.weight);
         if !weights.chain((0..series.steps()).flat_map(|step| hidden.drivers.row(step))).all(|value| value.is_finite())
         {

@@ -75,8 +75,11 @@ pub struct Hidden {
 }
 
 impl Model {
-    pub(super) fn new(series: &Series, columns: &[Column], data: &Standardised, estimate: &Estimate) -> Result<Model> {
-        let drivers = present(run(&estimate.form, &estimate.weights, data)?.0.as_ref(), data);
+    /// The model, and what it finds in the series that it was fitted to.
+    pub(super) fn new(series: &Series, columns: &[Column], estimate: &Estimate) -> Result<(Model, Hidden)> {
+        let data = &Standardised::new(series, columns)?;
+        let found = run(&estimate.form, &estimate.weights, data)?;
+        let drivers = present(found.0.as_ref(), data);
         let in_data_units = |edge: &Edge| Edge {
             cause: data.positions[edge.cause],
             effect: data.positions[edge.effect],
@@ -89,7 +92,7 @@ impl Model {
             let weight = edge.weight * drivers[cause].scale / drivers[effect].scale;
             Edge { cause, effect, weight, standardised_weight: weight, ..*edge }
         };
-        Ok(Model {
+        let model = Model {
             graph: CausalGraph::new(series.names().to_vec(), estimate.edges.iter().map(in_data_units).collect()),
             latent_graph: CausalGraph::new(
                 (0..drivers.len()).map(|k| format!("z{k}")).collect(),
@@ -99,7 +102,9 @@ impl Model {
             drivers,
             form: estimate.form.clone(),
             weights: estimate.weights.clone(),
-        })
+        };
+        let hidden = model.report(series, data, found);
+        Ok((model, hidden))
     }
 
     /// The edges among the observed variables.
@@ -115,7 +120,11 @@ impl Model {
     /// The drivers and noise terms of a series that has the fitted columns, by name and in any order.
     pub fn apply(&self, series: &Series) -> Result<Hidden> {
         let data = Standardised::new(series, &self.columns)?;
-        let (z, s) = run(&self.form, &self.weights, &data)?;
+        Ok(self.report(series, &data, run(&self.form, &self.weights, &data)?))
+    }
+
+    /// From the estimator's own drivers and standardised noise terms.
+    fn report(&self, series: &Series, data: &Standardised, (z, s): (Mat<f64>, Mat<f64>)) -> Hidden {
         let drivers = series.alongside(self.latent_graph.names.clone(), |step, k| {
             let Driver { source, mean, scale } = self.drivers[k];
             (z[(step, source)] - mean) / scale
@@ -141,7 +150,7 @@ impl Model {
                 .filter(known)
                 .map_or(f64::NAN, |variable| s[(step, variable)] * self.columns[variable].sd)
         });
-        Ok(Hidden { drivers, sources })
+        Hidden { drivers, sources }
     }
 
     /// Whether its parts fit together, which a damaged file's may not.

@@ -43,81 +43,18 @@ pub(super) struct Arguments {
     #[command(flatten)]
     output: Output,
     #[command(flatten, next_help_heading = "The paper estimator")]
-    paper: Paper,
-}
-
-#[derive(Args)]
-struct Paper {
-    /// Training steps
-    #[arg(long, default_value_t = PaperSettings::default().steps)]
-    steps: usize,
-    /// The width of the flow priors
-    #[arg(long, default_value_t = PaperSettings::default().prior_width)]
-    width: usize,
-    /// The hidden layers of the flow priors
-    #[arg(long, default_value_t = PaperSettings::default().prior_depth)]
-    depth: usize,
-    /// The width of the encoders and the decoder [default: twice the variables, at least 32]
-    #[arg(long)]
-    coder_width: Option<usize>,
-    /// Pairs of steps in a batch
-    #[arg(long, default_value_t = PaperSettings::default().batch)]
-    batch: usize,
-    /// The learning rate
-    #[arg(long, default_value_t = PaperSettings::default().rate)]
-    rate: f64,
-    /// The weight of the noise terms' divergence
-    #[arg(long, default_value_t = PaperSettings::default().kl_s)]
-    kl_s: f64,
-    /// The weight of the drivers' divergence
-    #[arg(long, default_value_t = PaperSettings::default().kl_z)]
-    kl_z: f64,
-    /// The weight of the sparsity penalty
-    #[arg(long, default_value_t = PaperSettings::default().sparsity)]
-    sparsity: f64,
-    /// The weight of the acyclicity penalty
-    #[arg(long, default_value_t = PaperSettings::default().acyclicity)]
-    acyclicity: f64,
-    /// The mean size of a Jacobian entry above which it is an edge
-    #[arg(long, default_value_t = PaperSettings::default().threshold)]
-    threshold: f64,
+    paper: PaperSettings,
 }
 
 impl Arguments {
     fn settings(&self, common: Cadre) -> Cadre {
-        let Paper {
-            steps,
-            width: prior_width,
-            depth: prior_depth,
-            coder_width,
-            batch,
-            rate,
-            kl_s,
-            kl_z,
-            sparsity,
-            acyclicity,
-            threshold,
-        } = self.paper;
-        let paper = PaperSettings {
-            steps,
-            prior_width,
-            prior_depth,
-            coder_width,
-            batch,
-            rate,
-            kl_s,
-            kl_z,
-            sparsity,
-            acyclicity,
-            threshold,
-        };
         Cadre {
             estimator: self.estimator,
             latents: self.latents,
             lags: self.lags,
             latent_lags: self.latent_lags,
             independent_rows: self.independent_rows,
-            paper,
+            paper: self.paper.clone(),
             ..common
         }
     }

@@ -25,8 +25,7 @@ pub(super) fn escape(text: &str) -> String {
 
 /// The figures that have something to show.
 pub(super) fn of(fit: &Fit) -> Vec<Figure> {
-    let all = [
-        ("Edges", MATRIX, matrix(fit.model.graph())),
+    let others = [
         ("Drivers", "Each has mean 0 and variance 1. Its sign is arbitrary.", drivers(&fit.hidden.drivers)),
         ("Edges among the drivers", MATRIX, matrix(fit.model.latent_graph())),
         (
@@ -35,11 +34,9 @@ pub(super) fn of(fit: &Fit) -> Vec<Figure> {
             training(&fit.training.curve),
         ),
     ];
-    NAMES
-        .into_iter()
-        .zip(all)
-        .filter_map(|(file, (heading, caption, svg))| Some(Figure { file, heading, caption, svg: svg? }))
-        .collect()
+    let named = NAMES[1..].iter().zip(others);
+    let others = named.filter_map(|(file, (heading, caption, svg))| Some(Figure { file, heading, caption, svg: svg? }));
+    of_graph(fit.model.graph()).into_iter().chain(others).collect()
 }
 
 pub(super) fn of_graph(graph: &CausalGraph) -> Option<Figure> {

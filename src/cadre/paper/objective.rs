@@ -43,7 +43,7 @@ pub struct Forward<'g> {
 /// Random weights, with the path from x through s back to x near the identity. From any other start the decoder's
 /// Jacobian passes through singular matrices on its way, and the graph penalties explode.
 pub fn initial_weights(observed: usize, latent: usize, settings: &PaperSettings, rng: &mut Rng) -> Weights {
-    let hidden = settings.coder_width.unwrap_or(32.max(2 * observed));
+    let hidden = settings.coder_width_for(observed);
     let prior = |inputs: usize| [vec![inputs], vec![settings.prior_width; settings.prior_depth], vec![1]].concat();
     let mut weights = Weights::new();
     Mlp::initialise(&mut weights, "z_encoder", 1, &[observed, hidden, 2 * latent], rng);

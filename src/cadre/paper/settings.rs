@@ -2,29 +2,41 @@ use crate::base::random::MAX_EXACT;
 use crate::base::{Error, Result};
 
 /// The settings of the `paper` estimator. The defaults of the widths, loss weights and threshold are the paper's.
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
+#[cfg_attr(feature = "cli", derive(clap::Args), command(about = None, long_about = None))]
 pub struct PaperSettings {
     /// The width of the flow priors' hidden layers.
+    #[cfg_attr(feature = "cli", arg(long = "width", default_value_t = Self::default().prior_width))]
     pub prior_width: usize,
     /// How many hidden layers they have.
+    #[cfg_attr(feature = "cli", arg(long = "depth", default_value_t = Self::default().prior_depth))]
     pub prior_depth: usize,
     /// The width of the encoders and the decoder; by default twice the number of variables, and at least 32.
+    #[cfg_attr(feature = "cli", arg(long))]
     pub coder_width: Option<usize>,
     /// Pairs of steps in a batch.
+    #[cfg_attr(feature = "cli", arg(long, default_value_t = Self::default().batch))]
     pub batch: usize,
     /// Training steps.
+    #[cfg_attr(feature = "cli", arg(long, default_value_t = Self::default().steps))]
     pub steps: usize,
     /// Adam's learning rate, which decays to zero over the second half.
+    #[cfg_attr(feature = "cli", arg(long, default_value_t = Self::default().rate))]
     pub rate: f64,
     /// λ₁, the weight of the noise terms' divergence.
+    #[cfg_attr(feature = "cli", arg(long, default_value_t = Self::default().kl_s))]
     pub kl_s: f64,
     /// λ₂, the weight of the drivers' divergence.
+    #[cfg_attr(feature = "cli", arg(long, default_value_t = Self::default().kl_z))]
     pub kl_z: f64,
     /// α, the weight of the sparsity penalty.
+    #[cfg_attr(feature = "cli", arg(long, default_value_t = Self::default().sparsity))]
     pub sparsity: f64,
     /// β, the weight of the acyclicity penalty, reached halfway through training.
+    #[cfg_attr(feature = "cli", arg(long, default_value_t = Self::default().acyclicity))]
     pub acyclicity: f64,
     /// τ of Eq. A46: the mean size of a Jacobian entry above which it is an edge.
+    #[cfg_attr(feature = "cli", arg(long, default_value_t = Self::default().threshold))]
     pub threshold: f64,
 }
 
@@ -50,8 +62,12 @@ impl PaperSettings {
     /// The most memory that a step may need, in bytes.
     const MAX_BYTES: f64 = 8e9;
 
+    pub(super) fn coder_width_for(&self, observed: usize) -> usize {
+        self.coder_width.unwrap_or(observed.saturating_mul(2).max(32))
+    }
+
     pub(in crate::cadre) fn check(&self, observed: usize, latent: usize) -> Result<()> {
-        let hidden = self.coder_width.unwrap_or(2 * observed.max(16));
+        let hidden = self.coder_width_for(observed);
         let counts = [
             ("the number of variables", observed, 1, usize::MAX),
             ("the number of latents of the paper estimator", latent, 1, observed),
