@@ -71,7 +71,7 @@ pub(super) fn from_roots(scoring: Scoring, clashes: &Clashes, roots: &[usize], m
 /// parent need only stand out among the pairs of a root and a dependent. With `moves` off, the roots stay as they are.
 pub(super) fn admit_weak_parents(scoring: Scoring, clashes: &Clashes, layers: &Layers, moves: bool) -> Layers {
     let pairs = layers.roots().count() * layers.dependents().count();
-    let mut fitter = Fitter::new(scoring).lenient((scoring.rows as f64).ln() + 1.3 * (pairs as f64).ln());
+    let mut fitter = Fitter::new(scoring).lenient((scoring.rows as f64).ln() + 1.1 * (pairs as f64).ln());
     let search = Search::resume(&mut fitter, clashes, layers);
     if moves { search.settle() } else { search.finish() }.0
 }
