@@ -1,7 +1,7 @@
 //! `cadre` and `demo`.
 
-use super::arguments::{Input, Output};
 use super::console::{Console, to_stdout};
+use super::input::{Input, Output};
 use crate::base::Result;
 use crate::cadre::paper::PaperSettings;
 use crate::cadre::{Cadre, Estimator, Fit};

@@ -6,6 +6,7 @@ mod cadre;
 mod console;
 #[cfg(feature = "cuda")]
 mod gpu;
+mod input;
 mod slcd;
 mod truth;
 

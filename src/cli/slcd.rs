@@ -1,7 +1,8 @@
 //! `slcd` and `reproduce slcd`.
 
-use super::arguments::{Input, Output, Reproduce};
+use super::arguments::Reproduce;
 use super::console::{Console, to_stdout};
+use super::input::{Input, Output};
 use crate::base::Result;
 use crate::data::table::{self, Source};
 use crate::report::{Folder, Run, slcd as files};

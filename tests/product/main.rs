@@ -2,5 +2,6 @@
 
 mod cadre;
 mod cli;
+mod shell;
 mod slcd;
 mod table;
