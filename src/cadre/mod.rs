@@ -18,7 +18,7 @@ pub(crate) use structured::example_steps as structured_steps;
 use crate::backend::Device;
 use crate::base::random::Rng;
 use crate::base::{Error, Progress, Result};
-use crate::data::{Series, Warning};
+use crate::data::{Knowledge, Series, Warning};
 use crate::train::Training;
 use model::{Estimate, Form};
 use paper::PaperSettings;
@@ -49,6 +49,8 @@ pub struct Cadre {
     pub latent_lags: Option<usize>,
     /// The rows are separate samples, not steps in time. There are then no lags and no drivers.
     pub independent_rows: bool,
+    /// Edges that must or must not be in the graph.
+    pub knowledge: Knowledge,
     /// The same seed gives the same bits, on any number of threads.
     pub seed: u64,
     /// Where the networks are trained. Searching and reading out always run on the CPU.
@@ -101,12 +103,12 @@ impl Cadre {
                 )
             }
         };
-        // An exact identity can be solved for any of its columns.
+        // An exact identity can be solved for any of its columns, as far as the knowledge lets it.
         let dependent = &problem.rank.dependent;
         for edge in
             estimate.edges.iter_mut().filter(|edge| edge.lag == 0 && dependent[edge.cause] && dependent[edge.effect])
         {
-            edge.oriented = false;
+            edge.oriented &= !problem.constraints.allows(edge.effect, edge.cause, 0);
         }
 
         let (model, hidden) = Model::new(series, &problem.columns, &estimate)?;

@@ -2,11 +2,12 @@
 
 use super::linear::{self, Design, LinearFit, Options};
 use super::rank::Rank;
+use super::search::MAX_PARENTS;
 use super::{Cadre, Estimator};
 use crate::backend::Device;
 use crate::base::random::{MAX_EXACT, Rng};
 use crate::base::{Error, Progress, Result};
-use crate::data::{Column, Series, Standardised, Warning, usable_columns};
+use crate::data::{Column, Constraints, Series, Standardised, Warning, usable_columns};
 use std::ops::RangeInclusive;
 
 /// The most variables, and the most variables times lags from 0 on, whose covariance matrix is held.
@@ -22,6 +23,7 @@ const MAX_CHOSEN_LATENT_LAGS: usize = 2;
 pub(super) struct Problem {
     pub columns: Vec<Column>,
     pub data: Standardised,
+    pub constraints: Constraints,
     pub rank: Rank,
     pub device: Device,
     pub latents: RangeInclusive<usize>,
@@ -36,10 +38,14 @@ impl Problem {
         Error::require(series.steps() <= MAX_EXACT, || {
             format!("the data has {} rows; the limit is {MAX_EXACT}", series.steps())
         })?;
-        require_rows(series.steps(), rows_needed(1, 0), series.names().len(), series.steps())?;
+        // Under a distance mask, more columns than rows are no sign of a transposed table.
+        let suspect = |columns: usize| if settings.knowledge.max_distance.is_some() { 1 } else { columns };
+        require_rows(series.steps(), rows_needed(1, 0), suspect(series.names().len()), series.steps())?;
         let (columns, warnings) = usable_columns(series)?;
         let variables = columns.len();
         check_settings(settings, variables)?;
+        let constraints = constraints(settings, series, &columns)?;
+        let neighbours = constraints.most_neighbours();
 
         let mut data = Standardised::new(series, &columns)?;
         let (mut latents, mut lags) = (settings.latents, settings.lags);
@@ -49,22 +55,44 @@ impl Problem {
         let lags_are_given = lags.is_some();
         let usable = |lags: usize| data.usable_steps(lags).len();
         // Each further lag loses the steps after every gap and seam.
-        let affordable = |&lags: &usize| usable(lags) >= rows_needed(variables, lags).max(usable(0) / 2);
+        let affordable = |&lags: &usize| usable(lags) >= rows_needed(neighbours, lags).max(usable(0) / 2);
         let lags = lags.unwrap_or_else(|| (1..=MAX_CHOSEN_LAGS).take_while(affordable).count());
+        let lags = lags.max(constraints.longest_required_lag());
         let latent_lags = match (settings.estimator, settings.latent_lags) {
             (Estimator::Paper, _) => 1..=1,
             (_, Some(lags)) => lags..=lags,
             (_, None) => 1..=MAX_CHOSEN_LATENT_LAGS,
         };
         let reach = lags.max(*latent_lags.start());
-        require_rows(usable(reach), rows_needed(variables, reach), variables, series.steps())?;
+        Error::require(neighbours == variables || series.steps() >= rows_needed(neighbours, 0), || {
+            format!(
+                "a variable may depend on {neighbours} columns, which needs {} rows, and the data has {}; allow fewer, as with a shorter maximum distance",
+                rows_needed(neighbours, 0),
+                series.steps()
+            )
+        })?;
+        require_rows(usable(reach), rows_needed(neighbours, reach), suspect(neighbours), series.steps())?;
 
         let fewest = usize::from(settings.estimator == Estimator::Paper);
         let latents =
             latents.map_or(fewest..=MAX_CHOSEN_LATENTS.min(variables - 1).max(fewest), |latents| latents..=latents);
-        let rank = Rank::of(&data)?;
+        let rank = if usable(0) >= rows_needed(variables, 0) {
+            Rank::of(&data)?
+        } else {
+            Rank::within_neighbourhoods(&data, &constraints)?
+        };
         Ok((
-            Problem { columns, data, rank, device: settings.device, latents, lags, lags_are_given, latent_lags },
+            Problem {
+                columns,
+                data,
+                constraints,
+                rank,
+                device: settings.device,
+                latents,
+                lags,
+                lags_are_given,
+                latent_lags,
+            },
             warnings,
         ))
     }
@@ -89,7 +117,7 @@ fn check_settings(settings: &Cadre, variables: usize) -> Result<()> {
     })?;
     let limits = [
         ("latents", settings.latents, 0..=MAX_LATENTS.min(variables)),
-        ("lags", settings.lags, 0..=MAX_LAGGED_COLUMNS / variables - 1),
+        ("lags", settings.lags, 0..=most_lags(variables)),
         ("latent lags", settings.latent_lags, 1..=MAX_LATENT_LAGS),
     ];
     for (what, value, range) in limits {
@@ -115,9 +143,32 @@ fn check_settings(settings: &Cadre, variables: usize) -> Result<()> {
     })
 }
 
-/// Any variable may be a parent of any other, so there must be more rows than variables.
-fn rows_needed(variables: usize, lags: usize) -> usize {
-    (variables + 10).max(4 * lags).max(50)
+fn most_lags(variables: usize) -> usize {
+    MAX_LAGGED_COLUMNS / variables - 1
+}
+
+/// The knowledge in terms of `columns`, checked against the other settings and the limits of the search.
+fn constraints(settings: &Cadre, series: &Series, columns: &[Column]) -> Result<Constraints> {
+    let names = Vec::from_iter(columns.iter().map(|column| column.name.as_str()));
+    let set_aside = Vec::from_iter(series.names().iter().filter(|name| !names.contains(&name.as_str())).cloned());
+    let constraints = Constraints::new(&settings.knowledge.without(&set_aside)?, &names)?;
+    for edge in &settings.knowledge.required {
+        let (lag, most) = (edge.lag.unwrap_or(0), settings.lags.unwrap_or(most_lags(names.len())));
+        edge.require(lag == 0 || !settings.independent_rows, || "independent rows have no lags".into())?;
+        edge.require(lag <= most, || format!("the lags end at {most}"))?;
+    }
+    for (effect, name) in names.iter().enumerate() {
+        let parents = constraints.required(effect).len();
+        Error::require(parents <= MAX_PARENTS, || {
+            format!("{name:?} has {parents} required parents, and the limit is {MAX_PARENTS}")
+        })?;
+    }
+    Ok(constraints)
+}
+
+/// There must be more rows than variables that may be parents of the same one.
+fn rows_needed(neighbours: usize, lags: usize) -> usize {
+    (neighbours + 10).max(4 * lags).max(50)
 }
 
 fn require_rows(usable: usize, needed: usize, variables: usize, rows: usize) -> Result<()> {

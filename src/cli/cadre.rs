@@ -5,6 +5,7 @@ use super::input::{Input, Output};
 use crate::base::Result;
 use crate::cadre::paper::PaperSettings;
 use crate::cadre::{Cadre, Estimator, Fit};
+use crate::data::Knowledge;
 use crate::data::table::{self, Source};
 use crate::eval::{World, match_drivers, score_graph};
 use crate::report::{Folder, Run, cadre as files};
@@ -42,27 +43,60 @@ pub(super) struct Arguments {
     estimator: Estimator,
     #[command(flatten)]
     output: Output,
+    #[command(flatten, next_help_heading = "Background knowledge")]
+    knowledge: KnowledgeArguments,
     #[command(flatten, next_help_heading = "The paper estimator")]
     paper: PaperSettings,
 }
 
+#[derive(Args)]
+struct KnowledgeArguments {
+    /// A table of rule,cause,effect,lag; the rules are require, forbid and forbid-link
+    #[arg(long, value_name = "FILE")]
+    knowledge: Option<PathBuf>,
+    /// One tier of variables; repeat it, earliest first. A later tier never causes an earlier one
+    #[arg(long, value_name = "A,B,…")]
+    tier: Vec<String>,
+    /// Allow no edge between columns that are farther apart
+    #[arg(long, value_name = "KM", allow_negative_numbers = true)]
+    max_distance: Option<f64>,
+    /// A table of name,lat,lon [default: from column names such as lat-7.5_lon180]
+    #[arg(long, value_name = "FILE")]
+    coordinates: Option<PathBuf>,
+}
+
+impl KnowledgeArguments {
+    fn read(&self) -> Result<Knowledge> {
+        let [rules, places] = [&self.knowledge, &self.coordinates].map(|path| path.as_deref().map(Source::Path));
+        let names = |tier: &String| tier.split(',').map(|name| name.trim().to_owned()).collect();
+        Ok(Knowledge {
+            tiers: self.tier.iter().map(names).collect(),
+            max_distance: self.max_distance,
+            coordinates: places.map(Knowledge::read_coordinates).transpose()?.unwrap_or_default(),
+            ..rules.map(Knowledge::read_rules).transpose()?.unwrap_or_default()
+        })
+    }
+}
+
 impl Arguments {
-    fn settings(&self, common: Cadre) -> Cadre {
-        Cadre {
+    fn settings(&self, common: Cadre) -> Result<Cadre> {
+        Ok(Cadre {
             estimator: self.estimator,
             latents: self.latents,
             lags: self.lags,
             latent_lags: self.latent_lags,
             independent_rows: self.independent_rows,
+            knowledge: self.knowledge.read()?,
             paper: self.paper.clone(),
             ..common
-        }
+        })
     }
 }
 
 pub(super) fn fit(arguments: &Arguments, common: Cadre, console: &Console) -> Result<()> {
-    let (Arguments { input, output, .. }, settings) = (arguments, arguments.settings(common));
+    let (Arguments { input, output, .. }, mut settings) = (arguments, arguments.settings(common)?);
     let table = table::read_series(Source::Path(&input.data), &input.options())?;
+    settings.knowledge = settings.knowledge.without(&table.unused)?;
     let mut folder = input.claim("cadre", &settings, table.sha256, &files::fit_files(!output.no_report), output)?;
     let fit = console.with_bar(|progress| settings.fit(&table.data, progress))?;
 

@@ -1,6 +1,8 @@
-//! Time series, causal graphs, and reading tables.
+//! Time series, causal graphs, background knowledge, and reading tables.
 
+mod ancestry;
 mod causal_graph;
+mod knowledge;
 mod moments;
 mod series;
 mod standardise;
@@ -8,7 +10,10 @@ mod structural_matrix;
 #[cfg(feature = "files")]
 pub mod table;
 
+pub(crate) use ancestry::Ancestry;
 pub use causal_graph::{CausalGraph, Edge};
+pub(crate) use knowledge::Constraints;
+pub use knowledge::{Knowledge, NamedEdge, Place};
 pub use moments::{Moments, MomentsBuilder};
 pub use series::Series;
 pub use standardise::Column;

@@ -2,6 +2,7 @@
 
 mod cadre;
 mod cli;
+mod knowledge;
 mod shell;
 mod slcd;
 mod table;

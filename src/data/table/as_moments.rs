@@ -46,5 +46,5 @@ pub(super) fn read(source: Source, options: &TableOptions) -> Result<Table<Momen
         })?;
     }
     warnings.extend(roles.codes_warning());
-    Ok(Table { data: builder.finish()?, warnings, sha256 })
+    Ok(Table { data: builder.finish()?, unused: roles.unused(&layout.names), warnings, sha256 })
 }

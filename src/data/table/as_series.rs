@@ -75,5 +75,5 @@ pub(super) fn read(source: Source, options: &TableOptions) -> Result<Table<Serie
     if let Some(stamps) = stamps {
         data = data.with_time(timeline.order.iter().map(|&row| stamps[row].clone()).collect())?;
     }
-    Ok(Table { data, warnings, sha256 })
+    Ok(Table { data, unused: roles.unused(&layout.names), warnings, sha256 })
 }

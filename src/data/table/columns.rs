@@ -121,6 +121,12 @@ impl Roles {
         self.variables.iter().map(|variable| variable.name.clone()).collect()
     }
 
+    /// Of all the columns' names, those that are no variable's.
+    pub fn unused(&self, names: &[String]) -> Vec<String> {
+        let is_used = |position| self.variables.binary_search_by_key(&position, |variable| variable.position).is_ok();
+        (0..names.len()).filter(|&position| !is_used(position)).map(|position| names[position].clone()).collect()
+    }
+
     /// The variables' values in a whole row, with codes for a missing value as NaN. A customary code counts where it
     /// lies farther from the rest of its column than that column's whole range.
     pub fn pick<'a>(&'a mut self, row: &'a [f64]) -> impl Iterator<Item = f64> {

@@ -45,6 +45,8 @@ pub struct TableOptions {
 pub struct Table<T> {
     /// The variables.
     pub data: T,
+    /// The names of the other columns.
+    pub unused: Vec<String>,
     /// What was set aside, reordered or taken as missing.
     pub warnings: Vec<Warning>,
     /// Of the file's bytes, in hexadecimal.

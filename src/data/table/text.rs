@@ -69,7 +69,7 @@ impl Source<'_> {
     }
 
     /// Puts the file's name before a cause.
-    pub(super) fn blame(self, cause: Error) -> Error {
+    pub(crate) fn blame(self, cause: Error) -> Error {
         match self {
             Source::Path(path) => Error::Input(format!("{}: {cause}", path.display())),
             Source::Bytes(_) => cause,

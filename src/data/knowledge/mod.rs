@@ -1,0 +1,71 @@
+//! What is known about the graph before any data are seen.
+
+mod constraints;
+mod places;
+#[cfg(feature = "files")]
+mod read;
+
+pub(crate) use constraints::Constraints;
+pub use places::Place;
+
+use crate::base::{Error, Result};
+
+/// An edge between two columns, by name.
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
+pub struct NamedEdge {
+    /// A column's name.
+    pub cause: String,
+    /// A column's name.
+    pub effect: String,
+    /// Without one, an edge is forbidden at every lag, or required at lag 0.
+    pub lag: Option<usize>,
+}
+
+impl NamedEdge {
+    /// From `cause` to `effect`.
+    pub fn new(cause: &str, effect: &str, lag: Option<usize>) -> NamedEdge {
+        NamedEdge { cause: cause.to_owned(), effect: effect.to_owned(), lag }
+    }
+
+    /// Refuses it as a required edge unless `holds`.
+    pub(crate) fn require(&self, holds: bool, why: impl FnOnce() -> String) -> Result<()> {
+        Error::require(holds, || {
+            let (NamedEdge { cause, effect, .. }, lag) = (self, self.lag.unwrap_or(0));
+            format!("the edge {cause:?} -> {effect:?} at lag {lag} is required, but {}", why())
+        })
+    }
+}
+
+/// Background knowledge about the edges among the observed variables. A fit honours it exactly, or refuses it.
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize)]
+pub struct Knowledge {
+    /// Edges that the graph must have.
+    pub required: Vec<NamedEdge>,
+    /// Edges that it must not have. The opposite direction stays free.
+    pub forbidden: Vec<NamedEdge>,
+    /// Pairs with no edge in either direction.
+    pub forbidden_links: Vec<NamedEdge>,
+    /// Groups of columns, earliest first. No edge leads from a later tier to an earlier one, at any lag.
+    pub tiers: Vec<Vec<String>>,
+    /// No edge joins columns that are farther apart than this, in km along a great circle.
+    pub max_distance: Option<f64>,
+    /// Where the columns are. One that is not listed needs a name such as `lat-7.5_lon180`.
+    pub coordinates: Vec<Place>,
+}
+
+impl Knowledge {
+    /// What is left to say once these columns are set aside. It is an error if an edge of one is required.
+    pub fn without(&self, set_aside: &[String]) -> Result<Knowledge> {
+        let lost = |edge: &NamedEdge| set_aside.iter().find(|name| [&edge.cause, &edge.effect].contains(name));
+        for edge in &self.required {
+            if let Some(name) = lost(edge) {
+                edge.require(false, || format!("the column {name:?} was set aside"))?;
+            }
+        }
+        let mut left = self.clone();
+        left.forbidden.retain(|edge| lost(edge).is_none());
+        left.forbidden_links.retain(|edge| lost(edge).is_none());
+        left.tiers.iter_mut().for_each(|tier| tier.retain(|name| !set_aside.contains(name)));
+        Ok(left)
+    }
+}
