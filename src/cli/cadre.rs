@@ -6,7 +6,7 @@ use crate::base::Result;
 use crate::cadre::paper::PaperSettings;
 use crate::cadre::{Cadre, Estimator, Fit};
 use crate::data::Knowledge;
-use crate::data::table::{self, Source};
+use crate::data::table::{self, Source, TableOptions};
 use crate::eval::{World, match_drivers, score_graph};
 use crate::report::{Folder, Run, cadre as files};
 use clap::Args;
@@ -24,8 +24,14 @@ pub(super) struct Demo {
 
 #[derive(Args)]
 pub(super) struct Arguments {
+    /// CSV or TSV files, plain or gzipped; several are separate series of the same variables
+    #[arg(required = true)]
+    data: Vec<PathBuf>,
     #[command(flatten)]
     input: Input,
+    /// The column that says which series, such as a run or an ensemble member, each row belongs to
+    #[arg(long, value_name = "COLUMN", help_heading = "Input")]
+    series: Option<String>,
     /// The number of hidden drivers; may be 0 [default: chosen from the data]
     #[arg(long, value_name = "K")]
     latents: Option<usize>,
@@ -94,14 +100,21 @@ impl Arguments {
 }
 
 pub(super) fn fit(arguments: &Arguments, common: Cadre, console: &Console) -> Result<()> {
-    let (Arguments { input, output, .. }, mut settings) = (arguments, arguments.settings(common)?);
-    let table = table::read_series(Source::Path(&input.data), &input.options())?;
+    let (Arguments { data, input, output, .. }, mut settings) = (arguments, arguments.settings(common)?);
+    let options = TableOptions { series: arguments.series.clone(), ..input.options() };
+    let table = table::read_several(data, &options)?;
     settings.knowledge = settings.knowledge.without(&table.unused)?;
-    let mut folder = input.claim("cadre", &settings, table.sha256, &files::fit_files(!output.no_report), output)?;
+    let mut folder = input.claim(
+        "cadre",
+        &settings,
+        (data, &options, table.sha256),
+        &files::fit_files(!output.no_report),
+        output,
+    )?;
     let fit = console.with_bar(|progress| settings.fit(&table.data, progress))?;
 
     let warnings = [&table.warnings[..], &fit.warnings].concat();
-    let details = files::stage_fit(&mut folder, &fit, &warnings, input.title(output).as_deref())?;
+    let details = files::stage_fit(&mut folder, &fit, &warnings, output.title(data).as_deref())?;
     folder.commit(details)?;
     console.warn(&warnings);
     console.say(&describe(&fit, &input.out))

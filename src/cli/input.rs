@@ -16,11 +16,9 @@ pub(super) struct Output {
     pub no_report: bool,
 }
 
-/// A table to fit, and where its results go.
+/// How to read tables, and where their results go.
 #[derive(Args)]
 pub(super) struct Input {
-    /// A CSV or TSV file, plain or gzipped
-    pub data: PathBuf,
     /// The folder for the results
     #[arg(long, value_name = "DIR")]
     pub out: PathBuf,
@@ -50,28 +48,32 @@ fn missing(word: &str) -> Result<Missing, &'static str> {
 
 impl Input {
     pub fn options(&self) -> TableOptions {
-        TableOptions { columns: self.columns.clone(), drop: self.drop.clone(), missing: self.missing }
+        TableOptions { columns: self.columns.clone(), drop: self.drop.clone(), missing: self.missing, series: None }
     }
 
-    /// The folder for a command's results on the table whose hash is `sha256`.
+    /// The folder for a command's results on the files that were read with `options`, and whose hash is `sha256`.
     pub fn claim(
         &self,
         command: &'static str,
         model: &impl serde::Serialize,
-        sha256: String,
+        (data, options, sha256): (&[PathBuf], &TableOptions, String),
         files: &[String],
         output: &Output,
     ) -> crate::Result<Folder> {
-        let run = Run {
-            command,
-            settings: json!({ "model": model, "table": self.options() }),
-            input: Some((self.data.clone(), sha256)),
-        };
-        Folder::claim(&self.out, run, files, output.overwrite)
+        let settings = json!({ "model": model, "table": options });
+        Folder::claim(
+            &self.out,
+            Run { command, settings, input: Some((data.to_vec(), sha256)) },
+            files,
+            output.overwrite,
+        )
     }
+}
 
-    /// For the report, if there is to be one.
-    pub fn title(&self, output: &Output) -> Option<String> {
-        (!output.no_report).then(|| self.data.file_name().unwrap_or_default().to_string_lossy().into_owned())
+impl Output {
+    /// For the report on these files, if there is to be one.
+    pub fn title(&self, data: &[PathBuf]) -> Option<String> {
+        let first = data.first().filter(|_| !self.no_report)?.file_name().unwrap_or_default().to_string_lossy();
+        Some(if data.len() == 1 { first.into_owned() } else { format!("{first} and {} more", data.len() - 1) })
     }
 }

@@ -9,11 +9,14 @@ use crate::report::{Folder, Run, slcd as files};
 use crate::slcd::smoothed::Smoothing;
 use crate::slcd::{Slcd, Solver, Verdict, study};
 use serde_json::json;
+use std::path::PathBuf;
 
 const SHOWN_IDENTITIES: usize = 10;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
+    /// A CSV or TSV file, plain or gzipped
+    data: PathBuf,
     #[command(flatten)]
     input: Input,
     /// How to solve
@@ -57,7 +60,7 @@ struct SmoothingArguments {
 }
 
 pub(super) fn solve(arguments: &Arguments, seed: u64, console: &Console) -> Result<()> {
-    let Arguments { ref input, solver, tau, ref output, ref smoothing } = *arguments;
+    let Arguments { ref data, ref input, solver, tau, ref output, ref smoothing } = *arguments;
     let SmoothingArguments { sigma, lambda, iterations, restarts, no_finish, rounds, epsilon1, epsilon2 } = *smoothing;
     let smoothing = Smoothing {
         sigma,
@@ -70,13 +73,20 @@ pub(super) fn solve(arguments: &Arguments, seed: u64, console: &Console) -> Resu
         covariance_tolerance: epsilon2,
     };
     let settings = Slcd { solver, tau, seed, smoothing };
-    let table = table::read_moments(Source::Path(&input.data), &input.options())?;
-    let mut folder = input.claim("slcd", &settings, table.sha256, &files::solution_files(!output.no_report), output)?;
+    let (paths, options) = (std::slice::from_ref(data), input.options());
+    let table = table::read_moments(Source::Path(data), &options)?;
+    let mut folder = input.claim(
+        "slcd",
+        &settings,
+        (paths, &options, table.sha256),
+        &files::solution_files(!output.no_report),
+        output,
+    )?;
     let solution = console.with_bar(|progress| settings.solve(&table.data, progress))?;
 
     let warnings = [&table.warnings[..], &solution.warnings].concat();
     let details =
-        files::stage_solution(&mut folder, &solution, &table.data, &warnings, input.title(output).as_deref())?;
+        files::stage_solution(&mut folder, &solution, &table.data, &warnings, output.title(paths).as_deref())?;
     let verdict = details["verdict"].as_str().unwrap_or_default().to_owned();
     folder.commit(details)?;
     console.warn(&warnings);

@@ -1,5 +1,6 @@
+use super::list_names;
 use crate::base::{Error, Result};
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 /// Named variables over time. NaN marks a missing value.
 #[derive(Clone, Debug, PartialEq)]
@@ -9,6 +10,8 @@ pub struct Series {
     values: Vec<f64>,
     time: Vec<String>,
     seams: Vec<usize>,
+    /// The first step and the label of each series, if this is a stack of several.
+    members: Vec<(usize, String)>,
 }
 
 impl Series {
@@ -24,12 +27,47 @@ impl Series {
                 at / names.len() + 1
             )));
         }
-        Ok(Series { steps: values.len() / names.len(), names, values, time: Vec::new(), seams: Vec::new() })
+        let steps = values.len() / names.len();
+        Ok(Series { names, values, ..Series::without_variables(steps) })
     }
 
     /// Just a number of steps.
     pub fn without_variables(steps: usize) -> Series {
-        Series { names: Vec::new(), steps, values: Vec::new(), time: Vec::new(), seams: Vec::new() }
+        Series {
+            names: Vec::new(),
+            steps,
+            values: Vec::new(),
+            time: Vec::new(),
+            seams: Vec::new(),
+            members: Vec::new(),
+        }
+    }
+
+    /// Separate series, such as the members of an ensemble, one after another with a seam between them. Each has a
+    /// label, and the same columns in any order. The members of one that is itself a stack are labelled `outer/inner`.
+    pub fn stack(mut parts: Vec<(String, Series)>) -> Result<Series> {
+        Error::require(!parts.is_empty(), || "there is no series to stack".into())?;
+        if parts.len() == 1 {
+            return Ok(parts.remove(0).1);
+        }
+        let (first_label, mut all) =
+            (parts[0].0.clone(), Series { names: parts[0].1.names.clone(), ..Series::without_variables(0) });
+        let mut labels = HashSet::new();
+        for (label, part) in parts {
+            Error::require(labels.insert(label.clone()), || format!("the series {label:?} is given twice"))?;
+            Error::require(part.steps > 0, || format!("the series {label:?} has no rows"))?;
+            let positions = align([(&first_label, &all.names), (&label, &part.names)])?;
+            for step in 0..part.steps {
+                all.values.extend(positions.iter().map(|&position| part.row(step)[position]));
+                all.time.push(part.time(step));
+            }
+            all.seams.extend([0].iter().chain(&part.seams).map(|seam| all.steps + seam).filter(|&seam| seam > 0));
+            all.members
+                .extend(part.members.iter().map(|(start, inner)| (all.steps + start, format!("{label}/{inner}"))));
+            all.members.extend(part.members.is_empty().then_some((all.steps, label)));
+            all.steps += part.steps;
+        }
+        Ok(all)
     }
 
     /// Gives each step a label, which results repeat.
@@ -41,6 +79,7 @@ impl Series {
     /// Marks the steps that do not follow on from the one before. No lag reaches back across them.
     pub fn with_seams(self, mut seams: Vec<usize>) -> Result<Series> {
         Error::require(seams.iter().all(|&seam| seam < self.steps), || "a seam lies beyond the last step".into())?;
+        seams.extend(self.members.iter().map(|&(start, _)| start));
         seams.retain(|&seam| seam > 0);
         seams.sort_unstable();
         seams.dedup();
@@ -50,7 +89,14 @@ impl Series {
     /// Other variables over the same steps. There may be none.
     pub(crate) fn alongside(&self, names: Vec<String>, mut value: impl FnMut(usize, usize) -> f64) -> Series {
         let values = (0..self.steps * names.len()).map(|at| value(at / names.len(), at % names.len())).collect();
-        Series { names, steps: self.steps, values, time: self.time.clone(), seams: self.seams.clone() }
+        Series {
+            names,
+            steps: self.steps,
+            values,
+            time: self.time.clone(),
+            seams: self.seams.clone(),
+            members: self.members.clone(),
+        }
     }
 
     /// The variables.
@@ -78,10 +124,30 @@ impl Series {
         self.time.get(step).cloned().unwrap_or_else(|| step.to_string())
     }
 
+    /// The label of the series that a step belongs to, if this is a [stack](Series::stack) of several.
+    pub fn member(&self, step: usize) -> Option<&str> {
+        let begun = &self.members[..self.members.partition_point(|&(start, _)| start <= step)];
+        begun.last().map(|(_, label)| label.as_str())
+    }
+
     /// See [`Series::with_seams`].
     pub fn seams(&self) -> &[usize] {
         &self.seams
     }
+}
+
+/// Where each of the first series' columns is in the second. Each is given by its label and its names.
+fn align([first, second]: [(&String, &Vec<String>); 2]) -> Result<Vec<usize>> {
+    let places = [first, second].map(|(_, names)| HashMap::<_, usize>::from_iter(names.iter().zip(0..)));
+    let surplus = [(first, &places[1]), (second, &places[0])].into_iter().filter_map(|((label, names), other)| {
+        let own = Vec::from_iter(names.iter().filter(|name| !other.contains_key(name)));
+        (!own.is_empty()).then(|| format!("only {label:?} has {}", list_names(&own)))
+    });
+    let surplus = Vec::from_iter(surplus);
+    Error::require(surplus.is_empty(), || {
+        format!("{:?} and {:?} must have the same variables, but {}", first.0, second.0, surplus.join(", and "))
+    })?;
+    Ok(first.1.iter().map(|name| places[1][name]).collect())
 }
 
 pub(super) fn require_distinct(names: &[String]) -> Result<()> {

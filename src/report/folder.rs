@@ -18,8 +18,8 @@ pub struct Run {
     pub command: &'static str,
     /// Everything that changes the results, apart from the input.
     pub settings: Value,
-    /// The input file and the hash of its contents.
-    pub input: Option<(PathBuf, String)>,
+    /// The input files and the hash of their contents.
+    pub input: Option<(Vec<PathBuf>, String)>,
 }
 
 /// A folder that has been found safe to write results to.
@@ -78,8 +78,9 @@ impl Folder {
                 path.join(name).display()
             )));
         }
-        let input = run.input.as_ref().and_then(|(input, _)| input.canonicalize().ok());
-        let holds_input = input.is_some() && earlier.iter().any(|name| path.join(name).canonicalize().ok() == input);
+        let inputs = Vec::from_iter(run.input.iter().flat_map(|(files, _)| files).flat_map(|file| file.canonicalize()));
+        let holds_input =
+            earlier.iter().flat_map(|name| path.join(name).canonicalize()).any(|ours| inputs.contains(&ours));
         Error::require(!holds_input, || {
             format!("the input is one of the results in {shown}, and would be lost with them; choose another folder")
         })?;
@@ -117,9 +118,12 @@ impl Folder {
     /// Replaces the earlier results with the staged files, and a summary that holds the fields of `details`.
     pub fn commit(mut self, details: Value) -> Result<()> {
         let Run { command, settings, input } = &self.run;
-        let input = input
-            .as_ref()
-            .map(|(path, hash)| json!({ "file": path.file_name().map(|name| name.to_string_lossy()), "sha256": hash }));
+        let input = input.as_ref().map(|(paths, hash)| {
+            match &Vec::from_iter(paths.iter().map(|path| path.file_name().map(|name| name.to_string_lossy())))[..] {
+                [name] => json!({ "file": name, "sha256": hash }),
+                names => json!({ "files": names, "sha256": hash }),
+            }
+        });
         let mut summary = json!({ "program": PROGRAM, "version": env!("CARGO_PKG_VERSION"), "command": command, "complete": false, "input": input, "settings": settings });
 
         // Should the process die among the renames, this summary says so, and still claims both sets of files.

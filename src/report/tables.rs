@@ -2,7 +2,7 @@
 
 use super::{Folder, TABLES};
 use crate::base::{Error, Result};
-use crate::data::table::{self, Source};
+use crate::data::table::{self, SERIES, Source, TableOptions};
 use crate::data::{CausalGraph, Edge, Series, StructuralMatrix};
 use std::borrow::Cow;
 use std::io::{self, Write};
@@ -78,18 +78,20 @@ pub fn write_edges(file: impl Write, graph: &CausalGraph) -> io::Result<()> {
     writer.flush()
 }
 
-/// `time`, and then each variable. A missing value is an empty cell.
+/// `time`, each variable, and `series` if there are several. A missing value is an empty cell.
 pub fn write_series(file: impl Write, series: &Series, digits: Digits) -> io::Result<()> {
     let mut writer = csv::Writer::from_writer(file);
-    writer.write_record(
-        ["time".into()].into_iter().chain(series.names().iter().map(|name| as_text(name).into_owned())),
-    )?;
+    let names = series.names().iter().map(|name| as_text(name).into_owned());
+    writer.write_record(["time".into()].into_iter().chain(names).chain(series.member(0).map(|_| SERIES.into())))?;
     let mut text = String::new();
     for step in 0..series.steps() {
         writer.write_field(&*as_text(&series.time(step)))?;
         for &value in series.row(step) {
             digits.write(value, &mut text);
             writer.write_field(&text)?;
+        }
+        if let Some(label) = series.member(step) {
+            writer.write_field(&*as_text(label))?;
         }
         writer.write_record(None::<&[u8]>)?;
     }
@@ -174,14 +176,22 @@ pub fn read_edges(path: &Path) -> Result<(CausalGraph, bool)> {
 
 /// The variables of a table that [`write_series`] or [`write_matrix`] wrote.
 pub fn read_names(path: &Path) -> Result<Vec<String>> {
+    Ok(read_header(path)?.0)
+}
+
+/// The variables, and the column that labels several series if there is one.
+fn read_header(path: &Path) -> Result<(Vec<String>, Option<String>)> {
     let header = open(path).and_then(|mut reader| reader.headers().cloned()).map_err(|cause| in_file(path, cause))?;
-    Ok(header.iter().skip(1).map(|name| from_text(name).to_owned()).collect())
+    let mut names = Vec::from_iter(header.iter().skip(1).map(|name| from_text(name).to_owned()));
+    let series = names.pop_if(|last| last == SERIES && &header[0] == "time");
+    Ok((names, series))
 }
 
 /// Reads a table of drivers, which may have none.
 pub fn read_drivers(path: &Path) -> Result<Series> {
-    if read_names(path)?.is_empty() {
+    let (names, series) = read_header(path)?;
+    if names.is_empty() {
         return Ok(Series::without_variables(open(path).map_err(|cause| in_file(path, cause))?.records().count()));
     }
-    Ok(table::read_series(Source::Path(path), &Default::default())?.data)
+    Ok(table::read_series(Source::Path(path), &TableOptions { series, ..Default::default() })?.data)
 }

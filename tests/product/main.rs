@@ -3,6 +3,7 @@
 mod cadre;
 mod cli;
 mod knowledge;
+mod several;
 mod shell;
 mod slcd;
 mod table;

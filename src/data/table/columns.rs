@@ -12,6 +12,7 @@ const DATE_PARTS: [&str; 5] = ["year", "month", "day", "hour", "minute"];
 
 struct Column<'a> {
     position: usize,
+    is_first: bool,
     name: &'a str,
     profile: &'a Profile,
 }
@@ -31,7 +32,7 @@ impl Column<'_> {
 
     /// Its claims to be the clock, the strongest first.
     fn as_clock(&self) -> [bool; 3] {
-        [self.holds(time::is_date), time::is_time_name(self.name), self.position == 0 && self.profile.counts_rows()]
+        [self.holds(time::is_date), time::is_time_name(self.name), self.is_first && self.profile.counts_steps()]
     }
 
     /// Whether it says where a row is, and not what was measured.
@@ -40,6 +41,11 @@ impl Column<'_> {
             || (self.is_named(&INDEX_NAMES) || self.is_named(&DATE_PARTS)) && self.profile.is_whole;
         is_index || self.as_clock().contains(&true) || self.holds(time::is_time_of_day)
     }
+}
+
+/// The position of the first column, not counting the one that labels the series.
+pub(super) fn first_column(names: &[String], options: &TableOptions) -> usize {
+    usize::from(options.series.as_ref() == names.first())
 }
 
 pub(super) struct Variable {
@@ -67,14 +73,17 @@ impl Roles {
         warnings: &mut Vec<Warning>,
     ) -> Result<Roles> {
         let is_in = |list: &[String], column: &Column| list.iter().any(|listed| listed == column.name);
+        let first = first_column(names, options);
         let columns = names.iter().zip(profiles).enumerate().map(|(position, (name, profile))| Column {
             position,
+            is_first: position == first,
             name,
             profile,
         });
         // An unnamed empty column is only a delimiter at the end of each line.
         let columns = columns.filter(|column| {
             !is_in(&options.drop, column)
+                && !is_in(options.series.as_slice(), column)
                 && (!column.name.is_empty() || column.profile.words + column.profile.numbers > 0)
         });
         let (mut bookkeeping, mut variables): (Vec<_>, Vec<_>) =
@@ -110,7 +119,7 @@ impl Roles {
                 "line {line}, column {name:?}: {word:?} is not a number; empty the cell if the value is missing, or drop the column"
             )));
         }
-        let variable = |Column { position, name, profile }: Column| {
+        let variable = |Column { position, name, profile, .. }: Column| {
             let name = if name.is_empty() { format!("unnamed{position}") } else { name.to_owned() };
             Variable { position, name, numbers: profile.numbers, range: profile.range, codes_found: 0 }
         };

@@ -99,7 +99,9 @@ impl Layout {
                 (0..width).map(|column| format!("x{column}")).collect()
             }
         };
-        if let Some(name) = options.columns.iter().chain(&options.drop).find(|name| !names.contains(name)) {
+        if let Some(name) =
+            options.columns.iter().chain(&options.drop).chain(&options.series).find(|name| !names.contains(name))
+        {
             return Err(Error::Input(format!("there is no column {name:?}; the columns are {}", list_names(&names))));
         }
         let decimal = Decimal::detect(sample[skipped..].iter().flat_map(|row| &row.cells), dialect.delimiter)?;

@@ -7,6 +7,7 @@ mod layout;
 mod number;
 mod rows;
 mod scan;
+mod several;
 mod text;
 mod time;
 
@@ -15,6 +16,10 @@ pub use text::Source;
 use super::{Moments, Series, Warning};
 use crate::base::Result;
 use rows::{DELIMITERS, Dialect};
+use std::path::PathBuf;
+
+/// The column of results that says which of several series a row belongs to.
+pub(crate) const SERIES: &str = "series";
 
 /// Which numbers stand for a missing value, besides empty cells and words such as `NA`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize)]
@@ -38,6 +43,9 @@ pub struct TableOptions {
     pub drop: Vec<String>,
     /// See [`Missing`].
     pub missing: Missing,
+    /// The column that labels which of several series each row belongs to. It is not a variable.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub series: Option<String>,
 }
 
 /// A table's data, and what reading it brought up.
@@ -56,6 +64,12 @@ pub struct Table<T> {
 /// Reads a table as a series, oldest row first. Every error is a [`crate::Error::Input`] that names the file.
 pub fn read_series(source: Source, options: &TableOptions) -> Result<Table<Series>> {
     as_series::read(source, options).map_err(|cause| source.blame(cause))
+}
+
+/// Reads tables with the same variables as one [stack](Series::stack) of series, each labelled by its file's name. The
+/// hash of several is that of their hashes, one after another.
+pub fn read_several(paths: &[PathBuf], options: &TableOptions) -> Result<Table<Series>> {
+    several::read(paths, options)
 }
 
 /// Reads the moments of a table's complete rows, however many there are. Errors are as for [`read_series`].

@@ -24,6 +24,8 @@ pub(super) struct Profile {
     first_step: f64,
     previous: f64,
     rises_evenly: bool,
+    /// Whether it counts the rows of each series, in a table of several.
+    counts_each_series: Option<bool>,
 }
 
 impl Profile {
@@ -36,6 +38,7 @@ impl Profile {
         first_step: f64::NAN,
         previous: f64::NAN,
         rises_evenly: true,
+        counts_each_series: None,
     };
 
     fn add(&mut self, value: f64, row: usize) {
@@ -51,9 +54,25 @@ impl Profile {
         }
     }
 
-    /// Whether it rises by the same amount in every row.
+    /// Looks at the column again, with the values of each series apart.
+    pub fn split(&mut self, series: impl Iterator<Item = impl Iterator<Item = f64>>) {
+        let mut profiles = series.map(|values| {
+            let mut profile = Profile::EMPTY;
+            values.enumerate().for_each(|(row, value)| profile.add(value, row));
+            profile
+        });
+        let counts = profiles.try_fold(false, |counts, one| one.rises_evenly.then(|| counts || one.counts_rows()));
+        self.counts_each_series = Some(counts == Some(true));
+    }
+
+    /// Whether it rises by the same amount in every row of the table, or of each series.
     pub fn counts_rows(&self) -> bool {
-        self.rises_evenly && self.numbers > 2
+        self.rises_evenly && self.numbers > 2 || self.counts_each_series == Some(true)
+    }
+
+    /// Whether it does so within each series, as a clock would.
+    pub fn counts_steps(&self) -> bool {
+        self.counts_each_series.unwrap_or(self.counts_rows())
     }
 }
 

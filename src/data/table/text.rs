@@ -24,6 +24,10 @@ pub(super) fn unreadable(cause: impl std::fmt::Display) -> Error {
     Error::Input(format!("cannot be read: {cause}"))
 }
 
+pub(super) fn hexadecimal(hash: Sha256) -> String {
+    hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
 struct Hashing<'h, R>(R, &'h mut Sha256);
 
 impl<R: Read> Read for Hashing<'_, R> {
@@ -65,7 +69,7 @@ impl Source<'_> {
             Error::require(!start.contains(&0), || "this is not a text table; save it as CSV, in UTF-8".into())?;
             read(&String::from_utf8_lossy(&start), &mut start.chain(text))?
         };
-        Ok((result, hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect()))
+        Ok((result, hexadecimal(hash)))
     }
 
     /// Puts the file's name before a cause.
