@@ -39,7 +39,10 @@ pub(super) fn choices(
     }
     let latents = model.latent_graph().names.len();
     let [for_lags, for_latent_lags] = match settings.estimator {
-        Estimator::Paper => ["The paper estimator has no lagged edges.".into(), "The paper estimator has one.".into()],
+        Estimator::Paper => [
+            "Unless given, the paper estimator has only the lags that required edges need.".into(),
+            "Unless given, the paper estimator has one.".into(),
+        ],
         Estimator::Structured if latents == 0 => [longest_of(problem.lags), "There are no drivers.".into()],
         Estimator::Structured => [
             longest_of(problem.lags),
@@ -151,11 +154,6 @@ pub(super) fn warnings(
         Estimator::Structured => "No variable says anything about another beyond what the drivers and its own past do, so there are no edges between variables.".into(),
         Estimator::Paper => "No entry of the graph passes the threshold, so there are no edges between variables.".into(),
     });
-    warn(
-        !graph.is_acyclic() || !model.latent_graph().is_acyclic(),
-        "cyclic-graph",
-        "A same-step graph has a cycle: the acyclicity penalty did not remove it.".into(),
-    );
     warn(
         estimate.training.skipped > 0,
         "skipped-steps",

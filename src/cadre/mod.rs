@@ -90,17 +90,8 @@ impl Cadre {
             (Estimator::Paper, given) => {
                 let starts = if given.is_some() { Vec::new() } else { problem.linear_fits(rng, choosing(0.02))? };
                 let latents = given.unwrap_or_else(|| starts[linear::best(&starts)].latents());
-                (
-                    starts,
-                    paper::fit(
-                        &problem.data,
-                        latents,
-                        &self.paper,
-                        self.device,
-                        rng,
-                        progress.part(0.02, 1.0).doing("training"),
-                    )?,
-                )
+                let training = progress.part(0.02, 1.0).doing("training");
+                (starts, paper::fit(&problem, latents, &self.paper, rng, training)?)
             }
         };
         // An exact identity can be solved for any of its columns, as far as the knowledge lets it.

@@ -14,7 +14,7 @@ use faer::{Mat, MatRef};
 #[serde(rename_all = "snake_case")]
 pub(super) enum Form {
     Structured(Structure),
-    Paper { latents: usize },
+    Paper(paper::Orders),
 }
 
 /// What an estimator returns. Variables are standardised and in the problem's order; drivers are in its own units.
@@ -139,13 +139,13 @@ impl Model {
             lag <= data.history[step] && !series.row(step - lag)[position].is_nan()
         };
         let sources = series.alongside(series.names().to_vec(), |step, position| {
-            let parents = |variable: usize| match &self.form {
-                Form::Structured(structure) => &structure.equations[variable].parents[..],
-                Form::Paper { .. } => &[],
+            let has_parents = |variable: usize| match &self.form {
+                Form::Structured(structure) => {
+                    structure.equations[variable].parents.iter().all(|&parent| is_known(step, parent))
+                }
+                Form::Paper(orders) => (1..=orders.lags).all(|lag| is_known(step, lag * variables + variable)),
             };
-            let known = |&variable: &usize| {
-                is_known(step, variable) && parents(variable).iter().all(|&parent| is_known(step, parent))
-            };
+            let known = |&variable: &usize| is_known(step, variable) && has_parents(variable);
             variable_at[position]
                 .filter(known)
                 .map_or(f64::NAN, |variable| s[(step, variable)] * self.columns[variable].sd)
@@ -164,7 +164,7 @@ impl Model {
                 let stored = self.weights.get("axes.linear").map_or(0, |axes| axes.shape[1]);
                 structure.equations.len() == variables && stored == latents && self.weights.is_empty() == (latents == 0)
             }
-            Form::Paper { latents: stored } => *stored == latents,
+            Form::Paper(orders) => orders.latents == latents && orders.agree_with(&self.weights, variables),
         };
         let drivers_fit =
             self.latent_graph.names.len() == latents && self.drivers.iter().all(|driver| driver.source < latents);
@@ -175,7 +175,7 @@ impl Model {
 fn run(form: &Form, weights: &Weights, data: &Standardised) -> Result<(Mat<f64>, Mat<f64>)> {
     match form {
         Form::Structured(structure) => structured::apply(data, structure, weights),
-        Form::Paper { latents } => paper::apply(data, *latents, weights),
+        Form::Paper(orders) => paper::apply(data, *orders, weights),
     }
 }
 

@@ -1,6 +1,7 @@
 //! A series made ready for either estimator: checked against the limits, scaled, and with the ranges to choose from.
 
 use super::linear::{self, Design, LinearFit, Options};
+use super::paper::Orders;
 use super::rank::Rank;
 use super::search::MAX_PARENTS;
 use super::{Cadre, Estimator};
@@ -24,6 +25,8 @@ pub(super) struct Problem {
     pub columns: Vec<Column>,
     pub data: Standardised,
     pub constraints: Constraints,
+    /// Whether the constraints include a distance mask.
+    pub is_spatial: bool,
     pub rank: Rank,
     pub device: Device,
     pub latents: RangeInclusive<usize>,
@@ -39,7 +42,8 @@ impl Problem {
             format!("the data has {} rows; the limit is {MAX_EXACT}", series.steps())
         })?;
         // Under a distance mask, more columns than rows are no sign of a transposed table.
-        let suspect = |columns: usize| if settings.knowledge.max_distance.is_some() { 1 } else { columns };
+        let is_spatial = settings.knowledge.max_distance.is_some();
+        let suspect = |columns: usize| if is_spatial { 1 } else { columns };
         require_rows(series.steps(), rows_needed(1, 0), suspect(series.names().len()), series.steps())?;
         let (columns, warnings) = usable_columns(series)?;
         let variables = columns.len();
@@ -59,9 +63,9 @@ impl Problem {
         let lags = lags.unwrap_or_else(|| (1..=MAX_CHOSEN_LAGS).take_while(affordable).count());
         let lags = lags.max(constraints.longest_required_lag());
         let latent_lags = match (settings.estimator, settings.latent_lags) {
-            (Estimator::Paper, _) => 1..=1,
             (_, Some(lags)) => lags..=lags,
-            (_, None) => 1..=MAX_CHOSEN_LATENT_LAGS,
+            (Estimator::Paper, None) => 1..=1,
+            (Estimator::Structured, None) => 1..=MAX_CHOSEN_LATENT_LAGS,
         };
         let reach = lags.max(*latent_lags.start());
         Error::require(neighbours == variables || series.steps() >= rows_needed(neighbours, 0), || {
@@ -86,6 +90,7 @@ impl Problem {
                 columns,
                 data,
                 constraints,
+                is_spatial,
                 rank,
                 device: settings.device,
                 latents,
@@ -134,9 +139,10 @@ fn check_settings(settings: &Cadre, variables: usize) -> Result<()> {
         "independent rows leave no drivers, no lags and nothing for the paper estimator to fit".into()
     })?;
     if settings.estimator == Estimator::Paper {
-        let first_order = settings.lags.unwrap_or(0) == 0 && settings.latent_lags.unwrap_or(1) == 1;
-        Error::require(first_order, || "the paper estimator has no lagged edges, and one lag of the drivers".into())?;
-        return settings.paper.check(variables, settings.latents.unwrap_or(1));
+        let Cadre { latents, lags, latent_lags, .. } = *settings;
+        let least =
+            Orders { latents: latents.unwrap_or(1), lags: lags.unwrap_or(0), latent_lags: latent_lags.unwrap_or(1) };
+        return settings.paper.check(variables, least);
     }
     Error::require(settings.paper == Default::default(), || {
         "the paper estimator's settings were changed, but another estimator was chosen".into()

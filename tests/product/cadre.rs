@@ -247,10 +247,6 @@ fn impossible_requests_are_refused_and_a_fit_can_be_cancelled() {
     );
     assert!(refusal(Cadre { latents: Some(9), ..Cadre::default() }, &world(5, 100)).contains("from 0 to 5, not 9"));
     assert!(refusal(Cadre { lags: Some(30), ..Cadre::default() }, &world(5, 100)).contains("at least 120 rows"));
-    assert!(
-        refusal(Cadre { estimator: Estimator::Paper, lags: Some(1), ..Cadre::default() }, &world(5, 100))
-            .contains("no lagged edges")
-    );
     let stop_halfway =
         |_: &str, share: f64| if share > 0.5 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
     assert!(matches!(Cadre::default().fit(&world(8, 500), Progress::new(&stop_halfway)), Err(Error::Cancelled)));

@@ -3,6 +3,7 @@
 mod cadre;
 mod cli;
 mod knowledge;
+mod paper;
 mod several;
 mod shell;
 mod slcd;

@@ -1,8 +1,10 @@
 //! The published estimator: two encoders, a decoder and two flow priors, trained on the bound of Eq. 10.
 
+mod edges;
 mod objective;
 mod readout;
 mod settings;
+mod start;
 mod step;
 
 pub use objective::{Batch, Forward, initial_weights};
@@ -11,27 +13,83 @@ pub use settings::PaperSettings;
 pub(crate) use step::well_conditioned_program;
 pub use step::{benchmark_program, time_step};
 
-use super::{Estimate, Form};
-use crate::backend::Device;
+use super::{Estimate, Form, Problem};
 use crate::base::random::Rng;
 use crate::base::{Progress, Result};
-use crate::data::Standardised;
-use crate::nn::Array;
+use crate::nn::{Array, Weights};
 use crate::train::train;
+use objective::LAG_WEIGHTS;
+use step::Task;
+
+/// The number of drivers, and how far back the model looks.
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+pub(super) struct Orders {
+    pub latents: usize,
+    #[serde(default)]
+    pub lags: usize,
+    #[serde(default = "one")]
+    pub latent_lags: usize,
+}
+
+fn one() -> usize {
+    1
+}
+
+impl Orders {
+    /// As published, unless lags were given or an edge requires them.
+    pub fn of(problem: &Problem, latents: usize) -> Orders {
+        let lags = if problem.lags_are_given { problem.lags } else { problem.constraints.longest_required_lag() };
+        Orders { latents, lags, latent_lags: *problem.latent_lags.start() }
+    }
+
+    /// How many earlier steps a sample needs.
+    pub fn reach(self) -> usize {
+        self.lags.max(self.latent_lags)
+    }
+
+    /// Whether these weights look back as far as it says.
+    #[cfg(feature = "files")]
+    pub fn agree_with(self, weights: &Weights, variables: usize) -> bool {
+        let inputs = |name: &str| weights.get(name).map_or(0, |array| array.shape[2]);
+        self.latents.min(self.latent_lags) > 0
+            && self.lags.checked_mul(variables) == Some(inputs(LAG_WEIGHTS))
+            && self.latent_lags.saturating_add(1).checked_mul(self.latents) == Some(inputs("z_prior.w0"))
+    }
+}
 
 pub(super) fn fit(
-    data: &Standardised,
+    problem: &Problem,
     latents: usize,
     settings: &PaperSettings,
-    device: Device,
     rng: &mut Rng,
     progress: Progress,
 ) -> Result<Estimate> {
-    settings.check(data.variables(), latents)?;
-    let (table, rows) = (Array::from_matrix(data.values.as_ref()), data.usable_steps(1));
-    let mut weights = initial_weights(data.variables(), latents, settings, rng);
-    let program = step::program(&table, &rows, latents, &weights, settings, rng.split())?;
-    let training = train(&program, settings.steps, &mut weights, device, progress)?;
-    let (edges, latent_edges) = readout::graphs(data, &rows, latents, &weights, settings.threshold)?;
-    Ok(Estimate { weights, edges, latent_edges, latent_lags: 1, training, ..Estimate::new(Form::Paper { latents }) })
+    let orders = Orders::of(problem, latents);
+    settings.check(problem.data.variables(), orders)?;
+    let steps = problem.data.usable_steps(orders.reach());
+    let weights = start::weights(problem, orders, &steps, settings, rng)?;
+    Trainer { problem, orders, settings, ramp: settings.steps / 2 }.train(weights, &steps, rng, progress)
+}
+
+/// Trains from any weights, on any of a problem's steps.
+pub(super) struct Trainer<'a> {
+    pub problem: &'a Problem,
+    pub orders: Orders,
+    pub settings: &'a PaperSettings,
+    /// The training steps over which the acyclicity penalty rises; 0 for weights that were trained under it.
+    pub ramp: usize,
+}
+
+impl Trainer<'_> {
+    /// Trains on `steps` and reads the graphs there. They may repeat, and must be usable at [`Orders::reach`].
+    pub fn train(&self, mut weights: Weights, steps: &[usize], rng: &mut Rng, progress: Progress) -> Result<Estimate> {
+        let Trainer { problem, orders, settings, ramp } = *self;
+        let table = &Array::from_matrix(problem.data.values.as_ref());
+        let task = Task { table, rows: steps, orders, constraints: &problem.constraints, ramp };
+        let program = task.program(&weights, settings, rng.split())?;
+        let training = train(&program, settings.steps, &mut weights, problem.device, progress)?;
+        let (edges, latent_edges) = readout::graphs(problem, steps, orders, &weights, settings.threshold)?;
+        let latent_lags = orders.latent_lags;
+        Ok(Estimate { weights, edges, latent_edges, latent_lags, training, ..Estimate::new(Form::Paper(orders)) })
+    }
 }

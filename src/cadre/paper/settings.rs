@@ -1,3 +1,4 @@
+use super::Orders;
 use crate::base::random::MAX_EXACT;
 use crate::base::{Error, Result};
 
@@ -14,7 +15,7 @@ pub struct PaperSettings {
     /// The width of the encoders and the decoder; by default twice the number of variables, and at least 32.
     #[cfg_attr(feature = "cli", arg(long))]
     pub coder_width: Option<usize>,
-    /// Pairs of steps in a batch.
+    /// Steps in a batch, each with those before it.
     #[cfg_attr(feature = "cli", arg(long, default_value_t = Self::default().batch))]
     pub batch: usize,
     /// Training steps.
@@ -66,7 +67,8 @@ impl PaperSettings {
         self.coder_width.unwrap_or(observed.saturating_mul(2).max(32))
     }
 
-    pub(in crate::cadre) fn check(&self, observed: usize, latent: usize) -> Result<()> {
+    pub(in crate::cadre) fn check(&self, observed: usize, orders: Orders) -> Result<()> {
+        let Orders { latents: latent, lags, latent_lags } = orders;
         let hidden = self.coder_width_for(observed);
         let counts = [
             ("the number of variables", observed, 1, usize::MAX),
@@ -88,9 +90,9 @@ impl PaperSettings {
 
         let [d, k, hidden, batch, width, depth] =
             [observed, latent, hidden, self.batch, self.prior_width, self.prior_depth].map(|n| n as f64);
-        let jacobians = 2.0 * d * d * (hidden + batch);
-        let priors =
-            (d + k) * (6.0 * depth * width * width + 4.0 * k * batch) + (k + 8.0) * 2.0 * depth * width * batch;
+        let jacobians = 2.0 * d * d * (hidden + batch * (1.0 + 2.0 * lags as f64));
+        let priors = (d + k) * (6.0 * depth * width * width + 2.0 * (latent_lags as f64 + 1.0) * k * batch)
+            + (k + 8.0) * 2.0 * depth * width * batch;
         let bytes = 4.0 * (jacobians + priors + 32.0 * hidden * (d + batch));
         Error::require(bytes <= Self::MAX_BYTES, || {
             format!(

@@ -1,39 +1,51 @@
 //! One training step: sampling, loss, gradients and Adam.
 
-use super::{Batch, Forward, PaperSettings, initial_weights};
+use super::{Batch, Forward, Orders, PaperSettings, initial_weights};
 use crate::backend::Backend;
 use crate::base::random::Rng;
 use crate::base::{Error, Result};
+use crate::data::Constraints;
 use crate::graph::{Graph, Program};
 use crate::nn::{Adam, Array, Noise, Parameters, Schedule, Weights};
 use std::time::{Duration, Instant};
 
-/// `table` is `[1, steps, variables]`, and `rows` lists the steps that can be paired with the one before.
-pub(super) fn program(
-    table: &Array,
-    rows: &[usize],
-    latent: usize,
-    weights: &Weights,
-    settings: &PaperSettings,
-    rng: Rng,
-) -> Result<Program> {
-    let graph = Graph::new();
-    let (parameters, step) = (Parameters::new(&graph, weights), Adam::step(&graph));
-    let mut noise = Noise::new(step, rng);
-    let rows = Array::from_fn([1, 1, rows.len()], |i| rows[i[2]] as f64).variable(&graph, "rows");
-    let (now, series) = (noise.columns(rows, settings.batch), table.variable(&graph, "series").t());
-    let batch = Batch {
-        x_past: series.gather(now - 1.0),
-        x: series.gather(now),
-        noise_z_past: noise.normal([1, latent, settings.batch]),
-        noise_z: noise.normal([1, latent, settings.batch]),
-        noise_s: noise.normal([1, table.shape[2], settings.batch]),
-    };
-    let half = settings.steps / 2;
-    let loss = Forward::new(&parameters, batch).loss(settings, Schedule { warm_up: half, decay: (0, 0) }.at(step));
-    let schedule = Schedule { warm_up: 100, decay: (half, settings.steps) };
-    Adam { rate: settings.rate, schedule, max_norm: 10.0, ..Adam::default() }.minimise(loss, &parameters.used());
-    graph.finish()
+/// What to train on.
+pub(super) struct Task<'a> {
+    /// `[1, steps, variables]`.
+    pub table: &'a Array,
+    /// The steps to draw from. Each has enough before it.
+    pub rows: &'a [usize],
+    pub orders: Orders,
+    pub constraints: &'a Constraints,
+    /// The training steps over which the acyclicity penalty rises.
+    pub ramp: usize,
+}
+
+impl Task<'_> {
+    pub fn program(&self, weights: &Weights, settings: &PaperSettings, rng: Rng) -> Result<Program> {
+        let Task { table, rows, orders, constraints, ramp } = *self;
+        let graph = Graph::new();
+        let (parameters, step) = (Parameters::new(&graph, weights), Adam::step(&graph));
+        let mut noise = Noise::new(step, rng);
+        let rows = Array::from_fn([1, 1, rows.len()], |i| rows[i[2]] as f64).variable(&graph, "rows");
+        let (now, series) = (noise.columns(rows, settings.batch), table.variable(&graph, "series").t());
+        let past = Vec::from_iter((1..=orders.reach()).map(|lag| series.gather(now - lag as f64)));
+        let batch = Batch {
+            x_past: past[0].concat(1, &past[1..]),
+            x: series.gather(now),
+            noise_z_past: noise.normal([1, orders.latents * orders.latent_lags, settings.batch]),
+            noise_z: noise.normal([1, orders.latents, settings.batch]),
+            noise_s: noise.normal([1, table.shape[2], settings.batch]),
+        };
+        let forward = Forward::new(&parameters, batch);
+        let mut loss = forward.loss(settings, Schedule { warm_up: ramp, decay: (0, 0) }.at(step));
+        if !constraints.is_free() {
+            loss = loss + forward.constraint_loss(constraints, settings);
+        }
+        let schedule = Schedule { warm_up: 100, decay: (settings.steps / 2, settings.steps) };
+        Adam { rate: settings.rate, schedule, max_norm: 10.0, ..Adam::default() }.minimise(loss, &parameters.used());
+        graph.finish()
+    }
 }
 
 /// The program that a fit trains with, on a series of noise, for timing.
@@ -59,12 +71,14 @@ fn on_noise(
     adjust: fn(&mut Weights),
 ) -> Result<Program> {
     const STEPS: usize = 10_000;
-    settings.check(observed, latent)?;
+    let orders = Orders { latents: latent, lags: 0, latent_lags: 1 };
+    settings.check(observed, orders)?;
     let mut rng = Rng::new(seed);
     let table = Array::from_fn([1, STEPS, observed], |_| rng.normal());
-    let mut weights = initial_weights(observed, latent, settings, &mut rng);
+    let mut weights = initial_weights(observed, latent, orders.latent_lags, settings, &mut rng);
     adjust(&mut weights);
-    program(&table, &Vec::from_iter(1..STEPS), latent, &weights, settings, rng)
+    let (rows, constraints) = (&Vec::from_iter(1..STEPS), &Constraints::none(observed));
+    Task { table: &table, rows, orders, constraints, ramp: settings.steps / 2 }.program(&weights, settings, rng)
 }
 
 /// The median time of a step over seven runs that together last about `total`.
