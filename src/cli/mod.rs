@@ -49,7 +49,7 @@ fn execute(arguments: &Arguments) -> Result<()> {
         Command::Slcd(solve) => slcd::solve(solve, seed, console),
         Command::Reproduce(paper) => slcd::reproduce(paper, seed, console),
         Command::Simulate(simulate) => truth::simulate(simulate, seed, console),
-        Command::Score(score) => truth::score(score),
+        Command::Score(score) => truth::score(score, console),
         Command::Bench(Bench::Step(step)) => bench::step(step, seed, arguments.device),
         #[cfg(feature = "cuda")]
         Command::Bench(Bench::Gpu { quick }) => gpu::run(*quick),

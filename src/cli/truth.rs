@@ -2,56 +2,106 @@
 
 use super::console::{Console, to_stdout};
 use crate::base::{Error, Result};
-use crate::eval::{TwoLayers, World, match_drivers, score_classes, score_graph};
+use crate::data::table::{self, Source};
+use crate::eval::{self, Generator, Noise, Regime, SizedScore, TwoLayers, Violation, World};
 use crate::report::slcd::STRUCTURE;
 use crate::report::tables::{read_drivers, read_edges, read_matrix, read_names};
 use crate::report::{Folder, Run, TABLES, TRUE, cadre, slcd};
 use clap::Args;
-use serde_json::json;
-use std::path::PathBuf;
+use serde_json::{Value, json};
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
 #[derive(Args)]
 pub(super) struct Simulate {
     /// The folder for data.csv and the truth
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
+    /// Rows [default: 10000, or 1000 with --table]
+    #[arg(long, alias = "rows")]
+    steps: Option<usize>,
+    /// Write this data set of the SLCD paper's Table 1, from 1 to 5, in place of a world of time series
+    #[arg(long, conflicts_with = "WorldArguments")]
+    table: Option<usize>,
+    /// Replace results in the folder that came from other settings
+    #[arg(long)]
+    overwrite: bool,
+    #[command(flatten, next_help_heading = "A world of time series")]
+    world: WorldArguments,
+}
+
+#[derive(Args)]
+struct WorldArguments {
     /// Observed variables
     #[arg(long, default_value_t = World::default().observed)]
     observed: usize,
     /// Hidden drivers
     #[arg(long, alias = "latent", default_value_t = World::default().latent)]
     latents: usize,
-    /// Rows [default: 10000, or 1000 with --table]
-    #[arg(long, alias = "rows")]
-    steps: Option<usize>,
-    /// Write this data set of the SLCD paper's Table 1, from 1 to 5, in place of a world of time series
-    #[arg(long, conflicts_with_all = ["observed", "latents", "edges_per_node", "lagged_per_node", "modulation"])]
-    table: Option<usize>,
     /// Same-step edges for each variable
     #[arg(long, default_value_t = World::default().edges_per_node)]
     edges_per_node: f64,
     /// Lag-1 edges for each variable; above 0, each also follows its own past
     #[arg(long, default_value_t = World::default().lagged_per_node)]
     lagged_per_node: f64,
-    /// How strongly the drivers change the scale of the noise
-    #[arg(long, default_value_t = World::default().modulation)]
-    modulation: f64,
-    /// Replace results in the folder that came from other settings
+    /// Which of the CaDRe paper's equations to follow
+    #[arg(long, value_enum, default_value_t = World::default().generator)]
+    generator: Generator,
+    /// How the drivers depend on each other
+    #[arg(long, value_enum, default_value_t = World::default().regime)]
+    regime: Regime,
+    /// The lag at which drivers act on each other
+    #[arg(long, value_name = "L", default_value_t = World::default().latent_order)]
+    latent_order: usize,
+    /// The shape of the noise [default: gaussian, or uniform for the appendix]
+    #[arg(long, value_enum)]
+    noise: Option<Noise>,
+    /// How strongly the drivers change the scale of the noise [default: 1, or 0 for the appendix]
     #[arg(long)]
-    overwrite: bool,
+    modulation: Option<f64>,
+    /// Same-step effects saturate
+    #[arg(long)]
+    nonlinear: bool,
+    /// Same-step weights swing by this share over the series [default: 0, or 0.5 for the appendix]
+    #[arg(long, value_name = "SHARE")]
+    drift: Option<f64>,
+    /// The drivers change each same-step weight by up to this share
+    #[arg(long, value_name = "SHARE", default_value_t = World::default().weight_modulation)]
+    weight_modulation: f64,
+    /// Each variable responds to the drivers after its own number of steps, from 0 to this
+    #[arg(long, value_name = "D", default_value_t = World::default().delay)]
+    delay: usize,
+    /// Break an assumption, as in the paper's Table A11
+    #[arg(long, value_enum)]
+    violation: Option<Violation>,
+    /// The share of the data's cells to leave empty
+    #[arg(long, value_name = "SHARE", default_value_t = World::default().missing)]
+    missing: f64,
 }
 
-impl Simulate {
-    fn world(&self) -> World {
-        let Simulate { observed, latents: latent, steps, edges_per_node, lagged_per_node, modulation, .. } = *self;
+impl WorldArguments {
+    fn world(&self, steps: Option<usize>) -> World {
+        let base = match self.generator {
+            Generator::Main => World::default(),
+            Generator::Appendix => World::appendix(),
+        };
         World {
-            observed,
-            latent,
-            steps: steps.unwrap_or(World::default().steps),
-            edges_per_node,
-            lagged_per_node,
-            modulation,
-            grid_width: None,
+            observed: self.observed,
+            latent: self.latents,
+            steps: steps.unwrap_or(base.steps),
+            edges_per_node: self.edges_per_node,
+            lagged_per_node: self.lagged_per_node,
+            regime: self.regime,
+            latent_order: self.latent_order,
+            noise: self.noise.unwrap_or(base.noise),
+            modulation: self.modulation.unwrap_or(base.modulation),
+            nonlinear: self.nonlinear,
+            drift: self.drift.unwrap_or(base.drift),
+            weight_modulation: self.weight_modulation,
+            delay: self.delay,
+            violation: self.violation,
+            missing: self.missing,
+            ..base
         }
     }
 }
@@ -61,8 +111,11 @@ pub(super) struct Score {
     /// A folder that `cadre` or `slcd` wrote
     results: PathBuf,
     /// A folder that `simulate` wrote, or a CSV file with the columns cause, effect and optionally lag
-    #[arg(long)]
-    truth: PathBuf,
+    #[arg(long, required_unless_present = "known")]
+    truth: Option<PathBuf>,
+    /// A table of known series, such as climate indices, to match the drivers with
+    #[arg(long, value_name = "FILE")]
+    known: Option<PathBuf>,
 }
 
 pub(super) fn simulate(arguments: &Simulate, seed: u64, console: &Console) -> Result<()> {
@@ -75,19 +128,31 @@ pub(super) fn simulate(arguments: &Simulate, seed: u64, console: &Console) -> Re
         folder = claim(json!({ "table": number, "rows": rows, "seed": seed }), slcd::truth_files())?;
         slcd::stage_truth(&mut folder, &TwoLayers::paper(number, rows, seed)?)?;
     } else {
-        folder = claim(json!({ "world": arguments.world(), "seed": seed }), cadre::truth_files())?;
-        cadre::stage_truth(&mut folder, &arguments.world().simulate(seed)?)?;
+        let world = arguments.world.world(arguments.steps);
+        folder = claim(json!({ "world": world, "seed": seed }), cadre::truth_files())?;
+        cadre::stage_truth(&mut folder, &world.simulate(seed)?)?;
     }
     folder.commit(json!({ "warnings": [] }))?;
     console.say(&format!("The data and its truth are in {}.", arguments.out.display()))
 }
 
+pub(super) fn score(Score { results, truth, known }: &Score, console: &Console) -> Result<()> {
+    let mut scores = truth.as_ref().map_or(Ok(json!({})), |truth| against_truth(results, truth))?;
+    if let Some(known) = known {
+        let [_, _, latents, _] = TABLES.map(|name| results.join(name));
+        let known = table::read_series(Source::Path(known), &Default::default())?;
+        scores["known"] = json!(eval::match_known(&read_drivers(&latents)?, &known.data)?);
+        console.warn(&known.warnings);
+    }
+    to_stdout(&scores.to_string())
+}
+
 /// Scores whatever both sides have.
-pub(super) fn score(arguments: &Score) -> Result<()> {
-    let pair = |name: &str| (arguments.results.join(name), arguments.truth.join(format!("{TRUE}{name}")));
+fn against_truth(results: &Path, truth: &Path) -> Result<Value> {
+    let pair = |name: &str| (results.join(name), truth.join(format!("{TRUE}{name}")));
     let ([edges, latent_edges, latents, sources], structure) = (TABLES.map(pair), pair(STRUCTURE));
     let (mut found, _) = read_edges(&edges.0)?;
-    let (truth, has_lags) = read_edges(if arguments.truth.is_dir() { &edges.1 } else { &arguments.truth })?;
+    let (truth, has_lags) = read_edges(if truth.is_dir() { &edges.1 } else { truth })?;
     let columns =
         [&sources.0, &structure.0].into_iter().find(|path| path.exists()).map(|path| read_names(path)).transpose()?;
     if let Some(name) = truth.names.iter().find(|name| columns.as_ref().is_some_and(|columns| !columns.contains(name)))
@@ -97,18 +162,34 @@ pub(super) fn score(arguments: &Score) -> Result<()> {
     if !has_lags {
         found.edges.iter_mut().for_each(|edge| edge.lag = 0);
     }
-    let mut scores = json!({ "graph": score_graph(&found, &truth) });
+    let named = || BTreeSet::from_iter(found.names.iter().chain(&truth.names)).len();
+    let variables = columns.map_or_else(named, |columns| columns.len());
+    let mut scores = json!({});
+    add_graph(&mut scores, "graph", eval::score_sized(&found, &truth, variables, 0..=usize::MAX));
     if latents.0.exists() && latents.1.exists() {
-        let drivers = match_drivers(&read_drivers(&latents.0)?, &read_drivers(&latents.1)?)?;
-        scores["latent_graph"] =
-            json!(score_graph(&drivers.rename(&read_edges(&latent_edges.0)?.0), &read_edges(&latent_edges.1)?.0));
-        scores["drivers"] = json!(drivers);
+        let latent = eval::score_latents(
+            (&read_drivers(&latents.0)?, &read_edges(&latent_edges.0)?.0),
+            (&read_drivers(&latents.1)?, &read_edges(&latent_edges.1)?.0),
+        )?;
+        add_graph(&mut scores, "latent_graph", latent.graph);
+        add_graph(&mut scores, "latent_same_step", latent.same_step);
+        add_graph(&mut scores, "latent_lagged", latent.lagged);
+        scores["drivers"] = json!(latent.drivers);
+        (scores["drivers"]["kernel_r2"], scores["drivers"]["smcc"]) = (json!(latent.kernel_r2), json!(latent.smcc));
+    }
+    if sources.0.exists() && sources.1.exists() {
+        scores["sources"]["mcc"] = json!(eval::source_mcc(&read_drivers(&sources.0)?, &read_drivers(&sources.1)?)?);
     }
     if structure.0.exists() {
-        scores["by_class"] = json!(score_classes(&found, &truth));
+        scores["by_class"] = json!(eval::score_classes(&found, &truth));
         if structure.1.exists() {
             scores["structure_error"] = json!(read_matrix(&structure.0)?.error_from(&read_matrix(&structure.1)?));
         }
     }
-    to_stdout(&scores.to_string())
+    Ok(scores)
+}
+
+fn add_graph(scores: &mut Value, name: &str, graph: SizedScore) {
+    scores[name] = json!(graph.score);
+    scores["normalised_shd"][name] = json!(graph.normalised_shd);
 }

@@ -4,9 +4,12 @@ mod metrics;
 mod tables;
 mod world;
 
-pub use metrics::{DriverMatch, GraphScore, match_drivers, score_classes, score_graph};
+pub use metrics::{
+    DriverMatch, GraphScore, KnownMatch, LatentScores, SizedScore, kernel_r2, match_drivers, match_known,
+    score_classes, score_graph, score_latents, score_sized, source_mcc,
+};
 pub use tables::TwoLayers;
-pub use world::{Truth, World};
+pub use world::{Generator, Noise, Regime, Truth, Violation, World};
 
 /// The most values that are simulated at once.
 const MAX_CELLS: usize = 50_000_000;
