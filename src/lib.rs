@@ -2,6 +2,7 @@
 //!
 //! - [`cadre`] finds hidden drivers and causal graphs in a [`data::Series`].
 //! - [`slcd`] finds sparse linear structure in the [`data::Moments`] of a table.
+//! - [`eval`] simulates data and scores results, and [`experiments`] reruns the CaDRe paper with them.
 //! - [`graph`], [`autodiff`], [`nn`], [`plan`] and [`backend`] are the engine that it runs on, for objectives of your own.
 //! - [`linalg`] has the batched inverse, log-determinant and acyclicity routines.
 //!
@@ -16,6 +17,7 @@ pub mod check;
 pub mod cli;
 pub mod data;
 pub mod eval;
+pub mod experiments;
 pub mod graph;
 pub mod linalg;
 pub mod nn;

@@ -1,4 +1,4 @@
-use super::{bench, cadre, slcd, truth};
+use super::{bench, cadre, reproduce, slcd, truth};
 use crate::backend::Device;
 use clap::{Parser, Subcommand};
 use std::path::PathBuf;
@@ -37,10 +37,18 @@ pub(super) enum Command {
     Score(truth::Score),
     /// Rerun a paper's experiments
     #[command(subcommand)]
-    Reproduce(Reproduce),
+    Reproduce(Paper),
     /// Time the engine
     #[command(subcommand)]
     Bench(bench::Bench),
+}
+
+#[derive(Subcommand)]
+pub(super) enum Paper {
+    /// Our versions of Figure 4 and Tables 2, A8 and A10 to A13 of the CaDRe paper
+    Cadre(reproduce::Arguments),
+    #[command(flatten)]
+    Slcd(Reproduce),
 }
 
 #[derive(Subcommand)]

@@ -7,12 +7,13 @@ mod console;
 #[cfg(feature = "cuda")]
 mod gpu;
 mod input;
+mod reproduce;
 mod slcd;
 mod truth;
 
 use crate::base::{Error, Result};
 use crate::cadre::Cadre;
-use arguments::{Arguments, Command};
+use arguments::{Arguments, Command, Paper};
 use bench::Bench;
 use clap::Parser;
 use console::Console;
@@ -47,7 +48,8 @@ fn execute(arguments: &Arguments) -> Result<()> {
         Command::Demo(demo) => cadre::demo(demo, &common(), console),
         Command::Cadre(fit) => cadre::fit(fit, common(), console),
         Command::Slcd(solve) => slcd::solve(solve, seed, console),
-        Command::Reproduce(paper) => slcd::reproduce(paper, seed, console),
+        Command::Reproduce(Paper::Cadre(study)) => reproduce::cadre(study, seed, console),
+        Command::Reproduce(Paper::Slcd(paper)) => slcd::reproduce(paper, seed, console),
         Command::Simulate(simulate) => truth::simulate(simulate, seed, console),
         Command::Score(score) => truth::score(score, console),
         Command::Bench(Bench::Step(step)) => bench::step(step, seed, arguments.device),

@@ -4,8 +4,8 @@ use crate::cadre::Fit;
 use crate::data::{CausalGraph, Series};
 
 pub(super) const NAMES: [&str; 4] = ["edges.svg", "latents.svg", "latent_edges.svg", "training.svg"];
-const POSITIVE: &str = "#b2182b";
-const NEGATIVE: &str = "#2166ac";
+pub(super) const POSITIVE: &str = "#b2182b";
+pub(super) const NEGATIVE: &str = "#2166ac";
 
 const MATRIX: &str = "Each row is a cause and each column its effect. Red is positive and blue negative; stronger is darker. \
         A square is a same-step edge, a diamond a lagged one, and a pair of rings a link whose direction is unknown.";
@@ -43,18 +43,18 @@ pub(super) fn of_graph(graph: &CausalGraph) -> Option<Figure> {
     Some(Figure { file: NAMES[0], heading: "Edges", caption: MATRIX, svg: matrix(graph)? })
 }
 
-fn document(width: f64, height: f64, body: &str) -> String {
+pub(super) fn document(width: f64, height: f64, body: &str) -> String {
     format!(
         "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 {width:.0} {height:.0}\" width=\"{width:.0}\" height=\"{height:.0}\" font-family=\"sans-serif\" font-size=\"11\">\n\
          <rect width=\"100%\" height=\"100%\" fill=\"white\"/>\n{body}</svg>\n"
     )
 }
 
-fn text(x: f64, y: f64, anchor: &str, content: &str) -> String {
+pub(super) fn text(x: f64, y: f64, anchor: &str, content: &str) -> String {
     format!("<text x=\"{x:.1}\" y=\"{y:.1}\" text-anchor=\"{anchor}\">{}</text>\n", escape(content))
 }
 
-fn frame(x: f64, y: f64, width: f64, height: f64) -> String {
+pub(super) fn frame(x: f64, y: f64, width: f64, height: f64) -> String {
     format!(
         "<rect x=\"{x:.1}\" y=\"{y:.1}\" width=\"{width:.1}\" height=\"{height:.1}\" fill=\"none\" stroke=\"#bbb\"/>\n"
     )

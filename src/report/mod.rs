@@ -1,6 +1,8 @@
 //! Results as files: tables, figures, the report page, and the folder that holds them.
 
 pub mod cadre;
+mod chart;
+pub mod experiments;
 mod figures;
 mod folder;
 mod page;
@@ -15,3 +17,8 @@ pub const TABLES: [&str; 4] = ["edges.csv", "latent_edges.csv", "latents.csv", "
 pub const TRUE: &str = "true_";
 const DATA: &str = "data.csv";
 const PAGE: &str = "report.html";
+
+/// A variant of an enum, as the summary spells it.
+fn name_of(variant: impl serde::Serialize) -> String {
+    serde_json::json!(variant).as_str().unwrap_or_default().to_owned()
+}
