@@ -2,7 +2,7 @@
 
     python accept.py SUITE [CASE...] --bin target/release/hindcause [--seed 100]
 
-Suites: worlds, slcd, step, fit-time. Naming cases runs only those.
+Suites: worlds, public, slcd, step, fit-time. Naming cases runs only those.
 Every fit uses default settings. A target is for the mean over a few draws, and must hold for at least
 four of five fresh values of --seed, which picks the data and is passed to the binary.
 Exits 1 if a row falls short. Needs numpy, scipy and pandas; `step` also needs torch and jax, and `fit-time` flopsearch.
@@ -40,6 +40,15 @@ WORLD_TARGETS = {
     "crowded": (3, 0.98, 0.95), "lagged": (3, 0.95, 0.92), "uniform": (3, 0.95, 0.92),
     "nonlinear": (3, 0.97, 0.94), "drift": (3, 0.97, 0.94), "short": (3, 0.95, 0.92), "empty": (3, 1.0, 0.95),
 }  # fmt: skip
+# set: (F1 of the graph over all lags, options); the best of PCMCI+, VARLiNGAM, DirectLiNGAM, PC and FLOP is in the comment
+PUBLIC_TARGETS = {
+    "finance_20": (0.80, []),  # 0.15
+    "finance_40_lags": (0.85, []),  # 0.30
+    "netsim_2": (0.75, []),  # 0.73
+    "netsim_3": (0.70, []),  # 0.65
+    "rivers": (0.30, []),  # 0.12
+    "light_tunnel": (0.75, ["--independent-rows"]),  # 0.60
+}
 # (observed, width): how many times faster than the fastest peer, at batch 256
 STEP_TARGETS = {
     "cpu": {(6, 32): 4, (6, 128): 2, (20, 32): 4, (20, 128): 2, (84, 32): 4, (84, 128): 4},
@@ -137,6 +146,14 @@ def check_worlds(product: Product, args: argparse.Namespace) -> Iterator[Row]:
             yield f"{name} latent graph F1", latent, ">=", 0.80
         if name in ("dx50", "dx100", "dx200"):
             yield f"{name} source MCC", sources, ">=", 0.95
+
+
+def check_public(product: Product, args: argparse.Namespace) -> Iterator[Row]:
+    for name, (least, options) in chosen(PUBLIC_TARGETS, args):
+        out = product.run("cadre", args.data / f"{name}.csv.gz", *options)
+        truth = pd.read_csv(args.data / f"{name}.truth.csv", dtype=str)
+        found = {e[:2] for e in read_edges(out / "edges.csv")}
+        yield f"{name} F1", f1(found, set(zip(truth.cause, truth.effect))), ">=", least
 
 
 def class_f1(found: Edges, links: np.ndarray) -> float:
@@ -252,7 +269,13 @@ def report(rows: Iterator[Row]) -> int:
     return int(bool(short) or count == 0)
 
 
-SUITES = {"worlds": check_worlds, "slcd": check_slcd, "step": check_step, "fit-time": check_fit_time}
+SUITES = {
+    "worlds": check_worlds,
+    "public": check_public,
+    "slcd": check_slcd,
+    "step": check_step,
+    "fit-time": check_fit_time,
+}
 
 if __name__ == "__main__":
     # A pinned OpenBLAS core type would slow the peers, and it is read when NumPy loads.
@@ -264,6 +287,9 @@ if __name__ == "__main__":
     parser.add_argument("cases", nargs="*")
     parser.add_argument("--bin", default="target/release/hindcause")
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument(
+        "--data", type=Path, default=Path("."), help="for the public suite: NAME.csv.gz and NAME.truth.csv"
+    )
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu", help="for the step suite")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:

@@ -1,4 +1,5 @@
-use super::{Error, Result};
+use super::random::Rng;
+use super::{Checkpoint, Error, Result, Slot};
 use std::ops::ControlFlow;
 
 /// Told the current activity and the share of the whole job that is done, from 0 to 1.
@@ -9,6 +10,9 @@ pub type Observer<'a> = &'a (dyn Fn(&str, f64) -> ControlFlow<()> + Sync);
 #[derive(Clone, Copy)]
 pub struct Progress<'a> {
     observer: Option<Observer<'a>>,
+    checkpoint: Option<&'a Checkpoint>,
+    /// Tells apart jobs that share their random numbers.
+    branch: u64,
     activity: &'a str,
     start: f64,
     end: f64,
@@ -16,11 +20,32 @@ pub struct Progress<'a> {
 
 impl<'a> Progress<'a> {
     /// A whole job that nobody watches.
-    pub const SILENT: Progress<'static> = Progress { observer: None, activity: "", start: 0.0, end: 1.0 };
+    pub const SILENT: Progress<'static> =
+        Progress { observer: None, checkpoint: None, branch: 0, activity: "", start: 0.0, end: 1.0 };
 
     /// A whole job.
     pub fn new(observer: Observer<'a>) -> Self {
         Progress { observer: Some(observer), ..Progress::SILENT }
+    }
+
+    /// The same job, which records its work in a checkpoint, and skips what that holds already.
+    pub fn keeping(self, checkpoint: &'a Checkpoint) -> Self {
+        Progress { checkpoint: Some(checkpoint), ..self }
+    }
+
+    /// For the inside of a piece of work that is recorded as a whole.
+    pub(crate) fn keeping_nothing(self) -> Self {
+        Progress { checkpoint: None, ..self }
+    }
+
+    /// One of several jobs that share their random numbers.
+    pub(crate) fn branch(self, number: usize) -> Self {
+        Progress { branch: Rng::new(self.branch ^ number as u64).bits(), ..self }
+    }
+
+    /// For the work that is about to use this stream of random numbers, which no other work shares.
+    pub(crate) fn slot(self, rng: &Rng) -> Slot<'a> {
+        Slot(self.checkpoint.map(|checkpoint| (checkpoint, rng.clone().bits() ^ self.branch)))
     }
 
     /// The part of this job between two of its shares.

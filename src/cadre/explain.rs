@@ -3,13 +3,13 @@
 use super::linear::LinearFit;
 use super::problem::MAX_CHOSEN_LATENTS;
 use super::search::MAX_PARENTS;
-use super::{Cadre, Estimate, Estimator, Model, Problem};
-use crate::data::{Warning, list_names};
+use super::{Cadre, Estimate, Estimator, Model, Problem, Variation};
+use crate::data::{Edge, Warning, list_names};
 
 /// A setting, as it was given or chosen.
 #[derive(Clone, Debug, PartialEq, serde::Serialize)]
 pub struct Choice {
-    /// `latents`, `lags` or `latent_lags`.
+    /// `latents`, `lags`, `latent_lags`, `driver_delay`, or the number of `nonlinear_edges` or of `varying_edges`.
     pub setting: &'static str,
     /// What was used.
     pub value: usize,
@@ -43,11 +43,31 @@ pub(super) fn choices(
             "Unless given, the paper estimator has only the lags that required edges need.".into(),
             "Unless given, the paper estimator has one.".into(),
         ],
-        Estimator::Structured if latents == 0 => [longest_of(problem.lags), "There are no drivers.".into()],
+        Estimator::Structured if latents == 0 => [longest_of(problem), "There are no drivers.".into()],
         Estimator::Structured => [
-            longest_of(problem.lags),
+            longest_of(problem),
             format!("It predicts the drivers best for its cost, of up to {}.", problem.latent_lags.end()),
         ],
+    };
+    let for_delay = match settings.estimator {
+        Estimator::Paper => "The paper estimator has none.".into(),
+        Estimator::Structured if latents == 0 => "There are no drivers.".into(),
+        Estimator::Structured => format!(
+            "It is the longest time after which a variable needs the drivers, of up to {} steps. Delays are tried where lagged edges or very predictable drivers hint at them.",
+            problem.delays.end()
+        ),
+    };
+    let bent = |setting, is_ruled_out: bool, has: fn(Variation) -> bool, what: &str| Choice {
+        setting,
+        value: model.graph().edges.iter().filter(|edge| has(model.variation(edge))).count(),
+        reason: match settings.estimator {
+            _ if is_ruled_out => "They were ruled out.".into(),
+            Estimator::Paper => "Every edge of the paper estimator is an entry of a network's Jacobian.".into(),
+            Estimator::Structured if problem.rank.is_degenerate_field() => {
+                "A rank-deficient field is given only linear, constant edges.".into()
+            }
+            Estimator::Structured => format!("So many edges explain enough more of their effect to pay for {what}."),
+        },
     };
     let independent = "The rows were declared independent.";
     let choice = |setting, given: Option<usize>, found, reason| Choice {
@@ -65,20 +85,31 @@ pub(super) fn choices(
         choice("latents", settings.latents, latents, for_latents),
         choice("lags", settings.lags, estimate.edges.iter().map(|edge| edge.lag).max().unwrap_or(0), for_lags),
         choice("latent_lags", settings.latent_lags, estimate.latent_lags, for_latent_lags),
+        choice("driver_delay", settings.driver_delay, estimate.delay, for_delay),
+        bent(
+            "nonlinear_edges",
+            settings.linear_edges,
+            |variation| variation.parents,
+            "a curve, or for a product with another parent",
+        ),
+        bent(
+            "varying_edges",
+            settings.constant_edges,
+            |variation| variation.time || variation.drivers,
+            "a weight that moves with time or with the drivers",
+        ),
     ]
 }
 
-fn longest_of(tried: usize) -> String {
-    format!("It is the longest lag at which an edge earned its place, of up to {tried}.")
+fn longest_of(problem: &Problem) -> String {
+    let mut reason = format!("It is the longest lag at which an edge earned its place, of up to {}.", problem.lags);
+    if problem.furthest_lag > problem.lags && !problem.rank.is_degenerate_field() {
+        reason += &format!(" Up to lag {}, the noise hinted at no longer one.", problem.furthest_lag);
+    }
+    reason
 }
 
-pub(super) fn warnings(
-    settings: &Cadre,
-    rows: usize,
-    problem: &Problem,
-    estimate: &Estimate,
-    model: &Model,
-) -> Vec<Warning> {
+pub(super) fn warnings(settings: &Cadre, problem: &Problem, estimate: &Estimate, model: &Model) -> Vec<Warning> {
     let (data, rank, graph) = (&problem.data, &problem.rank, model.graph());
     let (variables, latents) = (data.variables(), model.latent_graph().names.len());
     let named = |chosen: &dyn Fn(usize) -> bool| {
@@ -89,12 +120,29 @@ pub(super) fn warnings(
     let mut warnings = Vec::new();
     let mut warn = |applies: bool, code, message| warnings.extend(applies.then(|| Warning::new(code, message)));
 
-    let incomplete = rows - data.usable_steps(0).len();
+    let (rows, gaps) = (data.steps(), data.gaps.len());
+    let treatment = match settings.estimator {
+        Estimator::Structured => "They are integrated out of the likelihood",
+        Estimator::Paper => "For training they are drawn once, given the values around them",
+    };
+    let emptier = match rows - data.usable_steps(0).len() {
+        0 => String::new(),
+        count => format!(" {count} rows lack more than half their values, and do not count at all."),
+    };
     warn(
-        incomplete > 0,
+        gaps > 0,
         "missing-values",
+        format!("{gaps} of {} values are missing. {treatment}, and have no noise terms.{emptier}", rows * variables),
+    );
+    let describe = |edge: &Edge| {
+        format!("{} -> {} (lag {})", problem.columns[edge.cause].name, problem.columns[edge.effect].name, edge.lag)
+    };
+    warn(
+        !estimate.corrections.is_empty(),
+        "cancelling-terms",
         format!(
-            "{incomplete} of {rows} rows have a missing value. They, and the rows whose lags reach them, are left out of the likelihood; any drivers are estimated there from the neighbouring rows."
+            "These lagged terms only cancel an indirect path, and have no effect of their own, so they are not reported as edges: {}.",
+            list_names(&Vec::from_iter(estimate.corrections.iter().map(describe)))
         ),
     );
     warn(

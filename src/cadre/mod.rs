@@ -1,6 +1,10 @@
 //! CaDRe: hidden drivers, and causal graphs over them and over the observed variables, from a time series.
 
+mod bootstrap;
+mod diagnose;
+mod estimate;
 mod explain;
+mod gaps;
 mod linear;
 mod model;
 pub mod paper;
@@ -9,8 +13,11 @@ mod rank;
 mod search;
 #[cfg(feature = "files")]
 mod store;
+mod structure;
 mod structured;
 
+pub use bootstrap::Confidence;
+pub use estimate::Variation;
 pub use explain::Choice;
 pub use model::{Hidden, Model};
 pub(crate) use structured::example_steps as structured_steps;
@@ -18,9 +25,9 @@ pub(crate) use structured::example_steps as structured_steps;
 use crate::backend::Device;
 use crate::base::random::Rng;
 use crate::base::{Error, Progress, Result};
-use crate::data::{Knowledge, Series, Warning};
+use crate::data::{Edge, Knowledge, Series, Warning};
 use crate::train::Training;
-use model::{Estimate, Form};
+use estimate::{Estimate, Form};
 use paper::PaperSettings;
 use problem::Problem;
 
@@ -47,10 +54,18 @@ pub struct Cadre {
     pub lags: Option<usize>,
     /// How many earlier steps the drivers depend on.
     pub latent_lags: Option<usize>,
+    /// For how many steps the drivers go on acting on the variables; may be 0.
+    pub driver_delay: Option<usize>,
+    /// No edge's weight may depend on the effect's parents.
+    pub linear_edges: bool,
+    /// No edge's weight may depend on time or on the drivers.
+    pub constant_edges: bool,
     /// The rows are separate samples, not steps in time. There are then no lags and no drivers.
     pub independent_rows: bool,
     /// Edges that must or must not be in the graph.
     pub knowledge: Knowledge,
+    /// How many block-bootstrap replicates to fit, for [`Fit::confidence`].
+    pub bootstrap: usize,
     /// The same seed gives the same bits, on any number of threads.
     pub seed: u64,
     /// Where the networks are trained. Searching and reading out always run on the CPU.
@@ -66,7 +81,11 @@ pub struct Fit {
     pub model: Model,
     /// The drivers and noise terms of the fitted series.
     pub hidden: Hidden,
-    /// The number of drivers and the lags, each with its reason.
+    /// With a bootstrap: for each edge of the graph, in order, and then for each other that some replicate has.
+    pub confidence: Vec<Confidence>,
+    /// Lagged terms that the equations need only to cancel an indirect path. They are not in the graph.
+    pub corrections: Vec<Edge>,
+    /// The number of drivers, the lags and the forms of the edges, each with its reason.
     pub choices: Vec<Choice>,
     /// What to be wary of.
     pub warnings: Vec<Warning>,
@@ -78,13 +97,14 @@ impl Cadre {
     /// Fits the model, on the threads of the current rayon pool.
     pub fn fit(&self, series: &Series, progress: Progress) -> Result<Fit> {
         self.device.check()?;
-        let (problem, mut warnings) = Problem::new(series, self)?;
         let rng = &mut Rng::new(self.seed);
+        let (mut problem, mut warnings) = Problem::new(series, self, rng)?;
         let choosing = |share| progress.part(0.0, share).doing("choosing drivers and lags");
+        let share = 0.25 / (1.0 + 0.1 * self.bootstrap as f64);
         let (starts, mut estimate) = match (self.estimator, self.latents) {
             (Estimator::Structured, _) => {
-                let starts = problem.linear_fits(rng, choosing(0.35))?;
-                let estimate = structured::fit(&problem, &starts, rng, progress.part(0.35, 1.0))?;
+                let starts = problem.choose_linear_fits(rng, choosing(share))?;
+                let estimate = structured::fit(&problem, &starts, rng, progress.part(share, 1.0))?;
                 (starts, estimate)
             }
             (Estimator::Paper, given) => {
@@ -96,9 +116,8 @@ impl Cadre {
         };
         // An exact identity can be solved for any of its columns, as far as the knowledge lets it.
         let dependent = &problem.rank.dependent;
-        for edge in
-            estimate.edges.iter_mut().filter(|edge| edge.lag == 0 && dependent[edge.cause] && dependent[edge.effect])
-        {
+        let all = estimate.edges.iter_mut().chain(estimate.replicates.iter_mut().flatten());
+        for edge in all.filter(|edge| edge.lag == 0 && dependent[edge.cause] && dependent[edge.effect]) {
             edge.oriented &= !problem.constraints.allows(edge.effect, edge.cause, 0);
         }
 
@@ -108,9 +127,19 @@ impl Cadre {
         {
             return Err(Error::Numerical("the fit broke down: a driver or an edge weight is not finite".into()));
         }
-        warnings.extend(explain::warnings(self, series.steps(), &problem, &estimate, &model));
+        warnings.extend(explain::warnings(self, &problem, &estimate, &model));
+        warnings.extend(diagnose::warnings(series, &problem, &estimate, &hidden));
+        let convert =
+            |edges: &Vec<Edge>| model::in_data_units(edges, series, &problem.columns, &problem.data.positions).edges;
+        let replicates = Vec::from_iter(estimate.replicates.iter().map(convert));
         progress.report(1.0)?;
         Ok(Fit {
+            confidence: if replicates.is_empty() {
+                Vec::new()
+            } else {
+                bootstrap::summarise(&model.graph().edges, &replicates)
+            },
+            corrections: convert(&estimate.corrections),
             choices: explain::choices(self, &problem, &starts, &estimate, &model),
             model,
             hidden,

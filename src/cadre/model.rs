@@ -1,47 +1,18 @@
 //! A fitted model, and applying it to a series.
 
-use super::search::Structure;
-use super::{paper, structured};
-use crate::base::Result;
-use crate::data::{CausalGraph, Column, Edge, Series, Standardised};
+use super::estimate::{Estimate, Form, Link, Variation};
+use crate::base::{Error, Result};
+use crate::data::{CausalGraph, Column, Edge, Series, Standardised, Warning, list_names, span};
 use crate::linalg::dense::{column_scales, moments, standardised};
 use crate::nn::Weights;
-use crate::train::Training;
 use faer::{Mat, MatRef};
 
-/// Which estimator's networks the weights are for.
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(super) enum Form {
-    Structured(Structure),
-    Paper(paper::Orders),
-}
-
-/// What an estimator returns. Variables are standardised and in the problem's order; drivers are in its own units.
-pub(super) struct Estimate {
-    pub form: Form,
-    pub weights: Weights,
-    pub edges: Vec<Edge>,
-    pub latent_edges: Vec<Edge>,
-    pub latent_lags: usize,
-    pub training: Training,
-    /// The nonlinear model's score for each number of drivers that it tried.
-    pub scores: Vec<(usize, f64)>,
-}
-
-impl Estimate {
-    pub fn new(form: Form) -> Estimate {
-        let (edges, latent_edges, scores) = (Vec::new(), Vec::new(), Vec::new());
-        Estimate {
-            form,
-            weights: Weights::new(),
-            edges,
-            latent_edges,
-            latent_lags: 0,
-            training: Training::default(),
-            scores,
-        }
-    }
+/// The fitted period, over which weights may drift.
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+struct Period {
+    steps: usize,
+    /// Of the fitted data, to know them again.
+    fingerprint: u32,
 }
 
 /// One reported driver: `(the estimator's driver - mean) / scale`.
@@ -60,6 +31,10 @@ pub struct Model {
     form: Form,
     graph: CausalGraph,
     latent_graph: CausalGraph,
+    #[serde(default)]
+    period: Period,
+    #[serde(skip)]
+    start: Option<usize>,
     #[serde(skip)]
     pub(super) weights: Weights,
 }
@@ -78,14 +53,8 @@ impl Model {
     /// The model, and what it finds in the series that it was fitted to.
     pub(super) fn new(series: &Series, columns: &[Column], estimate: &Estimate) -> Result<(Model, Hidden)> {
         let data = &Standardised::new(series, columns)?;
-        let found = run(&estimate.form, &estimate.weights, data)?;
+        let found = estimate.form.apply(&estimate.weights, data)?;
         let drivers = present(found.0.as_ref(), data);
-        let in_data_units = |edge: &Edge| Edge {
-            cause: data.positions[edge.cause],
-            effect: data.positions[edge.effect],
-            weight: edge.weight * columns[edge.effect].sd / columns[edge.cause].sd,
-            ..*edge
-        };
         let reported = |source: usize| drivers.iter().take_while(|driver| driver.source != source).count();
         let between_reported = |edge: &Edge| {
             let (cause, effect) = (reported(edge.cause), reported(edge.effect));
@@ -93,7 +62,9 @@ impl Model {
             Edge { cause, effect, weight, standardised_weight: weight, ..*edge }
         };
         let model = Model {
-            graph: CausalGraph::new(series.names().to_vec(), estimate.edges.iter().map(in_data_units).collect()),
+            graph: in_data_units(&estimate.edges, series, columns, &data.positions),
+            period: Period { steps: span(series), fingerprint: fingerprint(data) },
+            start: None,
             latent_graph: CausalGraph::new(
                 (0..drivers.len()).map(|k| format!("z{k}")).collect(),
                 estimate.latent_edges.iter().map(between_reported).collect(),
@@ -117,10 +88,103 @@ impl Model {
         &self.latent_graph
     }
 
+    /// The columns that it was fitted to, in their order there.
+    pub fn columns(&self) -> impl Iterator<Item = &str> {
+        self.graph.names.iter().map(String::as_str).filter(|name| self.variable(name).is_some())
+    }
+
+    /// What the weight of an edge of [`Model::graph`] depends on. Where it depends on anything, that graph has its mean.
+    pub fn variation(&self, edge: &Edge) -> Variation {
+        self.link(edge).map_or(Variation::default(), |link| self.form.variation(link))
+    }
+
+    /// For weights that drift in time: series start at this step of the fitted one. Without this, the fitted series
+    /// starts at 0, and any other is taken to come after it, where such weights keep their last values.
+    pub fn starting_at(self, step: usize) -> Model {
+        Model { start: Some(step), ..self }
+    }
+
     /// The drivers and noise terms of a series that has the fitted columns, by name and in any order.
     pub fn apply(&self, series: &Series) -> Result<Hidden> {
-        let data = Standardised::new(series, &self.columns)?;
-        Ok(self.report(series, &data, run(&self.form, &self.weights, &data)?))
+        let (data, _) = self.standardise(series)?;
+        Ok(self.report(series, &data, self.form.apply(&self.weights, &data)?))
+    }
+
+    /// The weight of each edge that varies, at these steps of a series, which must rise. The columns are in the order of
+    /// [`Model::graph`], with names such as `a -> b (lag 0)`.
+    pub fn varying_weights(&self, series: &Series, steps: &[usize]) -> Result<Series> {
+        Error::require(steps.is_sorted() && steps.last().is_none_or(|&last| last < series.steps()), || {
+            format!(
+                "the series has the rows 0 to {}, and they must be asked for in order",
+                series.steps().saturating_sub(1)
+            )
+        })?;
+        let edges = Vec::from_iter(self.graph.edges.iter().filter(|edge| self.variation(edge) != Variation::default()));
+        let links = Vec::from_iter(edges.iter().filter_map(|edge| self.link(edge)));
+        let slopes = self.form.slopes(&self.weights, &self.standardise(series)?.0, &links, steps)?;
+        let name = |edge: &&Edge| {
+            format!("{} -> {} (lag {})", self.graph.names[edge.cause], self.graph.names[edge.effect], edge.lag)
+        };
+        Ok(series
+            .alongside_at(steps, edges.iter().map(name).collect(), |row, at| slopes[(row, at)] * self.unit(links[at])))
+    }
+
+    /// The graph with its weights at one step of a series: the Jacobian of the structural equations there.
+    pub fn graph_at(&self, series: &Series, step: usize) -> Result<CausalGraph> {
+        let (weights, mut graph) = (self.varying_weights(series, &[step])?, self.graph.clone());
+        let varying = graph.edges.iter_mut().filter(|edge| self.variation(edge) != Variation::default());
+        for (edge, &weight) in varying.zip(weights.row(0)) {
+            (edge.weight, edge.standardised_weight) =
+                (weight, weight / self.link(edge).map_or(1.0, |link| self.unit(link)));
+        }
+        Ok(graph)
+    }
+
+    /// What to be wary of when applying the model to this series.
+    pub fn warnings_for(&self, series: &Series) -> Result<Vec<Warning>> {
+        const FAR: f64 = 3.0;
+        let ((data, start), mut warnings) = (self.standardise(series)?, Vec::new());
+        if start.saturating_add(span(series)) > self.period.steps
+            && self.graph.edges.iter().any(|edge| self.variation(edge).time)
+        {
+            let message = "Some weights drift in time. For rows after the fitted period they keep their last values; if these rows lie within it, say where they start.";
+            warnings.push(Warning::new("drift-held", message.into()));
+        }
+        let is_far = |&(variable, _): &(usize, &Column)| {
+            data.values.col(variable).squared_norm_l2() > FAR * FAR * data.steps() as f64
+        };
+        let far = Vec::from_iter(self.columns.iter().enumerate().filter(is_far).map(|(_, column)| &column.name));
+        if !far.is_empty() {
+            let message = format!(
+                "These columns lie far outside the range that was fitted; are their units the same? {}.",
+                list_names(&far)
+            );
+            warnings.push(Warning::new("outside-fitted-range", message));
+        }
+        Ok(warnings)
+    }
+
+    /// Also gives the step of the fitted period at which the series starts.
+    fn standardise(&self, series: &Series) -> Result<(Standardised, usize)> {
+        Error::require(series.steps() > 0, || "the series has no rows".into())?;
+        let (mut data, period) = (Standardised::new(series, &self.columns)?, self.period);
+        let start = self.start.unwrap_or(if fingerprint(&data) == period.fingerprint { 0 } else { period.steps });
+        data.set_clock(series, start, period.steps.max(1));
+        Ok((data, start))
+    }
+
+    fn variable(&self, name: &str) -> Option<usize> {
+        self.columns.iter().position(|column| column.name == name)
+    }
+
+    fn link(&self, edge: &Edge) -> Option<Link> {
+        let [cause, effect] = [edge.cause, edge.effect].map(|position| self.variable(self.graph.names.get(position)?));
+        Some((edge.lag.checked_mul(self.columns.len())?.checked_add(cause?)?, effect?))
+    }
+
+    /// What a standardised weight of 1 is in the data's units.
+    fn unit(&self, (parent, effect): Link) -> f64 {
+        self.columns[effect].sd / self.columns[parent % self.columns.len()].sd
     }
 
     /// From the estimator's own drivers and standardised noise terms.
@@ -162,21 +226,42 @@ impl Model {
         let form_fits = match &self.form {
             Form::Structured(structure) => {
                 let stored = self.weights.get("axes.linear").map_or(0, |axes| axes.shape[1]);
-                structure.equations.len() == variables && stored == latents && self.weights.is_empty() == (latents == 0)
+                structure.is_consistent(variables, latents)
+                    && stored == latents
+                    && self.weights.is_empty() == (latents == 0)
             }
-            Form::Paper(orders) => orders.latents == latents && orders.agree_with(&self.weights, variables),
+            Form::Paper(orders) => {
+                self.graph.edges.iter().all(|edge| edge.lag <= orders.lags)
+                    && orders.latents == latents
+                    && orders.agree_with(&self.weights, variables)
+            }
         };
         let drivers_fit =
             self.latent_graph.names.len() == latents && self.drivers.iter().all(|driver| driver.source < latents);
-        variables > 0 && form_fits && drivers_fit && in_range(&self.graph) && in_range(&self.latent_graph)
+        variables > 0
+            && form_fits
+            && drivers_fit
+            && self.graph.edges.iter().all(|edge| self.link(edge).is_some())
+            && in_range(&self.latent_graph)
     }
 }
 
-fn run(form: &Form, weights: &Weights, data: &Standardised) -> Result<(Mat<f64>, Mat<f64>)> {
-    match form {
-        Form::Structured(structure) => structured::apply(data, structure, weights),
-        Form::Paper(orders) => paper::apply(data, *orders, weights),
-    }
+/// An estimator's edges as a graph over the columns of `series`, where its variables have these positions.
+pub(super) fn in_data_units(edges: &[Edge], series: &Series, columns: &[Column], positions: &[usize]) -> CausalGraph {
+    let convert = |edge: &Edge| Edge {
+        cause: positions[edge.cause],
+        effect: positions[edge.effect],
+        weight: edge.weight * columns[edge.effect].sd / columns[edge.cause].sd,
+        ..*edge
+    };
+    CausalGraph::new(series.names().to_vec(), edges.iter().map(convert).collect())
+}
+
+/// FNV-1a over the sums of a few rows, rounded so that a copy with fewer digits has the same.
+fn fingerprint(data: &Standardised) -> u32 {
+    let sample = (0..data.steps()).step_by(data.steps().div_ceil(16)).map(|step| data.values.row(step).sum());
+    let numbers = sample.map(|sum| (sum * 1e3).round() as i64 as u32).chain([data.steps() as u32]);
+    numbers.fold(0x811c_9dc5, |hash, number| (hash ^ number).wrapping_mul(0x0100_0193))
 }
 
 /// The order, scale and sign of drivers are arbitrary. They are reported with mean 0 and variance 1, the one that

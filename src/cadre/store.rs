@@ -8,7 +8,8 @@ use safetensors::{Dtype, SafeTensors};
 use serde_json::{Value, json};
 use std::fmt::Display;
 
-const FORMAT_VERSION: u64 = 1;
+/// Version 1 lacks only fields whose defaults describe its models.
+const FORMAT_VERSION: u64 = 2;
 /// All metadata stands under one key, since the order of several would differ from run to run.
 const KEY: &str = "hindcause";
 
@@ -45,8 +46,8 @@ impl Model {
             .ok_or_else(|| damaged("it has no description"))?;
         let mut description: Value = serde_json::from_str(text).map_err(damaged)?;
         let version = description["format_version"].as_u64().ok_or_else(|| damaged("it has no format version"))?;
-        Error::require(version == FORMAT_VERSION, || {
-            format!("the model has format version {version}; this release reads version {FORMAT_VERSION}")
+        Error::require((1..=FORMAT_VERSION).contains(&version), || {
+            format!("the model has format version {version}; this release reads versions 1 to {FORMAT_VERSION}")
         })?;
         let mut model: Model = serde_json::from_value(description["model"].take()).map_err(damaged)?;
         for (name, view) in SafeTensors::deserialize(bytes).map_err(damaged)?.iter() {

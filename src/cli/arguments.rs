@@ -1,7 +1,6 @@
-use super::{bench, cadre, reproduce, slcd, truth};
+use super::{apply, bench, cadre, reproduce, slcd, truth};
 use crate::backend::Device;
 use clap::{Parser, Subcommand};
-use std::path::PathBuf;
 
 /// Causal discovery in time series and tables
 #[derive(Parser)]
@@ -29,6 +28,8 @@ pub(super) enum Command {
     Demo(cadre::Demo),
     /// Find hidden drivers and causal graphs in a table of time series
     Cadre(Box<cadre::Arguments>),
+    /// Find the drivers, noise terms and graph of new data under a fitted model
+    Apply(Box<apply::Arguments>),
     /// Find sparse linear structure in a table
     Slcd(Box<slcd::Arguments>),
     /// Write data whose drivers and graph are known
@@ -47,19 +48,6 @@ pub(super) enum Command {
 pub(super) enum Paper {
     /// Our versions of Figure 4 and Tables 2, A8 and A10 to A13 of the CaDRe paper
     Cadre(reproduce::Arguments),
-    #[command(flatten)]
-    Slcd(Reproduce),
-}
-
-#[derive(Subcommand)]
-pub(super) enum Reproduce {
     /// Table 3 and Figures 1 to 3 of the SLCD paper
-    Slcd {
-        /// The folder for the table, the sweep and the figures
-        #[arg(long, value_name = "DIR")]
-        out: PathBuf,
-        /// Replace results in the folder that came from other settings
-        #[arg(long)]
-        overwrite: bool,
-    },
+    Slcd(slcd::Reproduce),
 }

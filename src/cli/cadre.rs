@@ -1,14 +1,15 @@
 //! `cadre` and `demo`.
 
-use super::console::{Console, to_stdout};
+use super::console::{Console, to_stderr, to_stdout};
 use super::input::{Input, Output};
+use super::resumable;
 use crate::base::Result;
 use crate::cadre::paper::PaperSettings;
 use crate::cadre::{Cadre, Estimator, Fit};
 use crate::data::Knowledge;
 use crate::data::table::{self, Source, TableOptions};
 use crate::eval::{World, match_drivers, score_graph};
-use crate::report::{Folder, Run, cadre as files};
+use crate::report::{CheckpointFile, Folder, Run, cadre as files};
 use clap::Args;
 use serde_json::json;
 use std::path::{Path, PathBuf};
@@ -41,9 +42,24 @@ pub(super) struct Arguments {
     /// How many earlier steps the drivers depend on [default: chosen from the data]
     #[arg(long, value_name = "L")]
     latent_lags: Option<usize>,
+    /// For how many steps the drivers go on acting on the variables; may be 0 [default: chosen from the data]
+    #[arg(long, value_name = "L")]
+    driver_delay: Option<usize>,
+    /// Let no weight depend on the effect's parents [default: chosen for each edge]
+    #[arg(long)]
+    linear_edges: bool,
+    /// Let no weight depend on time or on the drivers [default: chosen for each edge]
+    #[arg(long)]
+    constant_edges: bool,
     /// The rows are separate samples, not steps in time
     #[arg(long)]
     independent_rows: bool,
+    /// Refit this many block-bootstrap replicates, for each edge's frequency and interval
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    bootstrap: usize,
+    /// Go on from the checkpoint that an interrupted run left in the folder
+    #[arg(long)]
+    resume: bool,
     /// How to fit
     #[arg(long, value_enum, default_value_t)]
     estimator: Estimator,
@@ -91,7 +107,11 @@ impl Arguments {
             latents: self.latents,
             lags: self.lags,
             latent_lags: self.latent_lags,
+            driver_delay: self.driver_delay,
+            linear_edges: self.linear_edges,
+            constant_edges: self.constant_edges,
             independent_rows: self.independent_rows,
+            bootstrap: self.bootstrap,
             knowledge: self.knowledge.read()?,
             paper: self.paper.clone(),
             ..common
@@ -111,11 +131,18 @@ pub(super) fn fit(arguments: &Arguments, common: Cadre, console: &Console) -> Re
         &files::fit_files(!output.no_report),
         output,
     )?;
-    let fit = console.with_bar(|progress| settings.fit(&table.data, progress))?;
+    let (file, checkpoint) = CheckpointFile::open(&input.out, folder.run(), arguments.resume, output.overwrite)?;
+    if arguments.resume && checkpoint.is_none() {
+        to_stderr("There is no checkpoint to resume from, so the fit starts from the beginning.");
+    }
+    let fit = resumable::run(&file, &checkpoint.unwrap_or_default(), console, |progress| {
+        settings.fit(&table.data, progress)
+    })?;
 
     let warnings = [&table.warnings[..], &fit.warnings].concat();
-    let details = files::stage_fit(&mut folder, &fit, &warnings, output.title(data).as_deref())?;
+    let details = files::stage_fit(&mut folder, &table.data, &fit, &warnings, output.title(data).as_deref())?;
     folder.commit(details)?;
+    file.remove()?;
     console.warn(&warnings);
     console.say(&describe(&fit, &input.out))
 }
@@ -138,7 +165,8 @@ pub(super) fn demo(arguments: &Demo, settings: &Cadre, console: &Console) -> Res
     let (graph, drivers) =
         (score_graph(fit.model.graph(), &truth.graph), match_drivers(&fit.hidden.drivers, &truth.drivers)?);
     files::stage_truth(&mut folder, &truth)?;
-    let mut details = files::stage_fit(&mut folder, &fit, &fit.warnings, with_report.then_some("a simulated ocean"))?;
+    let mut details =
+        files::stage_fit(&mut folder, &truth.data, &fit, &fit.warnings, with_report.then_some("a simulated ocean"))?;
     (details["scores"]["graph"], details["scores"]["drivers"]) = (json!(graph), json!(drivers));
     folder.commit(details)?;
     console.warn(&fit.warnings);

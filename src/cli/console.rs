@@ -36,6 +36,15 @@ impl Console {
 
     /// Runs a job under a progress bar, which shows only on a terminal.
     pub fn with_bar<T>(&self, job: impl FnOnce(Progress) -> T) -> T {
+        self.with_watched_bar(|| ControlFlow::Continue(()), job)
+    }
+
+    /// The same, with `watch` called at each report of progress. It may cancel the job.
+    pub fn with_watched_bar<T>(
+        &self,
+        watch: impl Fn() -> ControlFlow<()> + Sync,
+        job: impl FnOnce(Progress) -> T,
+    ) -> T {
         const LENGTH: u64 = 1000;
         let bar = if self.quiet { ProgressBar::hidden() } else { ProgressBar::new(LENGTH) };
         bar.set_style(
@@ -50,7 +59,7 @@ impl Console {
                     bar.set_message(activity.to_owned());
                 }
             }
-            ControlFlow::Continue(())
+            watch()
         }));
         bar.finish_and_clear();
         outcome

@@ -1,5 +1,6 @@
 //! The command line. It only converts: every default and every check lives in the library.
 
+mod apply;
 mod arguments;
 mod bench;
 mod cadre;
@@ -8,6 +9,7 @@ mod console;
 mod gpu;
 mod input;
 mod reproduce;
+mod resumable;
 mod slcd;
 mod truth;
 
@@ -47,6 +49,7 @@ fn execute(arguments: &Arguments) -> Result<()> {
     pool.install(|| match &arguments.command {
         Command::Demo(demo) => cadre::demo(demo, &common(), console),
         Command::Cadre(fit) => cadre::fit(fit, common(), console),
+        Command::Apply(apply) => apply::apply(apply, console),
         Command::Slcd(solve) => slcd::solve(solve, seed, console),
         Command::Reproduce(Paper::Cadre(study)) => reproduce::cadre(study, seed, console),
         Command::Reproduce(Paper::Slcd(paper)) => slcd::reproduce(paper, seed, console),

@@ -1,6 +1,5 @@
 //! `slcd` and `reproduce slcd`.
 
-use super::arguments::Reproduce;
 use super::console::{Console, to_stdout};
 use super::input::{Input, Output};
 use crate::base::Result;
@@ -105,7 +104,17 @@ pub(super) fn solve(arguments: &Arguments, seed: u64, console: &Console) -> Resu
     ))
 }
 
-pub(super) fn reproduce(Reproduce::Slcd { out, overwrite }: &Reproduce, seed: u64, console: &Console) -> Result<()> {
+#[derive(clap::Args)]
+pub(super) struct Reproduce {
+    /// The folder for the table, the sweep and the figures
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// Replace results in the folder that came from other settings
+    #[arg(long)]
+    overwrite: bool,
+}
+
+pub(super) fn reproduce(Reproduce { out, overwrite }: &Reproduce, seed: u64, console: &Console) -> Result<()> {
     let run = Run { command: "reproduce slcd", settings: json!({ "seed": seed }), input: None };
     let mut folder = Folder::claim(out, run, &files::study_files(), *overwrite)?;
     let recoveries = study::recoveries(seed)?;

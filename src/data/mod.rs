@@ -17,7 +17,7 @@ pub use knowledge::{Knowledge, NamedEdge, Place};
 pub use moments::{Moments, MomentsBuilder};
 pub use series::Series;
 pub use standardise::Column;
-pub(crate) use standardise::{Standardised, usable_columns};
+pub(crate) use standardise::{Standardised, span, usable_columns};
 pub use structural_matrix::{Errors, StructuralMatrix};
 
 use crate::base::{Error, Result};

@@ -99,6 +99,29 @@ impl Series {
         }
     }
 
+    /// Other variables at some of the steps, which must rise.
+    pub(crate) fn alongside_at(
+        &self,
+        steps: &[usize],
+        names: Vec<String>,
+        value: impl FnMut(usize, usize) -> f64,
+    ) -> Series {
+        let among = |step: usize| steps.partition_point(|&own| own < step);
+        let members = self.members.iter().map(|(start, label)| (among(*start), label.clone())).collect();
+        let time = steps.iter().map(|&step| self.time(step)).collect();
+        Series { time, members, ..Series::without_variables(steps.len()) }.alongside(names, value)
+    }
+
+    /// For each step, how many before it belong to the same [member](Series::member).
+    pub(crate) fn ages(&self) -> Vec<usize> {
+        let start = |step: usize| {
+            self.members[..self.members.partition_point(|&(start, _)| start <= step)]
+                .last()
+                .map_or(0, |member| member.0)
+        };
+        (0..self.steps).map(|step| step - start(step)).collect()
+    }
+
     /// The variables.
     pub fn names(&self) -> &[String] {
         &self.names

@@ -2,7 +2,6 @@
 
 use super::{Series, Warning, set_aside_unfilled};
 use crate::base::{Error, Result};
-use crate::linalg::dense::take_rows;
 use faer::Mat;
 
 /// A column needs at least this many values that differ from its commonest one.
@@ -56,14 +55,20 @@ pub(crate) fn usable_columns(series: &Series) -> Result<(Vec<Column>, Vec<Warnin
 }
 
 /// Some columns of a series, with mean 0 and variance 1.
+#[derive(Clone)]
 pub(crate) struct Standardised {
-    /// Steps by variables. Gaps are bridged by straight lines, for the encoders only: no likelihood counts them.
+    /// Steps by variables. Gaps start out bridged by straight lines.
     pub values: Mat<f64>,
+    /// The step and the variable of each missing value.
+    pub gaps: Vec<(usize, usize)>,
     /// Where each variable is in the series.
     pub positions: Vec<usize>,
     /// For each step, how many before it belong to the same unbroken run.
     pub history: Vec<usize>,
-    complete: Vec<bool>,
+    /// For each step, how far through the fitted period it is, from 0 to 1.
+    pub clock: Vec<f64>,
+    /// For each step, whether it has at least half its values.
+    filled: Vec<bool>,
 }
 
 impl Standardised {
@@ -77,23 +82,51 @@ impl Standardised {
         let mut standardised =
             Standardised::from_matrix(Mat::from_fn(series.steps(), columns.len(), scaled), series.seams());
         standardised.positions = positions;
+        standardised.set_clock(series, 0, span(series));
         Ok(standardised)
     }
 
     pub fn from_matrix(mut values: Mat<f64>, seams: &[usize]) -> Standardised {
-        let complete = values.row_iter().map(|row| row.is_all_finite()).collect();
-        (0..values.ncols()).for_each(|column| bridge_gaps(values.col_as_slice_mut(column)));
-        let run_start = |step: usize| seams[..seams.partition_point(|&seam| seam <= step)].last().copied().unwrap_or(0);
-        let history = (0..values.nrows()).map(|step| step - run_start(step)).collect();
-        Standardised { positions: (0..values.ncols()).collect(), values, history, complete }
+        let (steps, variables) = (values.nrows(), values.ncols());
+        let cells = (0..variables).flat_map(|variable| (0..steps).map(move |step| (step, variable)));
+        let (mut gaps, mut missing) = (Vec::from_iter(cells.filter(|&cell| values[cell].is_nan())), vec![0; steps]);
+        gaps.sort_unstable();
+        gaps.iter().for_each(|&(step, _)| missing[step] += 1);
+        let bounds = [&[0], seams, &[steps]].concat();
+        let runs = bounds.windows(2).map(|run| run[0]..run[1]);
+        for variable in 0..variables {
+            runs.clone().for_each(|run| bridge_gaps(&mut values.col_as_slice_mut(variable)[run]));
+        }
+        Standardised {
+            values,
+            gaps,
+            positions: (0..variables).collect(),
+            history: runs.flat_map(|run| 0..run.len()).collect(),
+            clock: (0..steps).map(|step| (step as f64 + 0.5) / steps as f64).collect(),
+            filled: missing.iter().map(|missing| 2 * missing <= variables).collect(),
+        }
     }
 
-    /// For rows that are separate samples: those without a gap, as one run.
-    pub fn into_complete_rows(self) -> Standardised {
-        Standardised {
-            positions: self.positions.clone(),
-            ..Standardised::from_matrix(take_rows(self.values.as_ref(), &self.usable_steps(0)), &[])
-        }
+    /// Each member of `series` starts at step `start` of a period of `span` steps. After its end the clock stands still.
+    pub fn set_clock(&mut self, series: &Series, start: usize, span: usize) {
+        self.clock = series
+            .ages()
+            .into_iter()
+            .map(|age| (start.saturating_add(age).min(span - 1) as f64 + 0.5) / span as f64)
+            .collect();
+    }
+
+    /// Other variables over the same steps.
+    pub fn alongside(&self, values: Mat<f64>) -> Standardised {
+        let (history, clock, filled) = (self.history.clone(), self.clock.clone(), self.filled.clone());
+        Standardised { positions: (0..values.ncols()).collect(), values, gaps: Vec::new(), history, clock, filled }
+    }
+
+    /// A column of the lagged design at these steps. Where the lag reaches before the start of a run, its first step
+    /// stands in.
+    pub fn lagged(&self, column: usize, steps: &[usize]) -> impl Iterator<Item = f64> {
+        let (lag, values) = (column / self.variables(), self.values.col_as_slice(column % self.variables()));
+        steps.iter().map(move |&step| values[step - lag.min(self.history[step])])
     }
 
     pub fn steps(&self) -> usize {
@@ -104,13 +137,17 @@ impl Standardised {
         self.values.ncols()
     }
 
-    /// The steps that, with the `lags` before them, have no gap and no seam.
+    /// The steps that, with the `lags` before them, have no seam and at least half their values.
     pub fn usable_steps(&self, lags: usize) -> Vec<usize> {
-        let usable = |&step: &usize| {
-            self.history[step] >= lags && self.complete[step - lags..=step].iter().all(|&complete| complete)
-        };
+        let usable =
+            |&step: &usize| self.history[step] >= lags && self.filled[step - lags..=step].iter().all(|&filled| filled);
         (0..self.steps()).filter(usable).collect()
     }
+}
+
+/// The steps of the longest member.
+pub(crate) fn span(series: &Series) -> usize {
+    series.ages().into_iter().max().unwrap_or(0) + 1
 }
 
 fn bridge_gaps(column: &mut [f64]) {

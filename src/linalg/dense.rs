@@ -55,12 +55,16 @@ pub(crate) fn take_rows(matrix: MatRef<f64>, rows: &[usize]) -> Mat<f64> {
     Mat::from_fn(rows.len(), matrix.ncols(), |row, column| matrix[(rows[row], column)])
 }
 
-/// For these steps, all columns at lag 0, then all at lag 1, and so on.
+/// For these steps, all columns at lag 0, then all at lag 1, and so on. The first row stands in for those before it.
 pub(crate) fn lagged_rows(series: MatRef<f64>, steps: &[usize], lags: usize) -> Mat<f64> {
     let mut design = Mat::zeros(steps.len(), series.ncols() * (lags + 1));
     for column in 0..design.ncols() {
         let (lag, source) = (column / series.ncols(), series.col(column % series.ncols()));
-        design.col_as_slice_mut(column).iter_mut().zip(steps).for_each(|(value, step)| *value = source[step - lag]);
+        design
+            .col_as_slice_mut(column)
+            .iter_mut()
+            .zip(steps)
+            .for_each(|(value, step)| *value = source[step.saturating_sub(lag)]);
     }
     design
 }
@@ -81,4 +85,23 @@ pub(crate) fn standardised(matrix: MatRef<f64>) -> Mat<f64> {
     Mat::from_fn(matrix.nrows(), matrix.ncols(), |row, column| {
         (matrix[(row, column)] - scales[column].0) / scales[column].1
     })
+}
+
+/// For `#[serde(with = "…")]` on a matrix.
+pub(crate) mod by_columns {
+    use faer::Mat;
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    pub fn serialize<S: Serializer>(matrix: &Mat<f64>, serializer: S) -> Result<S::Ok, S::Error> {
+        (matrix.nrows(), Vec::from_iter((0..matrix.ncols()).map(|column| matrix.col_as_slice(column))))
+            .serialize(serializer)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Mat<f64>, D::Error> {
+        let (rows, columns) = <(usize, Vec<Vec<f64>>)>::deserialize(deserializer)?;
+        if columns.iter().any(|column| column.len() != rows) {
+            return Err(serde::de::Error::custom("columns of different lengths"));
+        }
+        Ok(Mat::from_fn(rows, columns.len(), |row, column| columns[column][row]))
+    }
 }

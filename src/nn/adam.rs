@@ -55,6 +55,11 @@ impl Adam {
     /// The variable that adds up the loss of the other steps. Reset it at will.
     pub const LOSS_SUM: &str = "adam.loss_sum";
 
+    /// Whether a variable is part of the optimiser's state.
+    pub fn owns(name: &str) -> bool {
+        name.starts_with("adam.")
+    }
+
     /// The number of steps before this one.
     pub fn step(graph: &Graph) -> Tensor<'_> {
         graph.variable(Adam::STEP, SCALAR)

@@ -23,6 +23,12 @@ impl Array {
         Array::from_fn([1, matrix.nrows(), matrix.ncols()], |[_, row, column]| matrix[(row, column)])
     }
 
+    /// The rows of all groups, one after another.
+    pub(crate) fn matrix(&self) -> faer::Mat<f64> {
+        let [groups, rows, columns] = self.shape;
+        faer::Mat::from_fn(groups * rows, columns, |row, column| f64::from(self.values[row * columns + column]))
+    }
+
     /// One element.
     pub fn at(&self, [group, row, column]: [usize; 3]) -> f64 {
         f64::from(self.values[(group * self.shape[1] + row) * self.shape[2] + column])

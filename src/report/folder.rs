@@ -33,7 +33,7 @@ pub struct Folder {
     staged: Vec<String>,
 }
 
-fn writing(path: &Path) -> impl Fn(io::Error) -> Error {
+pub(super) fn writing(path: &Path) -> impl Fn(io::Error) -> Error {
     move |source| Error::Write { path: path.to_owned(), source }
 }
 
@@ -89,6 +89,11 @@ impl Folder {
         fs::create_dir_all(path).map_err(writing(path))?;
         tempfile::tempfile_in(path).map_err(writing(path))?;
         Ok(Folder { path: path.to_owned(), run, earlier, is_new, staging: None, staged: Vec::new() })
+    }
+
+    /// The run that it was claimed for.
+    pub fn run(&self) -> &Run {
+        &self.run
     }
 
     /// Writes one file, which appears when the folder is committed.

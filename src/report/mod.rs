@@ -2,6 +2,7 @@
 
 pub mod cadre;
 mod chart;
+mod checkpoint;
 pub mod experiments;
 mod figures;
 mod folder;
@@ -9,6 +10,7 @@ mod page;
 pub mod slcd;
 pub mod tables;
 
+pub use checkpoint::CheckpointFile;
 pub use folder::{Folder, Run};
 
 /// The names of the tables of a fit. A simulation's truth has the same ones, after [`TRUE`].

@@ -3,7 +3,7 @@
 use super::figures::{self, Figure};
 use super::page::{self, Page};
 use super::tables::{self, Digits};
-use super::{DATA, Folder, PAGE, TABLES, TRUE};
+use super::{DATA, Folder, PAGE, TABLES, TRUE, name_of};
 use crate::base::Result;
 use crate::data::{Moments, Warning};
 use crate::eval::TwoLayers;
@@ -57,7 +57,7 @@ pub fn stage_solution(
     title: Option<&str>,
 ) -> Result<Value> {
     let names = &solution.graph.names;
-    folder.stage(TABLES[0], |file| tables::write_edges(file, &solution.graph))?;
+    folder.stage(TABLES[0], |file| tables::write_edges(file, &solution.graph, &[]))?;
     for (name, matrix) in
         [(STRUCTURE, solution.matrix.as_ref()), (DESCENT, solution.descent.as_ref().map(|descent| &descent.matrix))]
     {
@@ -128,18 +128,13 @@ pub fn truth_files() -> Vec<String> {
 pub fn stage_truth(folder: &mut Folder, truth: &TwoLayers) -> Result<()> {
     let names = truth_files();
     folder.stage(&names[0], |file| tables::write_series(file, &truth.data, Digits::All))?;
-    folder.stage(&names[1], |file| tables::write_edges(file, &truth.graph))?;
+    folder.stage(&names[1], |file| tables::write_edges(file, &truth.graph, &[]))?;
     folder.stage(&names[2], |file| tables::write_matrix(file, &truth.matrix))
 }
 
 /// The names of the files that [`stage_study`] writes.
 pub fn study_files() -> Vec<String> {
     STUDY_TABLES.into_iter().chain(STUDY_FIGURES.map(|(file, _)| file)).map(str::to_owned).collect()
-}
-
-/// A solver or a verdict, as the summary spells it.
-fn name_of(variant: impl serde::Serialize) -> String {
-    json!(variant).as_str().unwrap_or_default().to_owned()
 }
 
 /// A header, and then one row of cells for each recovery. Where no edge was claimed there is no precision.

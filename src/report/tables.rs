@@ -18,6 +18,12 @@ pub enum Digits {
 }
 
 impl Digits {
+    pub(super) fn text(self, value: f64) -> String {
+        let mut text = String::new();
+        self.write(value, &mut text);
+        text
+    }
+
     fn write(self, value: f64, text: &mut String) {
         use std::fmt::Write;
         text.clear();
@@ -46,34 +52,41 @@ fn from_text(cell: &str) -> &str {
 pub(super) fn stage_all(
     folder: &mut Folder,
     prefix: &str,
-    graphs: [&CausalGraph; 2],
+    graphs: [(&CausalGraph, &[Extra]); 2],
     series: [&Series; 2],
 ) -> Result<()> {
     let names = TABLES.map(|name| format!("{prefix}{name}"));
-    names[..2].iter().zip(graphs).try_for_each(|(name, graph)| folder.stage(name, |file| write_edges(file, graph)))?;
+    names[..2]
+        .iter()
+        .zip(graphs)
+        .try_for_each(|(name, (graph, extras))| folder.stage(name, |file| write_edges(file, graph, extras)))?;
     names[2..]
         .iter()
         .zip(series)
         .try_for_each(|(name, series)| folder.stage(name, |file| write_series(file, series, Digits::Single)))
 }
 
-/// `cause,effect,lag,weight,oriented,standardised_weight`, by name.
-pub fn write_edges(file: impl Write, graph: &CausalGraph) -> io::Result<()> {
+/// A further column of a table of edges: its name, and a cell for each edge.
+pub type Extra = (&'static str, Vec<String>);
+
+/// `cause,effect,lag,weight,oriented,standardised_weight`, by name, and then the extras.
+pub fn write_edges(file: impl Write, graph: &CausalGraph, extras: &[Extra]) -> io::Result<()> {
     let mut writer = csv::Writer::from_writer(file);
-    writer.write_record(["cause", "effect", "lag", "weight", "oriented", "standardised_weight"])?;
+    writer.write_record(
+        ["cause", "effect", "lag", "weight", "oriented", "standardised_weight"]
+            .into_iter()
+            .chain(extras.iter().map(|extra| extra.0)),
+    )?;
     let (mut weight, mut standardised) = (String::new(), String::new());
-    for edge in &graph.edges {
+    for (row, edge) in graph.edges.iter().enumerate() {
         Digits::All.write(edge.weight, &mut weight);
         Digits::Single.write(edge.standardised_weight, &mut standardised);
         let [cause, effect] = [edge.cause, edge.effect].map(|variable| as_text(&graph.names[variable]));
-        writer.write_record([
-            &cause[..],
-            &effect,
-            &edge.lag.to_string(),
-            &weight,
-            &edge.oriented.to_string(),
-            &standardised,
-        ])?;
+        writer.write_record(
+            [&cause[..], &effect, &edge.lag.to_string(), &weight, &edge.oriented.to_string(), &standardised]
+                .into_iter()
+                .chain(extras.iter().map(|extra| extra.1[row].as_str())),
+        )?;
     }
     writer.flush()
 }

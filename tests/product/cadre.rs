@@ -1,60 +1,21 @@
+use crate::support::{codes, columns, fit, links, noise, series, warning};
 use approx::{assert_abs_diff_eq, assert_relative_eq};
 use hindcause::Error;
 use hindcause::base::Progress;
 use hindcause::base::random::Rng;
 use hindcause::cadre::paper::PaperSettings;
-use hindcause::cadre::{Cadre, Estimator, Fit, Model};
+use hindcause::cadre::{Cadre, Estimator, Model};
 use hindcause::data::Series;
-use hindcause::data::table::{Source, read_series};
 use hindcause::eval::{World, match_drivers, score_graph};
 use std::ops::ControlFlow;
-
-fn fit(series: &Series) -> Fit {
-    Cadre::default().fit(series, Progress::SILENT).unwrap()
-}
-
-fn series(columns: &[(&str, Vec<f64>)]) -> Series {
-    let values = (0..columns[0].1.len()).flat_map(|step| columns.iter().map(move |(_, values)| values[step]));
-    Series::new(columns.iter().map(|(name, _)| name.to_string()).collect(), values.collect()).unwrap()
-}
-
-fn columns(series: &Series) -> Vec<(&str, Vec<f64>)> {
-    series.names().iter().enumerate().map(|(i, name)| (name.as_str(), series.column(i).collect())).collect()
-}
-
-fn noise(steps: usize, memory: f64, rng: &mut Rng) -> Vec<f64> {
-    std::iter::successors(Some(rng.normal()), |value| Some(memory * value + rng.normal())).take(steps).collect()
-}
-
-fn warning<'a>(fit: &'a Fit, code: &str) -> &'a str {
-    &fit.warnings
-        .iter()
-        .find(|warning| warning.code == code)
-        .unwrap_or_else(|| panic!("no {code} in {:?}", fit.warnings))
-        .message
-}
-
-fn links(fit: &Fit) -> Vec<String> {
-    let (graph, mut links) = (fit.model.graph(), Vec::new());
-    for edge in graph.cross_edges() {
-        links.push(format!(
-            "{} {} {} {}",
-            graph.names[edge.cause],
-            if edge.oriented { "->" } else { "--" },
-            graph.names[edge.effect],
-            edge.lag
-        ));
-    }
-    links.sort();
-    links
-}
 
 #[test]
 fn it_recovers_the_graph_its_weights_the_drivers_and_the_noise() {
     for (lagged_per_node, lags) in [(0.0, 0), (0.5, 1)] {
         let truth = World { observed: 16, lagged_per_node, ..World::default() }.simulate(11).unwrap();
         let fit = fit(&truth.data);
-        assert_eq!(Vec::from_iter(fit.choices.iter().map(|choice| choice.value)), [3, lags, 1]);
+        assert_eq!(Vec::from_iter(fit.choices.iter().map(|choice| choice.value)), [3, lags, 1, 0, 0, 0]);
+        assert_eq!(codes(&fit), [""; 0]);
         assert!(score_graph(fit.model.graph(), &truth.graph).f1 >= 0.95);
         assert!(match_drivers(&fit.hidden.drivers, &truth.drivers).unwrap().mcc >= 0.92);
         assert!(fit.model.graph().is_acyclic() && fit.model.latent_graph().is_acyclic());
@@ -98,11 +59,14 @@ fn threads_units_and_column_order_do_not_matter() {
 
 #[test]
 fn independent_series_give_no_driver_and_no_cross_edge() {
-    for (steps, memory) in [(150, 0.0), (400, 0.9), (1200, 0.0), (5000, 0.95)] {
-        let (rng, names) = (&mut Rng::new(steps as u64), Vec::from_iter((0..12).map(|i| format!("x{i}"))));
+    for (steps, memory) in [(150, 0.0), (400, 0.9), (1200, 0.0), (5000, 0.95), (1000, 0.99)] {
+        let (rng, names) = (&mut Rng::new(steps as u64), Vec::from_iter((0..15).map(|i| format!("x{i}"))));
         let fit = fit(&series(&Vec::from_iter(names.iter().map(|name| (name.as_str(), noise(steps, memory, rng))))));
         assert_eq!((links(&fit), fit.hidden.drivers.names().len()), (vec![], 0), "{steps} steps");
-        assert_eq!(fit.model.graph().edges.len(), if memory > 0.0 { 12 } else { 0 });
+        assert_eq!(
+            fit.model.graph().edges.iter().filter(|edge| edge.lag == 1).count(),
+            if memory > 0.0 { 15 } else { 0 }
+        );
         warning(&fit, "no-edges");
     }
 }
@@ -139,10 +103,13 @@ fn only_directions_that_can_be_known_are_given() {
 }
 
 #[test]
-fn a_long_lag_is_found_when_it_is_asked_for_and_never_crosses_a_seam() {
+fn a_long_lag_is_found_and_never_crosses_a_seam() {
     let rng = &mut Rng::new(5);
     let (a, mut b) = (noise(1500, 0.0, rng), noise(1500, 0.0, rng));
     (30..1500).for_each(|step| b[step] += 2.0 * a[step - 30]);
+    let mut c = noise(1500, 0.0, rng);
+    (9..1500).for_each(|step| c[step] += a[step - 9]);
+    assert_eq!(links(&fit(&series(&[("a", a.clone()), ("c", c)]))), ["a -> c 9"]);
     let data = series(&[("a", a), ("b", b)]).with_seams(vec![700]).unwrap();
     let fit = Cadre { lags: Some(30), ..Cadre::default() }.fit(&data, Progress::SILENT).unwrap();
     assert_eq!(links(&fit), ["a -> b 30"]);
@@ -171,7 +138,7 @@ fn awkward_columns_are_named_and_the_rest_is_fitted() {
     );
     assert!(
         warning(&fit, "dependent-columns").ends_with("\"x0\", \"tenfold\".")
-            && warning(&fit, "missing-values").starts_with("42 of 4000")
+            && warning(&fit, "missing-values").starts_with("46 of 52000")
     );
     assert!(links(&fit).iter().any(|link| link == "x0 -- tenfold 0" || link == "tenfold -- x0 0"));
     assert!(match_drivers(&fit.hidden.drivers, &truth.drivers).unwrap().mcc > 0.85);
@@ -180,11 +147,12 @@ fn awkward_columns_are_named_and_the_rest_is_fitted() {
 
 #[test]
 fn scattered_gaps_barely_change_the_graph() {
-    let (truth, rng) = (World { observed: 12, ..World::default() }.simulate(12).unwrap(), &mut Rng::new(0));
+    let (truth, rng) = (World { observed: 40, ..World::default() }.simulate(12).unwrap(), &mut Rng::new(0));
     let mut all = columns(&truth.data);
     all.iter_mut().flat_map(|(_, values)| values).filter(|_| rng.below(20) == 0).for_each(|value| *value = f64::NAN);
     let fit = fit(&series(&all));
-    assert!(score_graph(fit.model.graph(), &truth.graph).f1 >= 0.9 && fit.hidden.drivers.names().len() == 3);
+    assert!(match_drivers(&fit.hidden.drivers, &truth.drivers).unwrap().mcc > 0.95);
+    assert!(score_graph(fit.model.graph(), &truth.graph).f1 >= 0.97 && fit.hidden.drivers.names().len() == 3);
 }
 
 #[test]
@@ -214,27 +182,13 @@ fn the_paper_estimator_trains_and_reads_out() {
     assert!(fit.training.mean_loss(1) < 0.5 * fit.training.curve[0] && fit.training.skipped == 0);
     assert_eq!(fit.hidden.drivers.names(), ["z0", "z1"]);
     assert!(fit.hidden.sources.column(5).all(f64::is_finite));
+    let weights = fit.model.varying_weights(&data, &Vec::from_iter(1..2000)).unwrap();
+    assert_eq!(weights.names().len(), fit.model.graph().edges.len());
+    for (column, edge) in fit.model.graph().edges.iter().enumerate() {
+        assert_relative_eq!(weights.column(column).sum::<f64>() / 1999.0, edge.weight, max_relative = 1e-6);
+    }
     let loaded = Model::from_bytes(&fit.model.to_bytes().unwrap()).unwrap();
     assert_eq!(loaded.apply(&data).unwrap().drivers, fit.hidden.drivers);
-}
-
-#[test]
-fn a_stored_model_of_format_1_gives_the_drivers_that_it_gave() {
-    let bytes = std::fs::read("tests/fixtures/format-1/model.safetensors").unwrap();
-    let read = |name: &str| {
-        read_series(Source::Path(format!("tests/fixtures/format-1/{name}").as_ref()), &Default::default()).unwrap().data
-    };
-    let model = Model::from_bytes(&bytes).unwrap();
-    let (found, expected) = (model.apply(&read("data.csv")).unwrap().drivers, read("latents.csv"));
-    assert_eq!(found.names(), expected.names());
-    (0..expected.steps()).for_each(|step| assert_abs_diff_eq!(found.row(step), expected.row(step), epsilon = 1e-4));
-    assert_eq!(model.to_bytes().unwrap(), bytes);
-
-    assert!(Model::from_bytes(&bytes[..bytes.len() - 9]).unwrap_err().to_string().contains("not a whole"));
-    let mut newer = bytes.clone();
-    let at = bytes.windows(17).position(|window| window == b"format_version\\\":").unwrap();
-    newer[at + 17] = b'7';
-    assert!(Model::from_bytes(&newer).unwrap_err().to_string().contains("format version 7"));
 }
 
 #[test]

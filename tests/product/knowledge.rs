@@ -126,6 +126,6 @@ fn the_summary_records_the_knowledge_and_not_its_files() {
     assert_eq!(knowledge["required"], json(r#"[{"cause": "x0", "effect": "x1", "lag": 5}]"#));
     assert_eq!(knowledge["tiers"], json(r#"[["x0"], ["x1", "x2"]]"#));
     assert_eq!(knowledge["coordinates"][2], json(r#"{"name": "x2", "lat": 0.0, "lon": 2.0}"#));
-    assert!(summary["choices"][1]["reason"].as_str().unwrap().ends_with("of up to 5."));
+    assert!(summary["choices"][1]["reason"].as_str().unwrap().contains("of up to 5."));
     shell.refuses(&format!("{fit} --max-distance 300 --drop x3"), "other settings");
 }

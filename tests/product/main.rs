@@ -2,9 +2,13 @@
 
 mod cadre;
 mod cli;
+mod forms;
 mod knowledge;
 mod paper;
+mod reuse;
 mod several;
 mod shell;
 mod slcd;
+mod support;
 mod table;
+mod trust;

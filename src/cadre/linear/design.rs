@@ -1,6 +1,6 @@
 use crate::base::Result;
 use crate::data::Standardised;
-use crate::linalg::dense::{eigen, lagged_rows, whitener, with_ridge};
+use crate::linalg::dense::{eigen, lagged_rows, solve, whitener, with_ridge};
 use faer::linalg::matmul::matmul;
 use faer::{Accum, Mat, MatRef, Par};
 
@@ -43,14 +43,14 @@ impl<'a> Design<'a> {
         sums.transpose().to_owned()
     }
 
-    /// The second moments of the columns up to lag `lags` with the rows of `other`, over the steps that count; zero beyond.
-    pub fn moments_with(&self, other: MatRef<f64>, lags: usize) -> Mat<f64> {
-        let mut counted = Mat::zeros(other.ncols(), other.nrows());
-        for row in 0..other.nrows() {
-            let (counted, other) = (counted.col_as_slice_mut(row), other.row(row));
-            self.steps.iter().for_each(|&step| counted[step] = other[step]);
+    /// The second moments of the columns up to lag `lags` with those of `other`, which has a row for each step that counts.
+    pub fn moments_with(&self, other: &Mat<f64>, lags: usize) -> Mat<f64> {
+        let mut counted = Mat::zeros(self.data.steps(), other.ncols());
+        for column in 0..other.ncols() {
+            let (counted, other) = (counted.col_as_slice_mut(column), other.col_as_slice(column));
+            self.steps.iter().zip(other).for_each(|(&step, &value)| counted[step] = value);
         }
-        let mut moments = Mat::zeros(self.covariance.nrows(), other.nrows());
+        let mut moments = Mat::zeros(self.data.variables() * (lags + 1), other.ncols());
         for (lag, values) in self.shifted().take(lags + 1) {
             let (part, scale) =
                 (moments.subrows_mut(lag * values.ncols(), values.ncols()), 1.0 / self.steps.len() as f64);
@@ -70,6 +70,20 @@ impl<'a> Design<'a> {
         let white_now = white(0, now)?;
         let correlation = &white_now * self.covariance.submatrix(0, now, now, past) * white(now, past)?.transpose();
         Ok(eigen((&correlation * correlation.transpose()).as_ref())?.1.transpose() * white_now)
+    }
+
+    /// The same, for what the past does not predict. A driver is news only once, whatever its delays.
+    pub fn surprising_directions(&self) -> Result<Mat<f64>> {
+        let (now, past) = (self.data.variables(), self.data.variables() * self.lags);
+        let ridge = 1e-4 + (past as f64 / self.steps.len() as f64).powi(2);
+        let with_past = self.covariance.submatrix(now, 0, past, now);
+        let slopes =
+            solve(with_ridge(self.covariance.submatrix(now, now, past, past).to_owned(), ridge).as_ref(), with_past)?;
+        let news = self.covariance.submatrix(0, 0, now, now) - with_past.transpose() * &slopes;
+        let scales = Mat::from_fn(now, now, |i, j| f64::from(i == j) / news[(i, i)].sqrt());
+        let directions = eigen((&scales * news * &scales).as_ref())?.1.transpose() * scales;
+        let earlier = -(&directions * slopes.transpose());
+        Ok(faer::concat![[directions, earlier]])
     }
 
     /// Directions among the variables, as rows: those with most variance first.

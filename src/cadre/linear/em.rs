@@ -2,78 +2,145 @@
 
 use super::Design;
 use super::smoother::{Dynamics, Posterior, smooth};
-use crate::base::Result;
 use crate::base::random::Rng;
-use crate::cadre::search::{Evidence, Structure};
-use crate::linalg::dense::{moments, solve, standardised, take_rows, with_ridge};
+use crate::base::{Progress, Result};
+use crate::cadre::search::{Evidence, MAX_PARENTS, Rules};
+use crate::cadre::structure::{Scene, Structure};
+use crate::linalg::dense::{by_columns, column_scales, lagged_rows, moments, solve, standardised, with_ridge};
 use faer::{Mat, MatRef};
 
+const PERIODS: usize = 20;
+const SATURATED_ITERATIONS: usize = 20;
 const MAX_SEARCHES: usize = 12;
 const ITERATIONS_PER_SEARCH: usize = 5;
 
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
 pub(in crate::cadre) struct LinearFit {
     pub structure: Structure,
     /// Steps by drivers.
+    #[serde(with = "by_columns")]
     pub drivers: Mat<f64>,
     /// The second moments of `z(t), z(t - 1), …`.
+    #[serde(with = "by_columns")]
     pub lagged_moments: Mat<f64>,
+    /// For each delay from 0 on, whether some variable needs the drivers of that many steps ago.
+    pub needs_delay: Vec<bool>,
     /// The log likelihood of a step, less the penalties for edges and drivers.
     pub score: f64,
+    /// The log likelihood of a step within each of some periods.
+    by_period: Vec<f64>,
 }
 
 impl LinearFit {
     pub fn latents(&self) -> usize {
         self.drivers.ncols()
     }
+
+    pub fn delay(&self) -> usize {
+        self.needs_delay.len() - 1
+    }
+
+    /// Takes two standard errors of its gain over `plain` off the score. A driver must help throughout a series: one that
+    /// only fits a single episode, such as a flood, gains as much as it varies from period to period.
+    pub(super) fn discounted(self, plain: &LinearFit) -> LinearFit {
+        let gains = Mat::from_fn(self.by_period.len(), 1, |period, _| self.by_period[period] - plain.by_period[period]);
+        LinearFit {
+            score: self.score - 2.0 * column_scales(gains.as_ref())[0].1 / (gains.nrows() as f64).sqrt(),
+            ..self
+        }
+    }
+
+    /// The same drivers, under another structure.
+    pub fn with_structure(self, structure: Structure) -> LinearFit {
+        LinearFit { structure, ..self }
+    }
 }
 
 pub(super) struct Em<'a> {
     pub design: &'a Design<'a>,
-    /// The longest lag of an edge, or nothing to allow no edges.
-    pub lags: Option<usize>,
+    pub rules: Rules<'a>,
+    /// The structure to keep, if none is to be searched for.
+    pub fixed: Option<&'a Structure>,
     /// The order of the drivers' autoregression.
     pub order: usize,
+    /// How many steps the drivers go on acting for.
+    pub delay: usize,
+}
+
+/// The regression of the design's columns on the drivers at each delay.
+struct GivenDrivers {
+    /// What it leaves.
+    covariance: Mat<f64>,
+    /// Delayed drivers by columns.
+    slopes: Mat<f64>,
+    /// The second moments of the delayed drivers.
+    own: Mat<f64>,
 }
 
 impl Em<'_> {
-    /// Starts one driver along each row of `directions`.
-    pub fn fit(&self, directions: MatRef<f64>, mut rng: Rng) -> Result<LinearFit> {
-        let (design, latents, variables) = (self.design, directions.nrows(), directions.ncols());
-        let mean = standardised((&design.data.values * directions.transpose()).as_ref()).transpose().to_owned();
+    /// Starts one driver along each row of `directions`, which combine the first columns of the design.
+    pub fn fit(&self, directions: MatRef<f64>, mut rng: Rng, progress: Progress) -> Result<LinearFit> {
+        let (design, latents, variables) = (self.design, directions.nrows(), self.rules.variables);
+        let padded = Mat::from_fn(latents, design.covariance.nrows(), |k, column| {
+            if column < directions.ncols() { directions[(k, column)] } else { 0.0 }
+        });
+        let seen = standardised(design.combine(padded.as_ref()).transpose());
+        let mean = seen.transpose().to_owned();
         // Some doubt, or a driver that starts as one variable would be stuck with it.
-        let size = latents * (self.order + 1);
+        let size = latents * (self.order.max(self.delay) + 1);
         let mut posterior = Posterior { mean, covariance: with_ridge(Mat::zeros(size, size), 0.1), gains: Vec::new() };
-        let (mut structure, mut score) = (Structure::empty(variables), f64::NEG_INFINITY);
+        let (mut structure, mut score) = (
+            self.fixed.cloned().unwrap_or_else(|| Structure::required(variables, self.rules.constraints)),
+            f64::NEG_INFINITY,
+        );
+        // Drivers that start beside every possible edge can follow only what is predictable, so they take over no edge.
+        // With many variables they are in no such danger.
+        let is_saturated = latents > 0 && self.fixed.is_none() && variables <= MAX_PARENTS + 1;
+        if is_saturated {
+            structure = structure.saturated(structure.order.clone(), self.rules);
+        }
+        let (samples, mut needs_delay) = (design.steps.len(), Vec::new());
         for round in 0..=MAX_SEARCHES {
+            progress.report(0.0)?;
             let (earlier, earlier_score) = (structure.clone(), score);
-            for iteration in 0..if latents == 0 { 1 } else { ITERATIONS_PER_SEARCH } {
-                let searches = round > 0 && iteration == 0 && self.lags.is_some();
-                let lags = if searches { self.lags.unwrap_or(0) } else { structure.longest_lag() };
-                let (evidence, slopes) = self.given_drivers(&posterior, lags)?;
+            for iteration in 0..if latents == 0 {
+                1
+            } else if round == 0 && is_saturated {
+                SATURATED_ITERATIONS
+            } else {
+                ITERATIONS_PER_SEARCH
+            } {
+                let searches = round > 0 && iteration == 0 && self.fixed.is_none();
+                let lags = if searches { self.rules.lags } else { structure.longest_lag() };
+                let GivenDrivers { covariance, slopes, own } = self.given_drivers(&posterior, lags)?;
+                let evidence = Evidence::pooled(self.rules, covariance, samples, &structure);
                 structure =
                     if searches { structure.search(&evidence, 0, &mut rng) } else { structure.refit(&evidence) };
+                let loadings = loadings(&structure, slopes.as_ref());
                 if latents > 0 {
                     let dynamics = Dynamics::fit(self.lagged_moments(&posterior).as_ref(), latents, self.order)?;
-                    posterior = self.expect(&structure, slopes.as_ref(), &dynamics)?;
+                    posterior = self.expect(&structure, loadings.as_ref(), &dynamics)?;
                 }
-                score = self.log_likelihood(&structure, &posterior) - evidence.complexity(&structure, latents);
+                let delays;
+                (needs_delay, delays) = self.price_delays(loadings.as_ref(), own.as_ref(), evidence.loading_price())?;
+                let complexity = structure.complexity(self.rules, samples, latents * (variables + latents)) + delays;
+                score = self.log_likelihood(&structure, &posterior) - complexity;
             }
-            if round > 0 && score - earlier_score < if structure.has_parents_of(&earlier) { 2e-3 } else { 5e-4 } {
+            let tolerance = if structure.is_like(&earlier) { 1e-4 } else { 3e-5 } * variables.max(20) as f64;
+            if round > 0 && score - earlier_score < tolerance {
                 break;
             }
         }
-        Ok(LinearFit {
-            structure,
-            lagged_moments: self.lagged_moments(&posterior),
-            drivers: posterior.mean.transpose().to_owned(),
-            score,
-        })
+        let (lagged_moments, drivers) = (self.lagged_moments(&posterior), posterior.mean.transpose().to_owned());
+        let by_period = self.log_likelihoods(&structure, &posterior);
+        Ok(LinearFit { structure, lagged_moments, drivers, needs_delay, score, by_period })
     }
 
     fn lagged_moments(&self, posterior: &Posterior) -> Mat<f64> {
         let (latents, steps) = (posterior.mean.nrows(), posterior.mean.ncols() - self.order);
         let at_lag = |lag: usize| posterior.mean.subcols(self.order - lag, steps).transpose();
-        let mut sums = posterior.covariance.clone();
+        let size = latents * (self.order + 1);
+        let mut sums = posterior.covariance.submatrix(0, 0, size, size).to_owned();
         for (a, b) in (0..=self.order).flat_map(|a| (0..=self.order).map(move |b| (a, b))) {
             let mut block = sums.submatrix_mut(a * latents, b * latents, latents, latents);
             block += moments(at_lag(a), at_lag(b));
@@ -81,45 +148,75 @@ impl Em<'_> {
         sums
     }
 
-    /// The covariance of the columns up to lag `lags` given the drivers, and their slopes in the drivers as drivers by columns.
-    fn given_drivers(&self, posterior: &Posterior, lags: usize) -> Result<(Evidence, Mat<f64>)> {
-        let (design, latents) = (self.design, posterior.mean.nrows());
-        let counted = take_rows(posterior.mean.transpose(), &design.steps);
-        let own = moments(counted.as_ref(), counted.as_ref()) + posterior.covariance.submatrix(0, 0, latents, latents);
-        let (variables, width) = (design.data.variables(), design.data.variables() * (lags + 1));
-        let shared = design.moments_with(posterior.mean.as_ref(), lags);
-        let slopes = solve(own.as_ref(), shared.subrows(0, width).transpose())?;
-        let covariance = design.covariance.submatrix(0, 0, width, width) - shared.subrows(0, width) * &slopes;
-        Ok((Evidence::pooled(covariance, design.steps.len(), variables), slopes))
+    /// For the columns up to lag `lags`.
+    fn given_drivers(&self, posterior: &Posterior, lags: usize) -> Result<GivenDrivers> {
+        let (design, width) = (self.design, self.design.data.variables() * (lags + 1));
+        let delayed = lagged_rows(posterior.mean.transpose(), &design.steps, self.delay);
+        let doubt = posterior.covariance.submatrix(0, 0, delayed.ncols(), delayed.ncols());
+        let (own, shared) = (moments(delayed.as_ref(), delayed.as_ref()) + doubt, design.moments_with(&delayed, lags));
+        let slopes = solve(own.as_ref(), shared.transpose())?;
+        Ok(GivenDrivers { covariance: design.covariance.submatrix(0, 0, width, width) - shared * &slopes, slopes, own })
     }
 
-    fn expect(&self, structure: &Structure, slopes: MatRef<f64>, dynamics: &Dynamics) -> Result<Posterior> {
-        let latents = slopes.nrows();
-        let (mut precision, mut information) =
-            (Mat::zeros(latents, latents), Mat::<f64>::zeros(latents, self.design.covariance.nrows()));
+    fn expect(&self, structure: &Structure, loadings: MatRef<f64>, dynamics: &Dynamics) -> Result<Posterior> {
+        let mut information = Mat::<f64>::zeros(loadings.nrows(), self.design.covariance.nrows());
         for (variable, equation) in structure.equations.iter().enumerate() {
-            let terms = structure.residual_terms(variable);
-            let loading = faer::Col::from_fn(latents, |k| {
-                terms.clone().map(|(column, weight)| weight * slopes[(k, column)]).sum::<f64>()
-            });
-            precision += &loading * loading.transpose() / equation.variance;
-            for (column, weight) in terms {
-                (0..latents).for_each(|k| information[(k, column)] += loading[k] * weight / equation.variance);
+            for (column, weight) in structure.residual_terms(variable) {
+                let mut sum = information.col_mut(column);
+                sum += loadings.col(variable) * faer::Scale(weight / equation.variance.sqrt());
             }
         }
-        smooth(dynamics, precision.as_ref(), self.design.combine(information.as_ref()))
+        smooth(dynamics, (loadings * loadings.transpose()).as_ref(), self.design.combine(information.as_ref()).as_ref())
+    }
+
+    /// Most variables feel the drivers at few delays. So the loadings of one variable at one delay cost their price only
+    /// if they earn it, and otherwise what they gained, as if they were left out. Also says which delays are needed.
+    fn price_delays(&self, loadings: MatRef<f64>, own: MatRef<f64>, price: f64) -> Result<(Vec<bool>, f64)> {
+        let k = own.nrows() / (self.delay + 1);
+        let (precision, price) = (solve(own, Mat::identity(own.nrows(), own.nrows()).as_ref())?, price * k as f64);
+        let (mut needed, mut total) = (Vec::new(), 0.0);
+        for delay in 0..=self.delay {
+            let block = loadings.subrows(delay * k, k);
+            let weighed = solve(precision.submatrix(delay * k, delay * k, k, k), block)?;
+            let gains = Vec::from_iter((0..block.ncols()).map(|i| 0.5 * (block.col(i).transpose() * weighed.col(i))));
+            needed.push(gains.iter().any(|&gain| gain > 2.0 * price));
+            total += gains.iter().map(|gain| gain.min(price)).sum::<f64>() * f64::from(delay > 0);
+        }
+        Ok((needed, total))
+    }
+
+    /// [`Em::log_likelihood`] for each period, which takes a pass over the series.
+    fn log_likelihoods(&self, structure: &Structure, posterior: &Posterior) -> Vec<f64> {
+        let (residuals, steps) = (structure.residuals(Scene::without_drivers(self.design.data)), &self.design.steps);
+        let of_period = |steps: &[usize]| {
+            let squares: f64 =
+                residuals.col_iter().map(|column| steps.iter().map(|&step| column[step].powi(2)).sum::<f64>()).sum();
+            let gain: f64 = steps.iter().filter_map(|&step| posterior.gains.get(step)).sum();
+            structure.log_jacobian() + (gain - 0.5 * squares) / steps.len() as f64
+        };
+        (0..PERIODS)
+            .map(|period| of_period(&steps[period * steps.len() / PERIODS..(period + 1) * steps.len() / PERIODS]))
+            .collect()
     }
 
     fn log_likelihood(&self, structure: &Structure, posterior: &Posterior) -> f64 {
-        let without_drivers = structure.equations.iter().enumerate().map(|(variable, equation)| {
+        let squares = structure.equations.iter().enumerate().map(|(variable, equation)| {
             let terms = structure.residual_terms(variable);
             let square: f64 = terms
                 .clone()
                 .flat_map(|a| terms.clone().map(move |b| a.1 * b.1 * self.design.covariance[(a.0, b.0)]))
                 .sum();
-            -0.5 * (equation.variance.ln() + square / equation.variance)
+            square / equation.variance
         });
         let gain: f64 = self.design.steps.iter().filter_map(|&step| posterior.gains.get(step)).sum();
-        without_drivers.sum::<f64>() + gain / self.design.steps.len() as f64
+        structure.log_jacobian() - 0.5 * squares.sum::<f64>() + gain / self.design.steps.len() as f64
     }
+}
+
+/// The slopes of each variable's residual, in units of its noise: delayed drivers by variables.
+fn loadings(structure: &Structure, slopes: MatRef<f64>) -> Mat<f64> {
+    Mat::from_fn(slopes.nrows(), structure.variables(), |k, variable| {
+        let terms = structure.residual_terms(variable).map(|(column, weight)| weight * slopes[(k, column)]);
+        terms.sum::<f64>() / structure.equations[variable].variance.sqrt()
+    })
 }

@@ -3,14 +3,19 @@
 
 mod design;
 mod em;
+mod reach;
 mod smoother;
 
 pub(super) use design::Design;
 pub(super) use em::LinearFit;
+pub(super) use reach::longest_lag;
 pub(super) use smoother::Dynamics;
 
+use super::search::Rules;
+use super::structure::Structure;
 use crate::base::random::Rng;
 use crate::base::{Progress, Result};
+use crate::linalg::dense::eigen;
 use em::Em;
 use faer::MatRef;
 use rayon::prelude::*;
@@ -21,37 +26,87 @@ const MIN_LAG_GAIN: f64 = 0.01;
 
 /// More drivers are tried until this many in a row have not raised the score.
 const PATIENCE: usize = 3;
+/// A driver whose past explains this share of its variance may be just an earlier value of another.
+const PREDICTABLE: f64 = 0.9;
 
 /// What the linear fits may choose among.
-pub(super) struct Options {
+pub(super) struct Options<'a> {
+    pub rules: Rules<'a>,
+    /// The structure to keep, if none is to be searched for.
+    pub fixed: Option<&'a Structure>,
     pub latents: RangeInclusive<usize>,
-    /// The longest lag of an edge, or nothing to allow no edges.
-    pub lags: Option<usize>,
-    pub latent_lags: RangeInclusive<usize>,
+    pub latent_lags: usize,
+    pub delays: RangeInclusive<usize>,
 }
 
-/// The best fit for each number of drivers that was tried, fewest first.
+/// The best fit for each number of drivers that was tried, fewest first, all with the best delay.
 pub(super) fn fit_each(
     design: &Design,
     options: &Options,
     rng: &mut Rng,
     progress: Progress,
 ) -> Result<Vec<LinearFit>> {
-    let em = Em { design, lags: options.lags, order: *options.latent_lags.end() };
     // Predictability suits drivers with memory and variance suits those without, so both are tried.
-    let starts = [design.predictable_directions()?, design.principal_directions()?];
-    let mut fits: Vec<LinearFit> = Vec::new();
-    for latents in options.latents.clone() {
-        progress.report(1.0 - 0.8f64.powi(fits.len() as i32))?;
-        let starts = &starts[..if latents == 0 { 1 } else { starts.len() }];
-        let jobs: Vec<_> = starts.iter().map(|start| (start.subrows(0, latents), rng.split())).collect();
-        let mut tries = jobs.into_par_iter().map(|(start, rng)| em.fit(start, rng)).collect::<Result<Vec<_>>>()?;
-        fits.push(tries.swap_remove(best(&tries)));
-        if fits.len() > best(&fits) + PATIENCE {
+    let (predictable, principal) = (design.predictable_directions()?, design.principal_directions()?);
+    let surprising = design.surprising_directions()?;
+    let em = Em { design, rules: options.rules, fixed: options.fixed, order: options.latent_lags, delay: 0 };
+    let fit = |em: &Em, start, rng: Rng, progress: Progress| {
+        progress.slot(&rng).remember(|| em.fit(start, rng.clone(), progress))
+    };
+    let plain = fit(&em, principal.subrows(0, 0), rng.split(), progress.part(0.0, 0.0))?;
+    let mut scan = |delay: usize, latents: RangeInclusive<usize>, patience: usize, progress: Progress| {
+        let em = Em { delay, ..em };
+        let mut fits: Vec<LinearFit> = Vec::new();
+        for latents in latents {
+            if latents == 0 {
+                fits.push(plain.clone());
+                continue;
+            }
+            let progress = progress.part(1.0 - 0.8f64.powi(fits.len() as i32), 1.0);
+            let starts = [&principal, if delay == 0 { &predictable } else { &surprising }];
+            let jobs = starts.map(|start| (start.subrows(0, latents), rng.split()));
+            let tries = jobs.into_par_iter().map(|(start, rng)| Ok(fit(&em, start, rng, progress)?.discounted(&plain)));
+            let mut tries = tries.collect::<Result<Vec<_>>>()?;
+            fits.push(tries.swap_remove(best(&tries)));
+            if fits.len() > best(&fits) + patience {
+                break;
+            }
+        }
+        Ok(fits)
+    };
+    let (&shortest, &longest) = (options.delays.start(), options.delays.end());
+    let mut fits = scan(shortest, options.latents.clone(), PATIENCE, progress.part(0.0, 0.6))?;
+    if shortest == longest || !may_hide_delays(&fits[best(&fits)], options.latent_lags)? {
+        return Ok(fits);
+    }
+
+    // Delays can only do the work of drivers, so no more of those are needed.
+    let (latents, mut delay) = (*options.latents.start().max(&1)..=fits[best(&fits)].latents(), longest);
+    while delay > shortest {
+        let delayed = scan(delay, latents.clone(), 1, progress.part(0.6, 1.0))?;
+        let leader = &delayed[best(&delayed)];
+        let needed = Vec::from_iter((0..=delay).filter(|&delay| leader.needs_delay[delay]));
+        let span = needed.last().map_or(0, |last| last - needed[0]);
+        // A shorter delay is preferred even if it scores a little lower.
+        let margin = if fits[0].delay() > shortest { -MIN_LAG_GAIN } else { MIN_LAG_GAIN };
+        if span == 0 || leader.score < fits[best(&fits)].score + margin {
             break;
         }
+        (fits, delay) = (delayed, if span < delay { span } else { shortest });
     }
     Ok(fits)
+}
+
+/// A driver that acts with a delay shows in a fit that has none as lagged edges, or as further drivers that only
+/// repeat its past.
+fn may_hide_delays(fit: &LinearFit, order: usize) -> Result<bool> {
+    let (k, variables) = (fit.latents(), fit.structure.variables());
+    if k == 0 || fit.structure.links().any(|(parent, effect)| parent >= variables && parent % variables != effect) {
+        return Ok(k > 0);
+    }
+    let Dynamics(white) = Dynamics::fit(fit.lagged_moments.as_ref(), k, order)?;
+    let in_innovations = &white[0] * fit.lagged_moments.submatrix(0, 0, k, k) * white[0].transpose();
+    Ok(eigen(in_innovations.as_ref())?.0[0] * (1.0 - PREDICTABLE) > 1.0)
 }
 
 /// The position of the first fit with the highest score.

@@ -31,7 +31,7 @@ impl Dynamics {
 pub(in crate::cadre) struct Posterior {
     /// Drivers by steps.
     pub mean: Mat<f64>,
-    /// Of `z(t), z(t - 1), …` back to the order of the dynamics.
+    /// Of `z(t), z(t - 1), …` back to the order of the dynamics or the longest delay.
     pub covariance: Mat<f64>,
     /// What each step's log likelihood gains over that of drivers fixed at zero.
     pub gains: Vec<f64>,
@@ -40,13 +40,19 @@ pub(in crate::cadre) struct Posterior {
 /// A row of the factor: the inverse of its diagonal block, and then its blocks from the nearest to the farthest.
 type Row = Vec<Mat<f64>>;
 
-/// Each step's observation has the log likelihood `hᵀz - zᵀJz / 2`, with `h` a column of `information`, and `J` the `precision`.
-pub(super) fn smooth(dynamics: &Dynamics, precision: MatRef<f64>, information: Mat<f64>) -> Result<Posterior> {
-    let row = steady_row(dynamics, precision)?;
+/// Each step's observation has the log likelihood `hᵀZ - ZᵀJZ / 2`, with `h` a column of `information`, `J` the
+/// `precision`, and `Z` the drivers at that step and at as many before it as those have room for.
+pub(super) fn smooth(dynamics: &Dynamics, precision: MatRef<f64>, information: MatRef<f64>) -> Result<Posterior> {
+    let (row, k, steps) = (steady_row(dynamics, precision)?, dynamics.0[0].nrows(), information.ncols());
+    let mut gathered = information.subrows(0, k).to_owned();
+    for lag in 1..information.nrows() / k {
+        let mut earlier = gathered.subcols_mut(0, steps - lag);
+        earlier += information.submatrix(lag * k, lag, k, steps - lag);
+    }
     let forward: Vec<_> = row[1..].iter().map(|block| -(&row[0] * block)).collect();
     let backward: Vec<_> = row[1..].iter().map(|block| -(row[0].transpose() * block.transpose())).collect();
 
-    let mut white = &row[0] * information;
+    let mut white = &row[0] * gathered;
     recur(&mut white, &forward, false);
     let constant = dynamics.sharpness() + triangular_log_det(row[0].as_ref());
     let gains = (0..white.ncols())
@@ -58,15 +64,19 @@ pub(super) fn smooth(dynamics: &Dynamics, precision: MatRef<f64>, information: M
 }
 
 fn steady_row(Dynamics(white): &Dynamics, precision: MatRef<f64>) -> Result<Row> {
-    let (order, k) = (white.len() - 1, precision.nrows());
-    let band =
-        |lag: usize| (0..=order - lag).fold(Mat::zeros(k, k), |sum, i| sum + white[i].transpose() * &white[i + lag]);
+    let k = white[0].nrows();
+    let order = white.len().max(precision.nrows() / k) - 1;
+    let band = |lag: usize| {
+        let prior = (lag..white.len()).map(|i| white[i - lag].transpose() * &white[i]);
+        let observed = (lag..precision.nrows() / k).map(|i| precision.submatrix((i - lag) * k, i * k, k, k).to_owned());
+        prior.chain(observed).fold(Mat::zeros(k, k), |sum, block| sum + block)
+    };
     let bands: Vec<Mat<f64>> = (0..=order).map(band).collect();
     // The latest rows, newest first. Zero rows stand for the time before the series.
     let mut rows: Vec<Row> = vec![vec![Mat::zeros(k, k); order + 1]; order];
     for _ in 0..300 {
         let mut row = rows[0].clone();
-        let mut diagonal = &bands[0] + precision;
+        let mut diagonal = bands[0].clone();
         for lag in (1..=order).rev() {
             let above = &rows[lag - 1];
             let rest =
@@ -88,18 +98,29 @@ fn steady_row(Dynamics(white): &Dynamics, precision: MatRef<f64>) -> Result<Row>
 
 /// Adds to each column in turn the blocks times the columns one, two, … places before it, or after it when `reversed`.
 fn recur(columns: &mut Mat<f64>, blocks: &[Mat<f64>], reversed: bool) {
+    match columns.nrows() {
+        ..=4 => recur_padded::<4>(columns, blocks, reversed),
+        5..=12 => recur_padded::<12>(columns, blocks, reversed),
+        _ => recur_padded::<{ crate::cadre::problem::MAX_LATENTS }>(columns, blocks, reversed),
+    }
+}
+
+/// Columns of a fixed length stay in registers. The newest term is added last, as only it waits for the step before.
+fn recur_padded<const K: usize>(columns: &mut Mat<f64>, blocks: &[Mat<f64>], reversed: bool) {
     let (k, steps) = (columns.nrows(), columns.ncols());
-    let weights: Vec<f64> = (0..k)
-        .flat_map(|row| blocks.iter().flat_map(move |block| (0..k).map(move |column| block[(row, column)])))
-        .collect();
-    let mut recent = vec![0.0; k * blocks.len()];
+    let padded =
+        |column: faer::ColRef<f64>| std::array::from_fn::<_, K, _>(|row| if row < k { column[row] } else { 0.0 });
+    let weights = Vec::from_iter(blocks.iter().rev().flat_map(|block| block.col_iter().map(padded)));
+    // Zeros stand for the time before the start.
+    let mut done = vec![0.0; k * (blocks.len() + steps) + K];
     for step in 0..steps {
-        let column = columns.col_as_slice_mut(if reversed { steps - 1 - step } else { step });
-        for (value, row) in column.iter_mut().zip(weights.chunks_exact(recent.len())) {
-            *value += row.iter().zip(&recent).map(|(weight, earlier)| weight * earlier).sum::<f64>();
+        let place = if reversed { steps - 1 - step } else { step };
+        let (mut sums, recent) = (padded(columns.col(place)), &mut done[k * step..][..weights.len() + K]);
+        for (weights, earlier) in weights.iter().zip(&*recent) {
+            sums.iter_mut().zip(weights).for_each(|(sum, weight)| *sum += weight * earlier);
         }
-        recent.copy_within(..k * (blocks.len() - 1), k);
-        recent[..k].copy_from_slice(column);
+        recent[weights.len()..].copy_from_slice(&sums);
+        columns.col_as_slice_mut(place).iter_mut().zip(sums).for_each(|(value, sum)| *value = sum);
     }
 }
 
@@ -130,18 +151,20 @@ mod tests {
         let (k, steps, mut rng) = (2, 120, Rng::new(0));
         let mut random = |scale: f64| Mat::from_fn(k, k, |_, _| scale * rng.normal());
         let dynamics = Dynamics(vec![faer::mat![[1.0, 0.0], [0.4, 1.5]], random(0.4), random(0.3)]);
-        let (precision, information) =
-            (faer::mat![[1.0, 0.3], [0.3, 0.5]], Mat::from_fn(k, steps, |_, _| rng.normal()));
-        let posterior = smooth(&dynamics, precision.as_ref(), information.clone()).unwrap();
+        let loadings = vec![random(1.0), random(0.5)];
+        let stacked = Mat::from_fn(k, 2 * k, |i, j| loadings[j / k][(i, j % k)]);
+        let observed = Mat::from_fn(k, steps, |_, _| rng.normal());
+        let (precision, information) = (stacked.transpose() * &stacked, stacked.transpose() * &observed);
+        let posterior = smooth(&dynamics, precision.as_ref(), information.as_ref()).unwrap();
 
         let block = |blocks: &[Mat<f64>], i: usize, j: usize| {
             (i / k).checked_sub(j / k).and_then(|lag| blocks.get(lag)).map_or(0.0, |block| block[(i % k, j % k)])
         };
         let white = Mat::from_fn(k * steps, k * steps, |i, j| block(&dynamics.0, i, j));
-        let dense = white.transpose() * &white
-            + Mat::from_fn(k * steps, k * steps, |i, j| block(std::slice::from_ref(&precision), i, j));
+        let seen = Mat::from_fn(k * steps, k * steps, |i, j| block(&loadings, i, j));
+        let dense = white.transpose() * &white + seen.transpose() * &seen;
         let covariance = solve(dense.as_ref(), Mat::identity(k * steps, k * steps).as_ref()).unwrap();
-        let mean = &covariance * Mat::from_fn(k * steps, 1, |i, _| information[(i % k, i / k)]);
+        let mean = &covariance * seen.transpose() * Mat::from_fn(k * steps, 1, |i, _| observed[(i % k, i / k)]);
         let place = |i: usize| (60 - i / k) * k + i % k;
         for i in 0..3 * k {
             assert_abs_diff_eq!(posterior.mean[(i % k, 60 - i / k)], mean[(place(i), 0)], epsilon = 1e-5);

@@ -8,18 +8,21 @@ mod start;
 mod step;
 
 pub use objective::{Batch, Forward, initial_weights};
-pub(super) use readout::apply;
+pub(super) use readout::{apply, slopes};
 pub use settings::PaperSettings;
 pub(crate) use step::well_conditioned_program;
 pub use step::{benchmark_program, time_step};
 
-use super::{Estimate, Form, Problem};
+use super::{Estimate, Form, Problem, bootstrap};
 use crate::base::random::Rng;
 use crate::base::{Progress, Result};
 use crate::nn::{Array, Weights};
-use crate::train::train;
+use crate::train::train_in;
 use objective::LAG_WEIGHTS;
 use step::Task;
+
+/// A bootstrap replicate starts from the fit, and trains this many times fewer steps.
+const WARM_SPEED_UP: usize = 10;
 
 /// The number of drivers, and how far back the model looks.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
@@ -68,26 +71,40 @@ pub(super) fn fit(
     settings.check(problem.data.variables(), orders)?;
     let steps = problem.data.usable_steps(orders.reach());
     let weights = start::weights(problem, orders, &steps, settings, rng)?;
-    Trainer { problem, orders, settings, ramp: settings.steps / 2 }.train(weights, &steps, rng, progress)
+    let share = 1.0 / (1.0 + problem.replicates as f64 / WARM_SPEED_UP as f64);
+    let trainer = Trainer { problem, orders, settings, ramp: settings.steps / 2 };
+    let estimate = trainer.train(weights, &steps, rng, progress.part(0.0, share))?;
+
+    let settings = &PaperSettings { steps: settings.steps.div_ceil(WARM_SPEED_UP), ..settings.clone() };
+    let (warm, resampling) =
+        (Trainer { settings, ramp: 0, ..trainer }, (rng, progress.part(share, 1.0).doing("bootstrapping")));
+    let refit = |steps: Vec<usize>, rng: &mut Rng, progress: Progress| {
+        Ok(warm.train(estimate.weights.clone(), &steps, rng, progress)?.edges)
+    };
+    Ok(Estimate {
+        replicates: bootstrap::replicates(&problem.data, &steps, problem.replicates, resampling, refit)?,
+        ..estimate
+    })
 }
 
 /// Trains from any weights, on any of a problem's steps.
-pub(super) struct Trainer<'a> {
-    pub problem: &'a Problem,
-    pub orders: Orders,
-    pub settings: &'a PaperSettings,
+struct Trainer<'a> {
+    problem: &'a Problem,
+    orders: Orders,
+    settings: &'a PaperSettings,
     /// The training steps over which the acyclicity penalty rises; 0 for weights that were trained under it.
-    pub ramp: usize,
+    ramp: usize,
 }
 
 impl Trainer<'_> {
     /// Trains on `steps` and reads the graphs there. They may repeat, and must be usable at [`Orders::reach`].
-    pub fn train(&self, mut weights: Weights, steps: &[usize], rng: &mut Rng, progress: Progress) -> Result<Estimate> {
+    fn train(&self, mut weights: Weights, steps: &[usize], rng: &mut Rng, progress: Progress) -> Result<Estimate> {
         let Trainer { problem, orders, settings, ramp } = *self;
         let table = &Array::from_matrix(problem.data.values.as_ref());
         let task = Task { table, rows: steps, orders, constraints: &problem.constraints, ramp };
-        let program = task.program(&weights, settings, rng.split())?;
-        let training = train(&program, settings.steps, &mut weights, problem.device, progress)?;
+        let rng = rng.split();
+        let (slot, program) = (progress.slot(&rng), task.program(&weights, settings, rng)?);
+        let training = train_in(slot, &program, settings.steps, &mut weights, problem.device, progress)?;
         let (edges, latent_edges) = readout::graphs(problem, steps, orders, &weights, settings.threshold)?;
         let latent_lags = orders.latent_lags;
         Ok(Estimate { weights, edges, latent_edges, latent_lags, training, ..Estimate::new(Form::Paper(orders)) })

@@ -5,10 +5,11 @@ use super::{Batch, Forward, Orders};
 use crate::backend::{Backend, Cpu};
 use crate::base::{Error, Result};
 use crate::cadre::Problem;
+use crate::cadre::estimate::Link;
 use crate::data::{Constraints, Edge, Standardised};
 use crate::graph::{Graph, Tensor};
 use crate::nn::{Array, Parameters, Weights};
-use faer::Mat;
+use faer::{Mat, MatRef};
 
 const CHUNK: usize = 256;
 
@@ -73,6 +74,28 @@ pub(in crate::cadre) fn apply(data: &Standardised, orders: Orders, weights: &Wei
         },
     )?;
     Ok(results.into())
+}
+
+/// The entries of the graph, as steps by links.
+pub(in crate::cadre) fn slopes(
+    data: &Standardised,
+    orders: Orders,
+    weights: &Weights,
+    links: &[Link],
+    steps: &[usize],
+) -> Result<Mat<f64>> {
+    let (width, mut values) = (data.variables() * (orders.lags + 1), Vec::new());
+    for_each_step(
+        data,
+        steps,
+        orders,
+        weights,
+        |forward| [forward.graph_at_all_lags()],
+        |_, [graph]| {
+            values.extend(links.iter().map(|&(parent, effect)| f64::from(graph[effect * width + parent])));
+        },
+    )?;
+    Ok(MatRef::from_row_major_slice(&values, steps.len(), links.len()).to_owned())
 }
 
 /// The edges among the variables and among the drivers.

@@ -1,80 +1,184 @@
-use super::Structure;
-use crate::linalg::dense::{moments, take_rows, with_ridge};
+//! What the data say about the columns of a lagged design, once the drivers' effects have been taken out.
+
+use super::Rules;
+use super::noise::NoiseModel;
+use super::offers::{self, Offer};
+use super::partial::Partial;
+use super::prices::{Inflation, Prices};
+use crate::base::Result;
+use crate::cadre::structure::{Scene, Structure};
+use crate::linalg::dense::{lagged_rows, moments, take_rows, whitener, with_ridge};
 use faer::{Mat, MatRef};
+use std::collections::BTreeSet;
 use std::ops::Range;
 
-/// The share of a variable's unexplained variance that a parent must explain, however long the series. Below it,
-/// small faults of the model would pass for edges.
-const MIN_EFFECT: f64 = 0.01;
+/// The share of its weight that a parent keeps, without the more recent ones, for that to bear it out.
+const BORNE_OUT: f64 = 0.4;
 
-/// What the data say about the columns of a lagged design, once the drivers' effects have been taken out.
-pub(in crate::cadre) struct Evidence {
+pub(in crate::cadre) struct Evidence<'a> {
+    pub(super) rules: Rules<'a>,
     pub(super) covariance: Mat<f64>,
     pub(super) samples: f64,
-    /// The log likelihood that a parent must add.
-    pub(super) penalty: f64,
-    by_regime: Option<ByRegime>,
+    pub(super) prices: Prices,
+    pub(super) rows: Option<Rows<'a>>,
+    /// For each variable, the bends that may be worth their price.
+    offers: Vec<Vec<Offer>>,
 }
 
-struct ByRegime {
-    /// Sorted by regime.
-    residuals: Mat<f64>,
-    rows: Vec<Range<usize>>,
-    noise_floor: f64,
+/// The steps that a search reads, and what is known of each.
+pub(in crate::cadre) struct Sample<'a, 'b> {
+    pub scene: Scene<'a>,
+    pub steps: &'b [usize],
+    /// A label for each of those steps. Noise has a variance of its own under each label.
+    pub regimes: &'b [usize],
+    /// For all steps of the series: whatever is linear in these needs no edge to explain it.
+    pub features: MatRef<'b, f64>,
+    pub lags: usize,
+    pub noise_floor: f64,
 }
 
-impl Evidence {
-    /// Noise of constant variance. This cannot tell Markov-equivalent graphs apart.
-    pub fn pooled(covariance: Mat<f64>, samples: usize, variables: usize) -> Evidence {
-        let (n, possible_edges) = (samples as f64, (variables * covariance.nrows()) as f64);
-        // The second bound keeps the expected number of chance edges in the whole graph below a tenth.
-        let penalty = n.ln().max(possible_edges.ln() + 1.0).max(0.5 * n * MIN_EFFECT);
-        Evidence { covariance, samples: n, penalty, by_regime: None }
+/// A sample, sorted by regime.
+pub(super) struct Rows<'a> {
+    pub scene: Scene<'a>,
+    pub steps: Vec<usize>,
+    pub design: Mat<f64>,
+    pub noise_floor: f64,
+    pub noise: NoiseModel,
+    /// For each variable, a factor for each row that evens out its noise; empty if the regimes do.
+    pub evening: Vec<Vec<f32>>,
+    white_features: Mat<f64>,
+}
+
+impl Rows<'_> {
+    /// What the drivers leave of some columns.
+    pub fn given_drivers(&self, mut columns: Mat<f64>) -> Mat<f64> {
+        let slopes = moments(self.white_features.as_ref(), columns.as_ref());
+        faer::linalg::matmul::matmul(
+            &mut columns,
+            faer::Accum::Add,
+            &self.white_features,
+            slopes,
+            -1.0,
+            faer::Par::Seq,
+        );
+        columns
     }
 
-    /// Noise whose variance differs between regimes, which makes directions knowable. `regimes` labels each row.
-    pub fn by_regime(residuals: MatRef<f64>, regimes: &[usize], variables: usize, noise_floor: f64) -> Evidence {
-        let mut sorted: Vec<usize> = (0..regimes.len()).collect();
-        sorted.sort_by_key(|&row| regimes[row]);
-        let mut rows: Vec<Range<usize>> = Vec::new();
-        for regime in sorted.chunk_by(|&a, &b| regimes[a] == regimes[b]) {
-            let start = rows.last().map_or(0, |earlier| earlier.end);
-            rows.push(start..start + regime.len());
+    /// The residuals of a structure divided by their scales, and each one's [`Rows::evening`].
+    fn scaled_noise(&self, structure: &Structure) -> (Mat<f64>, Vec<Vec<f32>>) {
+        let mut noise = self.given_drivers(take_rows(structure.residuals(self.scene).as_ref(), &self.steps));
+        let evening = structure.equations.iter().enumerate().map(|(variable, equation)| {
+            let (observed, noise) = (self.design.col_as_slice(variable), noise.col_as_slice_mut(variable));
+            let predicted =
+                observed.iter().zip(&*noise).map(|(observed, noise)| observed - noise * equation.variance.sqrt());
+            let scaled = self.noise.scale(observed, &Vec::from_iter(predicted), self.noise_floor);
+            noise.iter_mut().zip(scaled.values).for_each(|(noise, value)| *noise = f64::from(value));
+            scaled.factors
+        });
+        let evening = evening.collect();
+        (noise, evening)
+    }
+}
+
+impl<'a> Evidence<'a> {
+    /// Gaussian noise of constant variance, and linear edges. This cannot tell Markov-equivalent graphs apart.
+    /// Prices follow from the structure so far.
+    pub fn pooled(rules: Rules<'a>, covariance: Mat<f64>, samples: usize, so_far: &Structure) -> Self {
+        let prices = Prices::new(rules, so_far, samples as f64, Inflation::NONE, false);
+        Evidence { rules, covariance, samples: samples as f64, prices, rows: None, offers: Vec::new() }
+    }
+
+    /// Noise of any shape and changing variance, either of which makes directions knowable.
+    pub fn of_sample(rules: Rules<'a>, sample: Sample<'a, '_>, so_far: &Structure) -> Result<Self> {
+        let Sample { scene, regimes: labels, noise_floor, .. } = sample;
+        let mut sorted: Vec<usize> = (0..labels.len()).collect();
+        sorted.sort_by_key(|&row| labels[row]);
+        let mut regimes: Vec<Range<usize>> = Vec::new();
+        for regime in sorted.chunk_by(|&a, &b| labels[a] == labels[b]) {
+            let start = regimes.last().map_or(0, |earlier| earlier.end);
+            regimes.push(start..start + regime.len());
         }
-        let pooled = Evidence::pooled(with_ridge(moments(residuals, residuals), noise_floor), regimes.len(), variables);
-        Evidence {
-            by_regime: (rows.len() > 1).then(|| ByRegime {
-                residuals: take_rows(residuals, &sorted),
-                rows,
-                noise_floor,
-            }),
-            ..pooled
+        let steps = Vec::from_iter(sorted.iter().map(|&row| sample.steps[row]));
+        let features = take_rows(sample.features, &steps);
+        // The ridge keeps hidden units that nearly repeat each other from fitting noise.
+        let ridge = if features.ncols() > 1 { 1e-3 } else { 0.0 };
+        let white = whitener(with_ridge(moments(features.as_ref(), features.as_ref()), ridge).as_ref())?;
+        let (noise, white_features) =
+            (NoiseModel::new(regimes, rules.in_time.then_some(&steps)), features * white.transpose());
+        let evening = vec![Vec::new(); rules.variables];
+        let mut rows = Rows { scene, steps, design: Mat::new(), noise_floor, noise, evening, white_features };
+        rows.design = rows.given_drivers(lagged_rows(scene.data.values.as_ref(), &rows.steps, sample.lags));
+        let covariance = with_ridge(moments(rows.design.as_ref(), rows.design.as_ref()), noise_floor);
+        let prices = Prices::new(rules, so_far, labels.len() as f64, Inflation::NONE, scene.levers.ncols() > 0);
+        Ok(Evidence { rows: Some(rows), prices, ..Evidence::pooled(rules, covariance, labels.len(), so_far) })
+    }
+
+    /// Looks at what a structure leaves unexplained. That shows which rows tell most, and which bends to offer.
+    pub fn in_light_of(mut self, structure: &Structure) -> Result<Self> {
+        let refitted = structure.refit(&self);
+        let Some(rows) = &mut self.rows else { return Ok(self) };
+        let noise;
+        (noise, rows.evening) = rows.scaled_noise(&refitted);
+        self.offers = offers::screen(self.rules, rows, &self.prices, structure, noise)?;
+        Ok(self)
+    }
+
+    /// Sets the prices that a structure, searched on this evidence, implies. Returns whether they changed much.
+    pub fn reprice(&mut self, structure: &Structure) -> bool {
+        let Some(rows) = &self.rows else { return false };
+        let (noise, mut in_time) =
+            (rows.scaled_noise(structure).0, Mat::zeros(rows.scene.data.steps(), self.rules.variables));
+        for variable in 0..noise.ncols() {
+            rows.steps
+                .iter()
+                .zip(noise.col_as_slice(variable))
+                .for_each(|(&step, &value)| in_time[(step, variable)] = value);
         }
+        let inflation = Inflation::new(structure, self.rules, in_time.as_ref(), &rows.steps);
+        let old = std::mem::replace(
+            &mut self.prices,
+            Prices::new(self.rules, structure, self.samples, inflation, rows.scene.levers.ncols() > 0),
+        );
+        self.prices.differ_from(&old)
     }
 
-    /// What a model must gain in log likelihood, for each step, to earn its edges and drivers. A driver acts on every
-    /// variable, but its loadings count half: they need not each stand out as an edge must.
-    pub fn complexity(&self, structure: &Structure, latents: usize) -> f64 {
-        let loadings = latents * (structure.order.len() + latents);
-        (structure.parent_count() as f64 + 0.5 * loadings as f64) * self.penalty / self.samples
-    }
-
-    pub(super) fn pooled_among(&self, columns: &[usize]) -> Mat<f64> {
-        Mat::from_fn(columns.len(), columns.len(), |i, j| self.covariance[(columns[i], columns[j])])
-    }
-
-    /// The size of each regime, and the second moments of these columns in it.
-    pub(super) fn regimes_among(&self, columns: &[usize]) -> Vec<(f64, Mat<f64>)> {
-        let Some(ByRegime { residuals, rows, noise_floor }) = &self.by_regime else {
-            return vec![(self.samples, self.pooled_among(columns))];
-        };
-        let in_regime = |rows: &Range<usize>| {
-            let mut part = Mat::zeros(rows.len(), columns.len());
-            for (own, &column) in columns.iter().enumerate() {
-                part.col_as_slice_mut(own).copy_from_slice(&residuals.col_as_slice(column)[rows.clone()]);
+    /// The lagged links that only correct for other parents. If an effect answers its parent's own shocks but not what
+    /// that inherited, its equation needs the grandparent to take the inheritance out again, although the grandparent
+    /// has no effect on it. Such a term says nothing about the effect once the more recent lagged parents are left out.
+    /// When the model misses something, terms at any lag are recruited to clean each other, so all are left out.
+    pub fn corrections(&self, structure: &Structure) -> BTreeSet<(usize, usize)> {
+        let (variables, is_misfit) = (self.rules.variables, self.prices.inflation.lagged > 1.0);
+        let is_correction = |&(parent, effect): &(usize, usize)| {
+            let equation = &structure.equations[effect];
+            let is_lagged = |column: usize| column >= variables && column % variables != effect;
+            let is_between =
+                |column: usize| is_lagged(column) && (is_misfit || column / variables < parent / variables);
+            let is_plain = equation.bends_of(parent).next().is_none() && !self.rules.requires(parent, effect);
+            is_lagged(parent) && is_plain && {
+                let mut columns = Vec::from_iter(
+                    equation.parents.iter().copied().filter(|&other| other != parent && !is_between(other)),
+                );
+                let at = columns.len();
+                columns.push(parent);
+                let mut partial = Partial::new(&self.covariance, &columns, effect);
+                (0..at).for_each(|other| partial.take(other));
+                0.5 * self.samples * partial.gain(at) < self.prices.of_parent(parent, effect)
+                    && partial.slope(at) / equation.weight(parent) < BORNE_OUT
             }
-            (rows.len() as f64, with_ridge(moments(part.as_ref(), part.as_ref()), *noise_floor))
         };
-        rows.iter().map(in_regime).collect()
+        structure.links().filter(is_correction).collect()
+    }
+
+    pub fn inflation(&self) -> Inflation {
+        self.prices.inflation
+    }
+
+    /// The price of one loading of a driver, for each step.
+    pub fn loading_price(&self) -> f64 {
+        self.prices.of_loading() / self.samples
+    }
+
+    pub(super) fn offers(&self, variable: usize) -> &[Offer] {
+        self.offers.get(variable).map_or(&[], Vec::as_slice)
     }
 }

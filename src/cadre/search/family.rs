@@ -1,137 +1,310 @@
-//! Scores one variable's parent sets.
+//! Scores the equations that one variable could have.
 
-use super::{Equation, Evidence, select};
+use super::Evidence;
+use super::offers::{MAX_BENDS, Offer};
+use super::partial::{Partial, solve_small};
+use crate::cadre::structure::{Bend, Equation};
+use crate::linalg::dense::{moments, with_ridge};
 use faer::Mat;
 use std::collections::HashMap;
+use std::ops::Range;
 
 pub(in crate::cadre) const MAX_PARENTS: usize = 16;
+/// The cost of an order that leaves out a required parent. It is finite so that two are worse than one.
+const UNMET_REQUIREMENT: f64 = 1e9;
+/// Keeps the weights of hidden units that nearly repeat each other small.
+const UNIT_RIDGE: f64 = 1e-5;
 
-/// A set of positions among a family's candidates.
-pub(super) type Set = u64;
+/// A set of a family's terms: first its candidate parents, then its bends.
+pub(super) type Set = u128;
 
-fn members(set: Set) -> Vec<usize> {
-    (0..(Set::BITS - set.leading_zeros()) as usize).filter(|bit| set >> bit & 1 == 1).collect()
+fn members(mut set: Set) -> impl Iterator<Item = usize> + Clone {
+    std::iter::from_fn(move || {
+        let member = (set != 0).then(|| set.trailing_zeros() as usize)?;
+        set &= set - 1;
+        Some(member)
+    })
 }
 
-/// A variable and its candidate parents.
-pub(super) struct Family {
+struct Term {
+    features: Range<usize>,
+    price: f64,
+    /// Itself and, for a bend, the parents that it involves.
+    brings: Set,
+}
+
+/// A variable, its candidate parents, and the bends that they may have.
+pub(super) struct Family<'a> {
+    evidence: &'a Evidence<'a>,
+    variable: usize,
     pub candidates: Vec<usize>,
-    /// Among the candidates and, last, the variable.
+    offers: Vec<Offer>,
+    terms: Vec<Term>,
+    required: Set,
+    /// The hidden units of all bends, given the drivers.
+    units: Mat<f64>,
+    /// Second moments among the features: the candidates, the units and, last, the variable.
     pooled: Mat<f64>,
+    /// The same within each regime, with its size.
     regimes: Vec<(f64, Mat<f64>)>,
-    penalty: f64,
-    samples: f64,
-    costs: HashMap<Set, f64>,
-    best_within: HashMap<Set, (f64, Set)>,
+    gaussian_costs: HashMap<Set, f64>,
+    row_costs: HashMap<Set, f64>,
+    best_within: HashMap<(Set, Set), (f64, Set)>,
 }
 
-impl Family {
-    pub fn new(evidence: &Evidence, variable: usize, candidates: Vec<usize>) -> Family {
-        let columns = [&candidates[..], &[variable]].concat();
-        let (pooled, regimes) = (evidence.pooled_among(&columns), evidence.regimes_among(&columns));
-        let (penalty, samples) = (evidence.penalty, evidence.samples);
-        Family { candidates, pooled, regimes, penalty, samples, costs: HashMap::new(), best_within: HashMap::new() }
+/// A least-squares fit whose weights all regimes share, while each has its own variance.
+struct Fitted {
+    features: Vec<usize>,
+    weights: Vec<f64>,
+    variances: Vec<f64>,
+}
+
+impl<'a> Family<'a> {
+    /// Offers that involve others than these candidates are passed over.
+    pub fn new(evidence: &'a Evidence<'a>, variable: usize, candidates: Vec<usize>, offers: &[Offer]) -> Self {
+        let bit = |column: usize| candidates.iter().position(|&own| own == column).map(|at| 1 << at);
+        let of_parent = |(at, &column): (usize, &usize)| Term {
+            features: at..at + 1,
+            price: evidence.prices.of_parent(column, variable),
+            brings: 1 << at,
+        };
+        let mut terms: Vec<Term> = candidates.iter().enumerate().map(of_parent).collect();
+        let (mut kept, mut blocks, mut features) = (Vec::new(), Vec::new(), candidates.len());
+        for &(parent, kind) in offers {
+            if let (Some(rows), [Some(a), Some(b)]) = (&evidence.rows, kind.parents(parent).map(bit)) {
+                let block = rows.given_drivers(kind.units(parent, rows.scene, &rows.steps));
+                let (price, brings): (_, Set) =
+                    (evidence.prices.of_bend(kind, block.ncols()), a | b | 1 << terms.len());
+                terms.push(Term { features: features..features + block.ncols(), price, brings });
+                features += block.ncols();
+                kept.push((parent, kind));
+                blocks.push(block);
+            }
+        }
+        let columns = Vec::from_iter(blocks.iter().flat_map(|block| block.col_iter()));
+        let units = Mat::from_fn(columns.first().map_or(0, |first| first.nrows()), columns.len(), |i, j| columns[j][i]);
+        let required = candidates.iter().filter(|&&column| evidence.rules.requires(column, variable));
+        let mut family = Family {
+            evidence,
+            variable,
+            required: required.filter_map(|&column| bit(column)).sum(),
+            candidates,
+            offers: kept,
+            terms,
+            units,
+            pooled: Mat::new(),
+            regimes: Vec::new(),
+            gaussian_costs: HashMap::new(),
+            row_costs: HashMap::new(),
+            best_within: HashMap::new(),
+        };
+        family.regimes = family.moments_by_regime();
+        let shares = family.regimes.iter().map(|(size, moments)| moments * faer::Scale(size / evidence.samples));
+        family.pooled = shares.reduce(|sum, share| sum + share).expect("there is a regime");
+        family
     }
 
-    /// The cheapest subset of `allowed` that growing and then shrinking finds, with its cost.
+    fn target(&self) -> usize {
+        self.candidates.len() + self.units.ncols()
+    }
+
+    /// The values of a feature, if the evidence has rows.
+    fn values(&self, feature: usize) -> &[f64] {
+        let design =
+            |column: usize| self.evidence.rows.as_ref().map_or(&[][..], |rows| rows.design.col_as_slice(column));
+        match self.candidates.get(feature) {
+            Some(&column) => design(column),
+            None if feature == self.target() => design(self.variable),
+            None => self.units.col_as_slice(feature - self.candidates.len()),
+        }
+    }
+
+    fn moments_by_regime(&self) -> Vec<(f64, Mat<f64>)> {
+        let (Evidence { rows, covariance, samples, .. }, size) = (self.evidence, self.target() + 1);
+        let Some(rows) = rows else {
+            let columns = [&self.candidates[..], &[self.variable]].concat();
+            return vec![(*samples, Mat::from_fn(size, size, |i, j| covariance[(columns[i], columns[j])]))];
+        };
+        let in_regime = |regime: &Range<usize>| {
+            let mut part = Mat::zeros(regime.len(), size);
+            let evening = rows.evening[self.variable].get(regime.clone()).unwrap_or_default();
+            for feature in 0..size {
+                let part = part.col_as_slice_mut(feature);
+                part.copy_from_slice(&self.values(feature)[regime.clone()]);
+                part.iter_mut().zip(evening).for_each(|(value, &factor)| *value *= f64::from(factor));
+            }
+            let mut moments = with_ridge(moments(part.as_ref(), part.as_ref()), rows.noise_floor);
+            (self.candidates.len()..self.target()).for_each(|unit| moments[(unit, unit)] += UNIT_RIDGE);
+            (regime.len() as f64, moments)
+        };
+        rows.noise.regimes().iter().map(in_regime).collect()
+    }
+
+    /// The set that holds just this candidate; empty if it is none.
+    pub fn only(&self, column: usize) -> Set {
+        self.candidates.iter().position(|&own| own == column).map_or(0, |at| 1 << at)
+    }
+
+    pub fn all_parents(&self) -> Set {
+        (1 << self.candidates.len()) - 1
+    }
+
+    /// The cheapest terms that growing and then shrinking finds among the `allowed` candidates, with their cost.
     pub fn best(&mut self, allowed: Set) -> (f64, Set) {
-        if let Some(&best) = self.best_within.get(&allowed) {
+        let (cost, set) = self.best_keeping(allowed, self.required & allowed);
+        (cost + UNMET_REQUIREMENT * f64::from((self.required & !allowed).count_ones()), set)
+    }
+
+    /// The same, where the `kept` ones must stay.
+    pub fn best_keeping(&mut self, allowed: Set, kept: Set) -> (f64, Set) {
+        if let Some(&best) = self.best_within.get(&(allowed, kept)) {
             return best;
         }
-        // Growth uses the pooled moments, which is cheap, and half the threshold. The true cost decides what stays.
-        let grown = select::forward(
-            &self.pooled,
-            self.candidates.len(),
-            &[],
-            &members(allowed),
-            MAX_PARENTS,
-            self.penalty / self.samples,
-        );
-        let mut set = grown.into_iter().fold(0, |set, member| set | 1 << member);
-        let mut cost = self.cost(set);
+        let mut set = self.grow(allowed, kept);
+        let mut cost = self.gaussian_cost(set);
         loop {
-            let smaller = members(set)
+            let without = |gone: usize| {
+                members(set).filter(|&term| self.terms[term].brings >> gone & 1 == 0).map(|term| 1 << term).sum()
+            };
+            let smaller: Vec<Set> = members(set & !kept).map(without).collect();
+            match smaller
                 .into_iter()
-                .map(|member| set & !(1 << member))
-                .map(|smaller| (self.cost(smaller), smaller));
-            match smaller.min_by(|a, b| a.0.total_cmp(&b.0)) {
+                .map(|smaller| (self.gaussian_cost(smaller), smaller))
+                .min_by(|a, b| a.0.total_cmp(&b.0))
+            {
                 Some(better) if better.0 < cost => (cost, set) = better,
                 _ => break,
             }
         }
-        self.best_within.insert(allowed, (cost, set));
-        (cost, set)
+        // Only the winner gets a pass over the rows. That is enough to compare orders.
+        let best = (self.row_cost(set).unwrap_or(cost), set);
+        self.best_within.insert((allowed, kept), best);
+        best
     }
 
-    fn cost(&mut self, set: Set) -> f64 {
-        if let Some(&cost) = self.costs.get(&set) {
+    fn features(&self, set: Set) -> impl Iterator<Item = usize> {
+        members(set).flat_map(|term| self.terms[term].features.clone())
+    }
+
+    fn price(&self, set: Set) -> f64 {
+        members(set).map(|term| self.terms[term].price).sum()
+    }
+
+    /// Growth uses the pooled moments, which is cheap, and half the prices. The true cost decides what stays.
+    fn grow(&self, allowed: Set, kept: Set) -> Set {
+        let (parents, samples) = (self.all_parents(), self.evidence.samples);
+        let mut partial = Partial::new(&self.pooled, &Vec::from_iter(0..self.target()), self.target());
+        let (mut set, mut added) = (0, kept);
+        loop {
+            self.features(added).for_each(|feature| partial.take(feature));
+            set |= added;
+            let fits = |&new: &Set| {
+                let (own, bends) = ((set | new) & parents, (set | new) & !parents);
+                new != 0
+                    && own & !allowed == 0
+                    && own.count_ones() as usize <= MAX_PARENTS
+                    && bends.count_ones() as usize <= MAX_BENDS
+            };
+            let merit = |new: Set| match new & !parents {
+                0 => partial.gain(new.trailing_zeros() as usize) * samples - self.price(new),
+                _ => partial.joint_gain(&Vec::from_iter(self.features(new))) * samples - self.price(new),
+            };
+            let options = self.terms.iter().map(|term| term.brings & !set).filter(fits).map(|new| (merit(new), new));
+            match options.max_by(|a, b| a.0.total_cmp(&b.0)) {
+                Some((merit, new)) if merit > 0.0 => added = new,
+                _ => return set,
+            }
+        }
+    }
+
+    /// The negative log likelihood, plus the prices.
+    fn gaussian_cost(&mut self, set: Set) -> f64 {
+        if let Some(&cost) = self.gaussian_costs.get(&set) {
             return cost;
         }
-        let cost = self.fit(&members(set)).0 + self.penalty * f64::from(set.count_ones());
-        self.costs.insert(set, cost);
+        let regimes = self.regimes.iter().zip(self.fit(set).variances);
+        let cost = regimes.map(|((size, _), variance)| 0.5 * size * variance.ln()).sum::<f64>() + self.price(set);
+        self.gaussian_costs.insert(set, cost);
         cost
     }
 
-    /// The negative log likelihood and the weights. All regimes share the weights, and each has its own variance.
-    pub fn fit(&self, parents: &[usize]) -> (f64, Vec<f64>) {
-        let (count, target) = (parents.len(), self.candidates.len());
-        let mut weights = vec![0.0; count];
-        let mut variances = vec![1.0; self.regimes.len()];
-        for _ in 0..if self.regimes.len() > 1 { 3 } else { 1 } {
-            let mut normal = vec![0.0; count * (count + 1)];
-            for ((size, moments), variance) in self.regimes.iter().zip(&variances) {
-                for (row, &parent) in normal.chunks_mut(count + 1).zip(parents) {
-                    let (moments, precision) = (moments.col_as_slice(parent), size / variance);
-                    row.iter_mut()
-                        .zip(parents.iter().chain([&target]))
-                        .for_each(|(sum, &other)| *sum += precision * moments[other]);
-                }
-            }
-            eliminate(&mut normal, &mut weights);
-            for ((_, moments), variance) in self.regimes.iter().zip(&mut variances) {
-                *variance = self.residual_variance(moments, parents, &weights);
-            }
+    /// The same under the full model of the noise, if the evidence has rows.
+    fn row_cost(&mut self, set: Set) -> Option<f64> {
+        let rows = self.evidence.rows.as_ref()?;
+        if let Some(&cost) = self.row_costs.get(&set) {
+            return Some(cost);
         }
-        (self.regimes.iter().zip(variances).map(|((size, _), variance)| 0.5 * size * variance.ln()).sum(), weights)
+        let scaled = rows.noise.scale(self.values(self.target()), &self.predict(&self.fit(set)), rows.noise_floor);
+        let cost = rows.noise.cost(scaled) + self.price(set);
+        Some(*self.row_costs.entry(set).or_insert(cost))
     }
 
-    fn residual_variance(&self, moments: &Mat<f64>, parents: &[usize], weights: &[f64]) -> f64 {
-        let target = self.candidates.len();
-        let predicted = |column: usize| {
-            let moments = moments.col_as_slice(column);
-            parents.iter().zip(weights).map(|(&parent, weight)| weight * moments[parent]).sum::<f64>()
-        };
-        let square: f64 = parents.iter().zip(weights).map(|(&parent, weight)| weight * predicted(parent)).sum();
-        (moments[(target, target)] - 2.0 * predicted(target) + square).max(1e-14)
+    fn predict(&self, fitted: &Fitted) -> Vec<f64> {
+        let mut sums = vec![0.0; self.values(self.target()).len()];
+        for (&feature, weight) in fitted.features.iter().zip(&fitted.weights) {
+            sums.iter_mut().zip(self.values(feature)).for_each(|(sum, value)| *sum += weight * value);
+        }
+        sums
+    }
+
+    fn fit(&self, set: Set) -> Fitted {
+        let (features, target) = (Vec::from_iter(self.features(set)), self.target());
+        let count = features.len();
+        let mut fitted = Fitted { features, weights: vec![0.0; count], variances: vec![1.0; self.regimes.len()] };
+        for _ in 0..if self.regimes.len() > 1 { 3 } else { 1 } {
+            let mut normal = vec![0.0; count * (count + 1)];
+            for ((size, moments), variance) in self.regimes.iter().zip(&fitted.variances) {
+                for (at, row) in normal.chunks_mut(count + 1).enumerate() {
+                    let (moments, precision) = (moments.col_as_slice(fitted.features[at]), size / variance);
+                    row[at..]
+                        .iter_mut()
+                        .zip(&fitted.features[at..])
+                        .for_each(|(sum, &other)| *sum += precision * moments[other]);
+                    row[count] += precision * moments[target];
+                }
+            }
+            solve_small(&mut normal, &mut fitted.weights);
+            for (regime, (_, moments)) in self.regimes.iter().enumerate() {
+                fitted.variances[regime] = fitted.residual_variance(moments);
+            }
+        }
+        fitted
     }
 
     pub fn equation(&self, set: Set) -> Equation {
-        let members = members(set);
-        let weights = self.fit(&members).1;
-        let variance = self.residual_variance(&self.pooled, &members, &weights);
-        Equation { parents: members.iter().map(|&member| self.candidates[member]).collect(), weights, variance }
+        let (fitted, parents) = (self.fit(set), set & self.all_parents());
+        let mut weights = fitted.weights.iter().copied();
+        let linear = weights.by_ref().take(parents.count_ones() as usize).collect();
+        let bend = |term: usize| {
+            let (parent, kind) = self.offers[term - self.candidates.len()];
+            Bend { parent, kind, weights: weights.by_ref().take(self.terms[term].features.len()).collect() }
+        };
+        Equation {
+            parents: members(parents).map(|member| self.candidates[member]).collect(),
+            weights: linear,
+            bends: members(set & !parents).map(bend).collect(),
+            variance: self.evidence.rows.as_ref().map_or(fitted.residual_variance(&self.pooled), |rows| {
+                let errors =
+                    self.predict(&fitted).into_iter().zip(self.values(self.target())).map(|(a, b)| (a - b).powi(2));
+                errors.sum::<f64>() / self.evidence.samples + rows.noise_floor
+            }),
+        }
     }
 
-    /// With every candidate as a parent.
+    /// With every term.
     pub fn full_equation(&self) -> Equation {
-        self.equation((1 << self.candidates.len()) - 1)
+        self.equation((1 << self.terms.len()) - 1)
     }
 }
 
-/// Solves positive definite equations whose rows end with their right-hand side. A search solves millions of these,
-/// of two or three unknowns, where a library call would be nearly all overhead.
-fn eliminate(rows: &mut [f64], solution: &mut [f64]) {
-    let (n, width) = (solution.len(), solution.len() + 1);
-    for k in 0..n {
-        let (done, rest) = rows.split_at_mut((k + 1) * width);
-        let pivot = &done[k * width..];
-        for (i, row) in (k + 1..n).zip(rest.chunks_mut(width)) {
-            let factor = pivot[i] / pivot[k];
-            row[i..].iter_mut().zip(&pivot[i..]).for_each(|(value, above)| *value -= factor * above);
-        }
-    }
-    for k in (0..n).rev() {
-        let row = &rows[k * width..][..width];
-        solution[k] = (row[n] - (k + 1..n).map(|j| row[j] * solution[j]).sum::<f64>()) / row[k];
+impl Fitted {
+    fn residual_variance(&self, moments: &Mat<f64>) -> f64 {
+        let (target, terms) = (moments.nrows() - 1, self.features.iter().zip(&self.weights));
+        let predicted = |column: usize| {
+            let moments = moments.col_as_slice(column);
+            terms.clone().map(|(&feature, weight)| weight * moments[feature]).sum::<f64>()
+        };
+        let square: f64 = terms.clone().map(|(&feature, weight)| weight * predicted(feature)).sum();
+        (moments[(target, target)] - 2.0 * predicted(target) + square).max(1e-14)
     }
 }

@@ -1,82 +1,109 @@
-//! Finds a sparse linear structural model by searching over causal orders.
-//!
-//! Variables are numbered as columns of a lagged design: column `lag * variables + v` is variable `v`, `lag` steps ago.
-//! An order fixes which same-step columns may be a variable's parents, so every result is acyclic.
+//! Finds sparse structural equations by searching over causal orders. An order fixes which same-step columns may be a
+//! variable's parents, so every result is acyclic.
 
 mod evidence;
 mod family;
+mod noise;
+mod offers;
 mod order;
 mod orient;
+mod partial;
+mod prices;
 mod regimes;
 mod select;
 
-pub(super) use evidence::Evidence;
+pub(super) use evidence::{Evidence, Sample};
 pub(super) use family::MAX_PARENTS;
-pub(super) use orient::edges;
+pub(super) use orient::{Directions, directions};
+pub(super) use prices::Inflation;
 pub(super) use regimes::regimes;
 
+use super::structure::{Equation, Structure};
 use crate::base::random::Rng;
+use crate::data::Constraints;
 use family::Family;
 use rayon::prelude::*;
 
-/// One variable as a function of its parents.
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
-pub(super) struct Equation {
-    /// Columns of the design.
-    pub parents: Vec<usize>,
-    pub weights: Vec<f64>,
-    /// The variance that the parents and the drivers leave.
-    pub variance: f64,
+const MAX_REPRICINGS: usize = 2;
+
+/// What a search may choose among.
+#[derive(Clone, Copy)]
+pub(super) struct Rules<'a> {
+    pub variables: usize,
+    pub constraints: &'a Constraints,
+    /// Those of the constraints, which are slow to count.
+    pub most_neighbours: usize,
+    /// The longest lag that any fit of these data may use.
+    pub lags: usize,
+    /// Whether weights may depend on the parents,
+    pub nonlinear: bool,
+    /// and on time and the drivers.
+    pub varying: bool,
+    /// Whether the rows are steps in time.
+    pub in_time: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
-pub(super) struct Structure {
-    /// Causes first.
-    pub order: Vec<usize>,
-    pub equations: Vec<Equation>,
+impl Rules<'_> {
+    pub fn allows(&self, column: usize, effect: usize) -> bool {
+        self.constraints.allows(column % self.variables, effect, column / self.variables)
+    }
+
+    fn requires(&self, column: usize, effect: usize) -> bool {
+        self.constraints.required(effect).contains(&(column % self.variables, column / self.variables))
+    }
 }
 
 impl Structure {
-    pub fn empty(variables: usize) -> Structure {
-        let equation = Equation { parents: Vec::new(), weights: Vec::new(), variance: 1.0 };
-        Structure { order: (0..variables).collect(), equations: vec![equation; variables] }
+    /// With every same-step edge that this order allows, in place of those it has, and no bends.
+    pub fn saturated(&self, order: Vec<usize>, rules: Rules) -> Structure {
+        let mut equations = self.equations.clone();
+        for (position, &effect) in order.iter().enumerate() {
+            let Equation { parents, weights, bends, .. } = &mut equations[effect];
+            parents.retain(|&parent| parent >= rules.variables);
+            let room = MAX_PARENTS - parents.len();
+            parents.extend(order[..position].iter().filter(|&&cause| rules.allows(cause, effect)).take(room));
+            parents.sort_unstable();
+            (*weights, *bends) = (vec![0.0; parents.len()], Vec::new());
+        }
+        Structure { order, equations }
     }
 
-    pub fn parent_count(&self) -> usize {
-        self.equations.iter().map(|equation| equation.parents.len()).sum()
-    }
-
-    pub fn longest_lag(&self) -> usize {
-        self.equations.iter().flat_map(|equation| &equation.parents).max().map_or(0, |column| column / self.order.len())
-    }
-
-    /// Each column of the design with its coefficient in `variable` minus its parents' effects.
-    pub fn residual_terms(&self, variable: usize) -> impl Iterator<Item = (usize, f64)> + Clone {
-        let Equation { parents, weights, .. } = &self.equations[variable];
-        [(variable, 1.0)].into_iter().chain(parents.iter().zip(weights).map(|(&parent, &weight)| (parent, -weight)))
-    }
-
-    pub fn has_parents_of(&self, other: &Structure) -> bool {
-        self.equations.iter().zip(&other.equations).all(|(a, b)| a.parents == b.parents)
-    }
-
-    /// The same parents, with the weights that this evidence gives them.
+    /// The same terms, with the weights that this evidence gives them.
     pub fn refit(&self, evidence: &Evidence) -> Structure {
-        let equation =
-            |(variable, old): (usize, &Equation)| Family::new(evidence, variable, old.parents.clone()).full_equation();
+        let equation = |(variable, old): (usize, &Equation)| {
+            let bends = Vec::from_iter(old.bends.iter().map(|bend| (bend.parent, bend.kind)));
+            Family::new(evidence, variable, old.parents.clone(), &bends).full_equation()
+        };
         Structure { order: self.order.clone(), equations: self.equations.iter().enumerate().map(equation).collect() }
+    }
+
+    /// Searches until the prices are about those that the result implies.
+    pub fn search_and_reprice(&self, evidence: &mut Evidence, shakes: usize, rng: &mut Rng) -> Structure {
+        let mut found = self.search(evidence, shakes, rng);
+        for _ in 0..MAX_REPRICINGS {
+            if !evidence.reprice(&found) {
+                break;
+            }
+            found = found.search(evidence, shakes / 4, rng);
+        }
+        found
     }
 
     /// The best structure found from this one, trying `shakes` perturbations of the order for each variable.
     pub fn search(&self, evidence: &Evidence, shakes: usize, rng: &mut Rng) -> Structure {
-        let variables = self.order.len();
+        order::search(self.families(evidence), self.order.clone(), Some(shakes * self.variables()), rng)
+    }
+
+    /// The best structure that has this causal order.
+    pub fn search_in_order(&self, evidence: &Evidence, order: &[usize], rng: &mut Rng) -> Structure {
+        order::search(self.families(evidence), order.to_vec(), None, rng)
+    }
+
+    fn families<'a>(&self, evidence: &'a Evidence) -> Vec<Family<'a>> {
         let family = |variable| {
-            Family::new(
-                evidence,
-                variable,
-                select::candidates(evidence, variables, variable, &self.equations[variable].parents),
-            )
+            let candidates = select::candidates(evidence, variable, &self.equations[variable].parents);
+            Family::new(evidence, variable, candidates, evidence.offers(variable))
         };
-        order::search((0..variables).into_par_iter().map(family).collect(), self.order.clone(), shakes * variables, rng)
+        (0..self.variables()).into_par_iter().map(family).collect()
     }
 }

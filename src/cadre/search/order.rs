@@ -1,16 +1,19 @@
 //! Local search over causal orders: move one variable at a time to its best place, then shake a neighbourhood of
 //! the order and settle again, keeping the result if it is better.
 
-use super::Structure;
 use super::family::{Family, Set};
 use crate::base::random::Rng;
+use crate::cadre::structure::Structure;
 use std::collections::VecDeque;
 
 /// Differences of cost below this are rounding.
 const TOLERANCE: f64 = 1e-4;
+/// Shaking stops when twice for each variable, and at least this often, it has gained no more than the second.
+const MIN_PATIENCE: usize = 100;
+const WORTHWHILE: f64 = 1.0;
 
-struct Search {
-    families: Vec<Family>,
+struct Search<'a> {
+    families: Vec<Family<'a>>,
     /// For each variable, those that it is a same-step candidate of, or that are its own.
     neighbours: Vec<Vec<usize>>,
     order: Vec<usize>,
@@ -19,7 +22,8 @@ struct Search {
     chosen: Vec<(f64, Set)>,
 }
 
-pub(super) fn search(families: Vec<Family>, order: Vec<usize>, shakes: usize, rng: &mut Rng) -> Structure {
+/// Without `shakes`, the order stays as it is.
+pub(super) fn search(families: Vec<Family>, order: Vec<usize>, shakes: Option<usize>, rng: &mut Rng) -> Structure {
     let variables = order.len();
     let mut neighbours = vec![Vec::new(); variables];
     for (variable, family) in families.iter().enumerate() {
@@ -33,11 +37,15 @@ pub(super) fn search(families: Vec<Family>, order: Vec<usize>, shakes: usize, rn
     let mut search = Search { families, neighbours, position: vec![0; variables], order, chosen: Vec::new() };
     search.index();
     search.chosen = (0..variables).map(|variable| search.best(variable)).collect();
-    search.settle(rng.permutation(variables).into());
-    for _ in 0..shakes {
+    if shakes.is_some() {
+        search.settle(rng.permutation(variables).into());
+    }
+    let (mut left, mut in_vain) = (shakes.unwrap_or(0), 0);
+    while left > 0 && in_vain < MIN_PATIENCE.max(2 * variables) {
         let (order, chosen, cost) = (search.order.clone(), search.chosen.clone(), search.cost());
         let shaken = search.shake(rng);
         search.settle(shaken);
+        (left, in_vain) = (left - 1, if search.cost() < cost - WORTHWHILE { 0 } else { in_vain + 1 });
         if search.cost() > cost + TOLERANCE {
             (search.order, search.chosen) = (order, chosen);
             search.index();
@@ -48,7 +56,7 @@ pub(super) fn search(families: Vec<Family>, order: Vec<usize>, shakes: usize, rn
     Structure { order: search.order, equations }
 }
 
-impl Search {
+impl Search<'_> {
     fn index(&mut self) {
         self.order.iter().enumerate().for_each(|(position, &variable)| self.position[variable] = position);
     }
@@ -73,9 +81,8 @@ impl Search {
         self.families[variable].best(allowed)
     }
 
-    /// The set that holds just `candidate` in the family of `variable`; empty if it is none.
     fn only(&self, variable: usize, candidate: usize) -> Set {
-        self.families[variable].candidates.binary_search(&candidate).map_or(0, |bit| 1 << bit)
+        self.families[variable].only(candidate)
     }
 
     fn are_linked(&self, a: usize, b: usize) -> bool {

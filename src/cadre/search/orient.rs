@@ -1,45 +1,44 @@
 //! Decides which same-step edges of a structure have a direction that the data support.
 //!
-//! An edge has one when reversing it fits clearly worse, when it is part of a collider, or when Meek's rules derive it
-//! from such edges.
+//! An edge has one when background knowledge gives it, when reversing it fits clearly worse, when it is part of a clear
+//! collider, or when Meek's rules derive it from such edges.
 
+use super::Evidence;
 use super::family::Family;
-use super::{Evidence, Structure};
-use crate::data::Edge;
-use std::collections::BTreeSet;
+use crate::cadre::structure::Structure;
+use rayon::prelude::*;
+use std::collections::{BTreeMap, BTreeSet};
 
-/// The edges of a structure, with weights on standardised variables.
-pub(in crate::cadre) fn edges(structure: &Structure, evidence: &Evidence) -> Vec<Edge> {
-    let (variables, directed) = (structure.order.len(), directed(structure, evidence));
-    let mut edges = Vec::new();
-    for (effect, equation) in structure.equations.iter().enumerate() {
-        for (&parent, &weight) in equation.parents.iter().zip(&equation.weights) {
-            let oriented = directed.contains(&(parent, effect));
-            edges.push(Edge {
-                cause: parent % variables,
-                effect,
-                lag: parent / variables,
-                weight,
-                standardised_weight: weight,
-                oriented,
-            });
-        }
-    }
-    edges
+/// The log likelihood by which a collider must beat its absence: odds of twenty to one.
+const CLEAR_COLLIDER: f64 = 3.0;
+
+/// What the data say about the directions of a structure's links, each of which is a parent and its child.
+#[derive(Clone, Default, serde::Serialize, serde::Deserialize)]
+pub(in crate::cadre) struct Directions {
+    pub known: BTreeSet<(usize, usize)>,
+    /// The links that could be reversed, each after what that would lose of the log likelihood of a step; least first.
+    pub reversals: Vec<(f64, (usize, usize))>,
 }
 
-fn directed(structure: &Structure, evidence: &Evidence) -> BTreeSet<(usize, usize)> {
+pub(in crate::cadre) fn directions(structure: &Structure, evidence: &Evidence) -> Directions {
     let parents = |column: usize| structure.equations.get(column).map_or(&[][..], |equation| &equation.parents);
     let adjacent = |a: usize, b: usize| parents(a).contains(&b) || parents(b).contains(&a);
-    let all: Vec<(usize, usize)> =
-        structure.order.iter().flat_map(|&effect| parents(effect).iter().map(move |&cause| (cause, effect))).collect();
+    let is_reversible =
+        |&(cause, effect): &(usize, usize)| cause < structure.variables() && evidence.rules.allows(effect, cause);
+    let with_costs = |(cause, effect)| {
+        ((cause, effect), costs_of_reversing(evidence, cause, effect, [parents(cause), parents(effect)].concat()))
+    };
+    let costs: BTreeMap<_, _> =
+        Vec::from_iter(structure.links().filter(is_reversible)).into_par_iter().map(with_costs).collect();
     let is_evident = |&(cause, effect): &(usize, usize)| {
         let in_collider = parents(effect).iter().any(|&other| other != cause && !adjacent(other, cause));
-        cause >= structure.order.len()
-            || in_collider
-            || cost_of_reversing(evidence, cause, effect, [parents(cause), parents(effect)].concat()) > evidence.penalty
+        costs.get(&(cause, effect)).is_none_or(|&[by_noise, in_all]| {
+            by_noise > evidence.prices.of_direction() || in_collider && in_all > CLEAR_COLLIDER
+        })
     };
-    let mut directed: BTreeSet<_> = all.iter().copied().filter(is_evident).collect();
+    let mut directed: BTreeSet<_> = structure.links().filter(is_evident).collect();
+    let mut reversals = Vec::from_iter(costs.iter().map(|(&link, costs)| (costs[1] / evidence.samples, link)));
+    reversals.sort_by(|a, b| a.0.total_cmp(&b.0));
     loop {
         let follows = |&(cause, effect): &(usize, usize)| {
             let known = |from: usize, to: usize| directed.contains(&(from, to));
@@ -52,26 +51,33 @@ fn directed(structure: &Structure, evidence: &Evidence) -> BTreeSet<(usize, usiz
                 .filter(|&other| known(other, effect) && adjacent(other, cause))
                 .collect();
             let either = colliding.iter().any(|&a| colliding.iter().any(|&b| a != b && !adjacent(a, b)));
-            !known(cause, effect) && (would_collide || would_cycle || either)
+            // The rules take for granted that there is no other collider, which weak evidence may not bear out.
+            let is_clear = costs[&(cause, effect)][1] > CLEAR_COLLIDER;
+            !known(cause, effect) && (would_cycle || (would_collide || either) && is_clear)
         };
-        let derived: Vec<_> = all.iter().copied().filter(follows).collect();
+        let derived: Vec<_> = costs.keys().copied().filter(follows).collect();
         if derived.is_empty() {
-            return directed;
+            return Directions { known: directed, reversals };
         }
         directed.extend(derived);
     }
 }
 
-/// How much log likelihood the pair loses if the edge is reversed, when both have all the parents of either.
-/// With noise of constant variance, that is exactly none.
-fn cost_of_reversing(evidence: &Evidence, cause: usize, effect: usize, mut shared: Vec<usize>) -> f64 {
+/// How much the pair loses if its edge is reversed. First when both have all the `shared` parents: for linear edges
+/// and Gaussian noise of constant variance, that is exactly nothing. Then when each may choose among those.
+fn costs_of_reversing(evidence: &Evidence, cause: usize, effect: usize, mut shared: Vec<usize>) -> [f64; 2] {
     shared.retain(|&parent| parent != cause);
     shared.sort_unstable();
     shared.dedup();
-    let cost_of_link = |from: usize, to: usize| {
-        let (family, positions) =
-            (Family::new(evidence, to, [&shared[..], &[from]].concat()), Vec::from_iter(0..=shared.len()));
-        family.fit(&positions).0 - family.fit(&positions[..shared.len()]).0
+    let costs_of_link = |from: usize, to: usize| {
+        let mut family = Family::new(evidence, to, [&shared[..], &[from]].concat(), evidence.offers(to));
+        let (all, link) = (family.all_parents(), family.only(from));
+        let allowed =
+            shared.iter().filter(|&&column| evidence.rules.allows(column, to)).map(|&column| family.only(column));
+        let allowed = allowed.fold(link, |set, member| set | member);
+        let mut cost = |allowed, kept| family.best_keeping(allowed, kept).0;
+        [cost(all, all) - cost(all ^ link, all ^ link), cost(allowed, link) - cost(allowed ^ link, 0)]
     };
-    cost_of_link(effect, cause) - cost_of_link(cause, effect)
+    let (reversed, present) = (costs_of_link(effect, cause), costs_of_link(cause, effect));
+    [0, 1].map(|way| reversed[way] - present[way])
 }

@@ -5,6 +5,7 @@
 //! map is fitted together with one small model for each driver, under a penalty on what each depends on.
 
 use super::descent::{log_penalty, optimiser};
+use super::shear;
 use crate::autodiff::grad;
 use crate::backend::Device;
 use crate::base::random::Rng;
@@ -13,7 +14,8 @@ use crate::graph::{Graph, Program, Tensor};
 use crate::linalg::dense::{column_scales, moments, regress, whitener, with_ridge};
 use crate::nn::structure::{layer_jacobian, off_diagonal, polynomial_acyclicity};
 use crate::nn::{Adam, Array, Noise, Parameters, Shortcut, Weights, standard_log_density};
-use crate::train::train;
+use crate::train::train_in;
+use faer::linalg::solvers::{DenseSolveCore, Solve};
 use faer::{Mat, MatRef};
 use rayon::prelude::*;
 
@@ -83,17 +85,44 @@ pub(super) fn fit(
     let table = Array::from_matrix(design);
     // Every attempt sees the same batches, so that their losses can be compared.
     let batches = rng.split();
-    let descend = |weights: &mut Weights, steps, map, rng, progress| {
-        train(&program(&table, weights, steps, map, rng)?, steps, weights, device, progress)
+    let descend = |weights: &mut Weights, steps, map, rng: Rng, progress: Progress| {
+        train_in(progress.slot(&rng), &program(&table, weights, steps, map, rng)?, steps, weights, device, progress)
     };
-    let attempt = |mut rng: Rng| {
-        let mut weights = random_start(design, k, &mut rng)?;
-        Ok((descend(&mut weights, steps, Map::Linear, batches.clone(), progress.part(0.0, 0.6))?.mean_loss(3), weights))
+    let attempt = |(number, mut rng): (usize, Rng)| {
+        let (mut weights, progress) = (random_start(design, k, &mut rng)?, progress.part(0.0, 0.6).branch(number));
+        Ok((descend(&mut weights, steps, Map::Linear, batches.clone(), progress)?.mean_loss(3), weights))
     };
-    let attempts = [(); ATTEMPTS].map(|()| rng.split()).into_par_iter().map(attempt).collect::<Result<Vec<_>>>()?;
+    let attempts =
+        [(); ATTEMPTS].map(|()| rng.split()).into_par_iter().enumerate().map(attempt).collect::<Result<Vec<_>>>()?;
     let (_, mut weights) = attempts.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)).expect("there are several attempts");
+    let axes = weights["axes.linear"].matrix();
+    reshear(&mut weights, each_lag(design, axes.as_ref()).as_ref())?;
     descend(&mut weights, steps * 3 / 2, Map::Bent, rng.split(), progress.part(0.6, 1.0))?;
     Ok(weights)
+}
+
+/// Maps the drivers at every lag of a design.
+fn each_lag(design: MatRef<f64>, map: MatRef<f64>) -> Mat<f64> {
+    let k = map.nrows();
+    design * Mat::from_fn(design.ncols(), design.ncols(), |i, j| if i / k == j / k { map[(j % k, i % k)] } else { 0.0 })
+}
+
+/// Changes to the sparsest of the axes that describe the same process. `design` is on the present ones.
+pub(super) fn reshear(weights: &mut Weights, design: MatRef<f64>) -> Result<()> {
+    let (k, old) = (weights["axes.linear"].shape[1], weights["axes.same_step"].matrix());
+    let unmixing = Mat::from_fn(k, k, |i, j| if i == j { 1.0 } else { -old[(i, j)] });
+    let same_step = shear::same_step(each_lag(design, unmixing.as_ref()).as_ref(), k)?;
+    let change = (Mat::<f64>::identity(k, k) - &same_step).partial_piv_lu().solve(unmixing);
+    let undo = change.partial_piv_lu().inverse().transpose().to_owned();
+    for name in ["axes.linear", "axes.w1", "axes.b1"] {
+        weights.insert(name.into(), Array::from_matrix((&change * weights[name].matrix()).as_ref()));
+    }
+    for name in ["axes.dynamics.linear", "axes.dynamics.w0"] {
+        let values = Array::from_matrix(each_lag(weights[name].matrix().as_ref(), undo.as_ref()).as_ref()).values;
+        weights.insert(name.into(), Array { values, ..weights[name] });
+    }
+    weights.insert("axes.same_step".into(), Array::from_matrix(same_step.as_ref()));
+    Ok(())
 }
 
 fn random_start(design: MatRef<f64>, k: usize, rng: &mut Rng) -> Result<Weights> {
@@ -102,8 +131,7 @@ fn random_start(design: MatRef<f64>, k: usize, rng: &mut Rng) -> Result<Weights>
     let centred = Mat::from_fn(design.nrows(), design.ncols(), |row, column| design[(row, column)] - means[column].0);
     let white = whitener(with_ridge(moments(centred.subcols(0, k), centred.subcols(0, k)), 1e-6).as_ref())?;
     let axes = Mat::from_fn(k, k, |_, _| rng.normal()).qr().compute_Q() * white;
-    let for_each_lag = Mat::from_fn(k + past, k + past, |i, j| if i / k == j / k { axes[(j % k, i % k)] } else { 0.0 });
-    let rotated = centred * for_each_lag;
+    let rotated = each_lag(centred.as_ref(), axes.as_ref());
     let slopes = regress(rotated.subcols(k, past), rotated.subcols(0, k), 1e-4)?;
     let innovations = column_scales((rotated.subcols(0, k) - rotated.subcols(k, past) * &slopes).as_ref());
 

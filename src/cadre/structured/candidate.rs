@@ -1,107 +1,243 @@
 //! One number of drivers, taken from its linear fit to a settled nonlinear one.
 
-use super::descent::{stage_length, thinned};
-use super::drivers::Drivers;
-use super::infer::{Inference, infer, residuals};
-use super::network::{MIN_VARIANCE, Sizes};
-use super::{relaxed, tails};
+use super::descent::{optimiser, stage_length, thinned};
+use super::infer::{Inference, infer};
+use super::network::Shapes;
+use super::{modulation, noise, readout, relaxed, start, training};
 use crate::base::random::Rng;
 use crate::base::{Progress, Result};
-use crate::cadre::Problem;
-use crate::cadre::linear::{self, Design, LinearFit};
-use crate::cadre::search::{self, Evidence, Structure};
-use crate::data::Edge;
-use crate::linalg::dense::{lagged_rows, regress, standardised, take_rows};
+use crate::cadre::linear::{self, LinearFit};
+use crate::cadre::search::{self, Directions, Evidence, Inflation, Sample};
+use crate::cadre::structure::{Kind, Scene, Structure};
+use crate::cadre::{Problem, gaps};
+use crate::data::{Edge, Standardised};
+use crate::linalg::dense::{lagged_rows, take_rows};
+use crate::nn::{Adam, Array, Weights};
+use crate::train::{Training, train_in};
+use std::borrow::Cow;
+use std::collections::BTreeSet;
 
 /// Training and searching alternate until two searches in a row agree, within these bounds.
 const ROUNDS: std::ops::RangeInclusive<usize> = 3..=6;
-const RATE: f64 = 0.007;
+/// With this many variables for each driver, the drivers hardly depend on the graph, and the first agreement is enough.
+const PINNING: usize = 6;
+pub(super) const RATE: f64 = 0.007;
 /// Perturbations of the causal order that a search tries for each variable.
 pub(super) const SHAKES: usize = 10;
 /// About how many parameters the networks can fit to noise, for each variable and driver.
 const NETWORK_FREEDOM: f64 = 10.0;
 
+/// What the latest search found besides the structure.
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
+pub(super) struct Findings {
+    pub directions: Directions,
+    /// See [`Evidence::corrections`].
+    pub corrections: BTreeSet<(usize, usize)>,
+    pub inflation: Inflation,
+}
+
+#[derive(Clone)]
 pub(super) struct Candidate<'a> {
+    pub problem: &'a Problem,
+    /// With its own draws of any gaps.
+    pub data: Cow<'a, Standardised>,
+    /// The steps at which the residuals count. A step counts as often as it is listed.
+    pub steps: Vec<usize>,
+    /// The longest lag that an edge may have.
+    pub lags: usize,
+    pub latent_lags: usize,
     pub structure: Structure,
-    pub edges: Vec<Edge>,
-    /// Nothing when there are no drivers.
-    pub drivers: Option<Drivers<'a>>,
-    /// A bound on the log likelihood of a step, less the penalties for edges and drivers.
-    pub score: f64,
+    pub findings: Findings,
+    pub weights: Weights,
+    pub training: Training,
+    /// Of the gaps' draws.
+    entropy: f64,
 }
 
 impl<'a> Candidate<'a> {
-    pub fn fit(problem: &'a Problem, start: &LinearFit, rng: &mut Rng, progress: Progress) -> Result<Self> {
-        let (data, field) = (&problem.data, problem.rank.is_degenerate_field());
-        let lags = if problem.lags_are_given || field { problem.lags } else { start.structure.longest_lag() };
-        let (steps, mut structure) = (data.usable_steps(lags), start.structure.clone());
-        let log_jacobian = |structure: &Structure| {
-            -0.5 * structure.equations.iter().map(|equation| equation.variance.ln()).sum::<f64>()
-        };
-        if start.latents() == 0 {
-            let design = Design::new(data, lags, steps, problem.rank.noise_floor());
-            let evidence = Evidence::pooled(design.covariance, design.steps.len(), data.variables());
-            let structure = structure.search(&evidence, SHAKES, rng);
-            let misfit = tails::least_misfit(
-                take_rows(residuals(data, &structure).as_ref(), &thinned(&design.steps)).as_ref(),
-                MIN_VARIANCE,
+    pub fn new(problem: &'a Problem, start: &LinearFit, rng: &mut Rng) -> Result<Self> {
+        let (data, k, mut structure) = (&problem.data, start.latents(), start.structure.clone());
+        // Their weights are for other drivers. The first search finds them again.
+        structure.equations.iter_mut().for_each(|equation| equation.bends.retain(|bend| bend.kind != Kind::Modulation));
+        let keeps_all_lags = problem.lags_are_given || problem.rank.is_degenerate_field();
+        let lags = if keeps_all_lags { problem.lags } else { structure.longest_lag() };
+        let (mut latent_lags, mut weights) = (0, noise::initial_weights(data.variables()));
+        if k == 0 {
+            weights.extend(
+                ["centre", "log_scale"].map(|name| (name.into(), Array::from_fn([1, data.variables(), 1], |_| 0.0))),
             );
-            let score = log_jacobian(&structure) - misfit - evidence.complexity(&structure, 0);
-            return Ok(Candidate { edges: search::edges(&structure, &evidence), structure, drivers: None, score });
+        } else {
+            latent_lags =
+                linear::latent_lags(start.lagged_moments.as_ref(), k, data.steps(), problem.latent_lags.clone())?;
+            let (y, shapes) =
+                (structure.residuals(Scene::without_drivers(data)), Shapes { latents: k, delay: start.delay() });
+            weights = start::weights(y.as_ref(), start.drivers.as_ref(), shapes, latent_lags, rng)?;
         }
+        Ok(Candidate {
+            problem,
+            data: Cow::Borrowed(data),
+            steps: data.usable_steps(lags),
+            lags,
+            latent_lags,
+            structure,
+            findings: Findings {
+                directions: Directions::default(),
+                corrections: BTreeSet::new(),
+                inflation: Inflation::NONE,
+            },
+            weights,
+            training: Training::default(),
+            entropy: 0.0,
+        })
+    }
 
-        let latent_lags = linear::latent_lags(
-            start.lagged_moments.as_ref(),
-            start.latents(),
-            data.steps(),
-            problem.latent_lags.clone(),
-        )?;
-        let sizes = Sizes { observed: data.variables(), latents: start.latents(), lags, latent_lags };
-        let mut drivers = Drivers::new(problem, steps, sizes, &structure, start.drivers.as_ref(), rng)?;
+    pub fn shapes(&self) -> Shapes {
+        Shapes::of(&self.weights).unwrap_or(Shapes { latents: 0, delay: 0 })
+    }
+
+    pub fn infer(&self, rng: Option<Rng>) -> Result<Inference> {
+        infer(&self.data, &self.structure, &self.weights, rng)
+    }
+
+    /// Trains and searches in turn, and returns the [score](Candidate::finish).
+    pub fn settle(&mut self, rng: &mut Rng, progress: Progress) -> Result<f64> {
+        let (k, field) = (self.shapes().latents, self.problem.rank.is_degenerate_field());
         let part = |round: usize| {
             progress.part(round as f64 / (ROUNDS.end() + 1) as f64, (round + 1) as f64 / (ROUNDS.end() + 1) as f64)
         };
-        let (mut round, mut z) = (0, standardised(start.drivers.as_ref()));
-        let evidence = loop {
-            if !field && sizes.observed <= relaxed::MAX_VARIABLES {
-                drivers.relax(&structure, z.as_ref())?;
+        for round in 1..=*ROUNDS.end() {
+            let earlier = self.structure.clone();
+            self.descend(stage_length(self.problem), 1.0, rng, part(round - 1))?;
+            self.search(None, rng, part(round))?;
+            if field
+                || (round >= *ROUNDS.start() || self.data.variables() >= PINNING * k)
+                    && self.structure.is_like(&earlier)
+            {
+                break;
             }
-            drivers.train(stage_length(problem), RATE, rng.split(), part(round))?;
-            relaxed::remove(&mut drivers.weights);
-            let inference = infer(&drivers.weights, drivers.y.as_ref(), rng.split())?;
-            let evidence = given_drivers(problem, &drivers.steps, lags, &inference, rng)?;
-            let found = structure.search(&evidence, if field { 0 } else { SHAKES }, rng);
-            round += 1;
-            let settled = round >= *ROUNDS.start() && found.has_parents_of(&structure);
-            structure = found;
-            drivers.restructure(&structure, &inference)?;
-            z = inference.mean;
-            if settled || field || round == *ROUNDS.end() {
-                break evidence;
+        }
+        self.finish(rng, part(*ROUNDS.end()))
+    }
+
+    /// Trains with the structure fixed. Returns a bound on the log likelihood of a step, less the penalties for edges
+    /// and drivers.
+    pub fn finish(&mut self, rng: &mut Rng, progress: Progress) -> Result<f64> {
+        let k = self.shapes().latents;
+        self.train(stage_length(self.problem), RATE, rng.split(), progress)?;
+        let (variables, counted) = (self.data.variables(), self.steps.len());
+        let bound = self.structure.log_jacobian() - self.loss()? + self.entropy / self.data.steps() as f64;
+        let complexity = self.structure.complexity(self.problem.rules(), counted, k * (variables + k));
+        let freedom = (NETWORK_FREEDOM + self.shapes().delay as f64) * (variables * k) as f64;
+        Ok(bound - complexity - freedom / counted as f64)
+    }
+
+    /// Trains any drivers, with the edges' weights moving too under this share of the sparsity penalty.
+    pub fn descend(&mut self, steps: usize, thrift: f64, rng: &mut Rng, progress: Progress) -> Result<()> {
+        progress.report(0.0)?;
+        if self.shapes().latents > 0 {
+            if !self.problem.rank.is_degenerate_field() && self.data.variables() <= relaxed::MAX_VARIABLES {
+                self.relax(thrift)?;
+            }
+            self.train(steps, RATE, rng.split(), progress)?;
+            relaxed::remove(&mut self.weights);
+        }
+        Ok(())
+    }
+
+    /// Searches given a draw of the drivers and the gaps, in one causal order if that is given.
+    pub fn search(&mut self, order: Option<&[usize]>, rng: &mut Rng, progress: Progress) -> Result<()> {
+        progress.report(0.0)?;
+        let inference = self.infer(Some(rng.split()))?;
+        if !self.data.gaps.is_empty() {
+            self.entropy = gaps::draw(self.data.to_mut(), &self.structure, inference.expectation(), Some(rng));
+        }
+        let (steps, scene, mut rng) = (thinned(&self.steps), inference.scene(&self.data), rng.split());
+        let found;
+        (found, self.findings) =
+            progress.slot(&rng).remember(|| self.search_given(&inference, &steps, order, &mut rng))?;
+        if self.shapes().latents > 0 {
+            let y = found.residuals(scene);
+            let [features, change] = [&inference.features, &(&y - self.structure.residuals(scene))]
+                .map(|all| take_rows(all.as_ref(), &steps));
+            start::shift_decoder(&mut self.weights, features.as_ref(), change.as_ref())?;
+            start::rescale_inputs(&mut self.weights, y.as_ref());
+        }
+        self.structure = found;
+        Ok(())
+    }
+
+    fn search_given(
+        &self,
+        inference: &Inference,
+        steps: &[usize],
+        order: Option<&[usize]>,
+        rng: &mut Rng,
+    ) -> Result<(Structure, Findings)> {
+        let sample = Sample {
+            scene: inference.scene(&self.data),
+            steps,
+            regimes: &search::regimes(take_rows(inference.mean.as_ref(), steps).as_ref(), rng),
+            features: inference.features.as_ref(),
+            lags: self.lags,
+            noise_floor: self.problem.rank.noise_floor(),
+        };
+        let mut evidence = Evidence::of_sample(self.problem.rules(), sample, &self.structure)?;
+        let found = if self.problem.rank.is_degenerate_field() {
+            self.structure.search(&evidence, 0, rng)
+        } else {
+            evidence = evidence.in_light_of(&self.structure)?;
+            match order {
+                Some(order) => self.structure.search_in_order(&evidence, order, rng),
+                None => self.structure.search_and_reprice(&mut evidence, SHAKES, rng),
             }
         };
-        drivers.train(stage_length(problem), RATE, rng.split(), part(*ROUNDS.end()))?;
-
-        let (counted, freedom) =
-            (drivers.steps.len() as f64, NETWORK_FREEDOM * (sizes.observed * sizes.latents) as f64);
-        let bound = log_jacobian(&structure) - drivers.loss(rng.split())?;
-        let score = bound - evidence.complexity(&structure, sizes.latents) - freedom / counted;
-        Ok(Candidate { edges: search::edges(&structure, &evidence), structure, drivers: Some(drivers), score })
+        let (directions, corrections) = (search::directions(&found, &evidence), evidence.corrections(&found));
+        Ok((found, Findings { directions, corrections, inflation: evidence.inflation() }))
     }
-}
 
-/// Takes out of every column whatever the decoder could say about it, so that no edge is needed to explain that.
-fn given_drivers(
-    problem: &Problem,
-    steps: &[usize],
-    lags: usize,
-    inference: &Inference,
-    rng: &mut Rng,
-) -> Result<Evidence> {
-    let steps = thinned(steps);
-    let (mut design, features) =
-        (lagged_rows(problem.data.values.as_ref(), &steps, lags), take_rows(inference.features.as_ref(), &steps));
-    design -= &features * regress(features.as_ref(), design.as_ref(), 1e-3)?;
-    let regimes = search::regimes(take_rows(inference.mean.as_ref(), &steps).as_ref(), rng);
-    Ok(Evidence::by_regime(design.as_ref(), &regimes, problem.data.variables(), problem.rank.noise_floor()))
+    /// The edges to report, and the corrections.
+    pub fn edges(&self) -> Result<(Vec<Edge>, Vec<Edge>)> {
+        let inference = self.infer(None)?;
+        let edges =
+            readout::edges(&self.structure, &self.findings.directions.known, inference.scene(&self.data), &self.steps);
+        let link = |edge: &Edge| (edge.lag * self.data.variables() + edge.cause, edge.effect);
+        Ok(edges.into_iter().partition(|edge| !self.findings.corrections.contains(&link(edge))))
+    }
+
+    /// Lets the linear weights of the structure move too, until [`relaxed::remove`].
+    pub fn relax(&mut self, thrift: f64) -> Result<()> {
+        let steps = thinned(&self.steps);
+        let design = lagged_rows(self.data.values.as_ref(), &steps, self.lags);
+        let z = if self.lags == 0 {
+            faer::Mat::zeros(steps.len(), 0)
+        } else {
+            take_rows(self.infer(None)?.features.subcols(0, self.shapes().delayed()), &steps)
+        };
+        let past = design.get(.., self.data.variables()..);
+        self.weights.extend(relaxed::initial_weights(&self.structure, self.problem.rules(), thrift, past, z.as_ref())?);
+        Ok(())
+    }
+
+    pub fn train(&mut self, steps: usize, rate: f64, rng: Rng, progress: Progress) -> Result<()> {
+        let training = self.run(optimiser(rate, steps), steps, false, rng, progress)?;
+        self.training.extend(training);
+        Ok(())
+    }
+
+    /// The loss on windows that cover the series evenly. Random ones would meet an outlier too often or too seldom.
+    /// Every candidate gets the same draws, so that their noise cancels from a comparison.
+    fn loss(&mut self) -> Result<f64> {
+        const STEPS: usize = 400;
+        Ok(self.run(optimiser(0.0, STEPS), STEPS, true, Rng::new(0), Progress::SILENT)?.mean_loss(STEPS))
+    }
+
+    fn run(&mut self, adam: Adam, steps: usize, sweeps: bool, rng: Rng, progress: Progress) -> Result<Training> {
+        self.weights.extend(modulation::weights(&self.structure).map(|weights| (modulation::WEIGHTS.into(), weights)));
+        let (slot, program) = (progress.slot(&rng), training::program(self, adam, sweeps.then_some(steps), rng)?);
+        let training = train_in(slot, &program, steps, &mut self.weights, self.problem.device, progress)?;
+        if let Some(weights) = self.weights.remove(modulation::WEIGHTS) {
+            modulation::write_back(&weights, &mut self.structure);
+        }
+        Ok(training)
+    }
 }

@@ -1,11 +1,11 @@
 use super::axes::{self, Map};
+use super::candidate::{Candidate, RATE};
 use super::descent::optimiser;
-use super::drivers::Drivers;
-use super::network::Sizes;
-use super::relaxed;
+use super::{modulation, relaxed, training};
 use crate::backend::Device;
 use crate::base::random::Rng;
 use crate::base::{Progress, Result};
+use crate::cadre::structure::{Bend, Kind};
 use crate::cadre::{Cadre, Problem};
 use crate::data::Series;
 use crate::graph::Program;
@@ -16,27 +16,34 @@ use crate::nn::Array;
 /// gradients are zero at the start.
 pub(crate) fn example_steps(series: &Series) -> Result<[(&'static str, Program); 4]> {
     const WARM_UP: usize = 40;
-    let (problem, _) = Problem::new(series, &Cadre { latents: Some(3), lags: Some(1), ..Cadre::default() })?;
-    let (rng, adam) = (&mut Rng::new(0), optimiser(0.007, WARM_UP));
+    let settings =
+        Cadre { latents: Some(3), lags: Some(1), latent_lags: Some(2), driver_delay: Some(1), ..Cadre::default() };
+    let (rng, adam) = (&mut Rng::new(0), optimiser(RATE, WARM_UP));
+    let (problem, _) = Problem::new(series, &settings, rng)?;
     let start = problem.linear_fits(rng, Progress::SILENT)?.swap_remove(0);
-    let (steps, z) = (problem.data.usable_steps(2), standardised(start.drivers.as_ref()));
-    let sizes = Sizes { observed: problem.data.variables(), latents: 3, lags: 1, latent_lags: 2 };
-    let mut drivers = Drivers::new(&problem, steps.clone(), sizes, &start.structure, z.as_ref(), rng)?;
+    let mut candidate = Candidate::new(&problem, &start, rng)?;
+    for equation in &mut candidate.structure.equations {
+        let bend = |&parent: &usize| Bend { parent, kind: Kind::Modulation, weights: vec![0.0; 3] };
+        equation.bends.extend(equation.parents.first().map(bend));
+    }
 
-    drivers.relax(&start.structure, z.as_ref())?;
-    drivers.train(WARM_UP, adam.rate, rng.split(), Progress::SILENT)?;
-    let with_free_edges = drivers.program(adam, None, rng.split())?;
-    relaxed::remove(&mut drivers.weights);
-    let sweeping = drivers.program(adam, Some(WARM_UP), rng.split())?;
+    candidate.relax(1.0)?;
+    candidate.train(WARM_UP, RATE, rng.split(), Progress::SILENT)?;
+    candidate
+        .weights
+        .extend(modulation::weights(&candidate.structure).map(|weights| (modulation::WEIGHTS.into(), weights)));
+    let with_free_edges = training::program(&candidate, adam, None, rng.split())?;
+    relaxed::remove(&mut candidate.weights);
+    let sweeping = training::program(&candidate, adam, Some(WARM_UP), rng.split())?;
 
-    let design = lagged_rows(z.as_ref(), &steps, sizes.latent_lags);
-    drivers.weights.extend(axes::fit(design.as_ref(), sizes.latents, WARM_UP, Device::Cpu, rng, Progress::SILENT)?);
+    let design = lagged_rows(standardised(start.drivers.as_ref()).as_ref(), &problem.data.usable_steps(2), 2);
+    candidate.weights.extend(axes::fit(design.as_ref(), 3, WARM_UP, Device::Cpu, rng, Progress::SILENT)?);
     let for_axes =
-        axes::program(&Array::from_matrix(design.as_ref()), &drivers.weights, WARM_UP, Map::Bent, rng.split())?;
+        axes::program(&Array::from_matrix(design.as_ref()), &candidate.weights, WARM_UP, Map::Bent, rng.split())?;
     Ok([
         ("structured step, free edges", with_free_edges),
         ("structured step, scoring", sweeping),
         ("structured step, axes", for_axes),
-        ("structured step, joint", drivers.program(adam, None, rng.split())?),
+        ("structured step, joint", training::program(&candidate, adam, None, rng.split())?),
     ])
 }

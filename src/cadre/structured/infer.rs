@@ -1,86 +1,93 @@
-//! Runs a fitted structure and its networks over a whole series.
+//! Runs the networks over a whole series.
 
 use super::axes::{self, Map};
-use super::network::{CONTEXT, Posterior};
+use super::network::{self, Posterior, Shapes};
+use super::padding::Padding;
+use super::{modulation, noise};
 use crate::backend::{Backend, Cpu};
 use crate::base::Result;
 use crate::base::random::Rng;
-use crate::cadre::search::Structure;
+use crate::cadre::gaps::Expectation;
+use crate::cadre::structure::{Scene, Structure};
 use crate::data::Standardised;
 use crate::graph::Graph;
 use crate::nn::{Adam, Array, Noise, Parameters, Shortcut, Weights};
-use faer::{Mat, MatRef};
-
-/// Each variable less its parents' effects, in units of its noise, as steps by variables. Where a lag reaches
-/// before the start of a run, the first step stands in.
-pub(super) fn residuals(data: &Standardised, structure: &Structure) -> Mat<f64> {
-    let mut y = Mat::zeros(data.steps(), data.variables());
-    for (variable, equation) in structure.equations.iter().enumerate() {
-        for (column, weight) in structure.residual_terms(variable) {
-            let (lag, source, weight) = (
-                column / data.variables(),
-                data.values.col_as_slice(column % data.variables()),
-                weight / equation.variance.sqrt(),
-            );
-            for (step, value) in y.col_as_slice_mut(variable).iter_mut().enumerate() {
-                *value += weight * source[step - lag.min(data.history[step])];
-            }
-        }
-    }
-    y
-}
+use faer::Mat;
 
 /// What the networks say about every step, each as steps by variables.
 pub(super) struct Inference {
     /// The posterior mean of the drivers, on their axes once those have been fitted.
     pub mean: Mat<f64>,
-    /// A draw from the posterior, likewise.
-    pub draw: Mat<f64>,
-    /// What the decoder's mean is linear in, at the draw: the drivers, its hidden units, and 1.
+    /// A draw from the posterior likewise, or the mean again. The rest is at these values.
+    pub drivers: Mat<f64>,
+    pub levers: Mat<f64>,
+    /// What the decoder's mean is linear in: the drivers at each delay, its hidden units, and 1.
     pub features: Mat<f64>,
-    /// The decoder's mean at the posterior mean.
+    /// The mean and the variance of each residual of the structure.
     pub explained: Mat<f64>,
+    pub variances: Mat<f64>,
 }
 
-pub(super) fn infer(weights: &Weights, y: MatRef<f64>, rng: Rng) -> Result<Inference> {
-    let (graph, chunk) = (Graph::new(), y.nrows().clamp(1, 2048));
-    let (parameters, step) = (Parameters::new(&graph, weights), Adam::step(&graph));
-    let posterior = Posterior::new(
-        &parameters,
-        graph.variable("y", [1, y.ncols(), chunk + 2 * CONTEXT]),
-        1,
-        &mut Noise::new(step, rng),
-    );
+impl Inference {
+    pub fn scene<'a>(&'a self, data: &'a Standardised) -> Scene<'a> {
+        Scene { data, levers: self.levers.as_ref() }
+    }
+
+    pub fn expectation(&self) -> Expectation<'_> {
+        Expectation { levers: self.levers.as_ref(), means: self.explained.as_ref(), variances: self.variances.as_ref() }
+    }
+}
+
+/// Draws the drivers if there is an `rng`.
+pub(super) fn infer(
+    data: &Standardised,
+    structure: &Structure,
+    weights: &Weights,
+    rng: Option<Rng>,
+) -> Result<Inference> {
+    let Some(shapes) = Shapes::of(weights) else {
+        let [mean, drivers, levers] = [(); 3].map(|()| Mat::zeros(data.steps(), 0));
+        let [features, explained, variances] = [(1, 1.0), (data.variables(), 0.0), (data.variables(), 1.0)]
+            .map(|(columns, value)| Mat::full(data.steps(), columns, value));
+        return Ok(Inference { mean, drivers, levers, features, explained, variances });
+    };
+    let (y, before) = (structure.residuals(Scene::without_drivers(data)), shapes.context() + shapes.delay);
+    let padding = Padding::new(data, before, shapes.context());
+    let chunk = (padding.steps.len() - before - shapes.context()).min(2048);
+    let (graph, window) = (Graph::new(), [1, y.ncols(), before + chunk + shapes.context()]);
+    let (parameters, step, draws) = (Parameters::new(&graph, weights), Adam::step(&graph), rng.is_some());
+    let noise = &mut Noise::new(step, rng.unwrap_or(Rng::new(0)));
+    let posterior = Posterior::new(&parameters, shapes, graph.variable("y", window), 1, noise);
+    let z = network::lagged(if draws { posterior.draw } else { posterior.mean }, 1, shapes.delay, chunk);
     let on_axes = |z| if axes::are_fitted(&parameters) { axes::apply(&parameters, z, Map::Bent) } else { z };
-    let hidden = Shortcut::new(&parameters, "decoder", posterior.draw).hidden;
-    let features = posterior.draw.concat(1, &[hidden, graph.fill(1.0, [1, 1, chunk])]);
-    let explained = Shortcut::new(&parameters, "decoder", posterior.mean).direct;
+    let delayed = z[0].concat(1, &z[1..]);
+    let decoded = Shortcut::new(&parameters, "decoder", delayed);
     let outputs = [
-        ("mean", on_axes(posterior.mean)),
-        ("draw", on_axes(posterior.draw)),
-        ("features", features),
-        ("explained", explained),
+        on_axes(posterior.mean.columns(shapes.delay..shapes.delay + chunk)),
+        on_axes(z[0]),
+        modulation::levers(z[0]),
+        delayed.concat(1, &[decoded.hidden, graph.fill(1.0, [1, 1, chunk])]),
+        decoded.direct,
+        noise::variance(decoded.rest()),
     ];
-    outputs.iter().for_each(|&(name, value)| graph.output(name, value));
+    outputs.iter().enumerate().for_each(|(index, &value)| graph.output(&index.to_string(), value));
     graph.assign(step, step + 1.0);
 
     let mut backend = Cpu::new(&graph.finish()?);
-    let mut results = outputs.map(|(_, value)| Mat::zeros(y.nrows(), value.shape()[1]));
-    for start in (0..y.nrows()).step_by(chunk) {
-        let padded = Array::from_fn([1, y.ncols(), chunk + 2 * CONTEXT], |[_, i, t]| {
-            y[((start + t).saturating_sub(CONTEXT).min(y.nrows() - 1), i)]
-        });
-        backend.write("y", &padded.values)?;
+    let (mut results, mut done) = (outputs.map(|value| Mat::zeros(y.nrows(), value.shape()[1])), 0);
+    while let Some(&first) = padding.places.get(done) {
+        let places = &padding.places[done..padding.places.partition_point(|&place| place < first + chunk)];
+        let step_at = |offset: usize| padding.steps[(first - before + offset).min(padding.steps.len() - 1)];
+        backend.write("y", &Array::from_fn(window, |[_, i, offset]| y[(step_at(offset), i)]).values)?;
         backend.run(1)?;
-        for ((name, _), result) in outputs.iter().zip(&mut results) {
-            for (column, values) in backend.read(name)?.chunks(chunk).enumerate() {
-                result.col_as_slice_mut(column)[start..]
-                    .iter_mut()
-                    .zip(values)
-                    .for_each(|(place, &value)| *place = f64::from(value));
+        for (index, result) in results.iter_mut().enumerate() {
+            for (column, values) in backend.read(&index.to_string())?.chunks(chunk).enumerate() {
+                let targets = result.col_as_slice_mut(column)[done..].iter_mut();
+                targets.zip(places).for_each(|(target, place)| *target = f64::from(values[place - first]));
             }
         }
+        done += places.len();
     }
-    let [mean, draw, features, explained] = results;
-    Ok(Inference { mean, draw, features, explained })
+    let [mean, drivers, levers, features, explained, variances] = results;
+    Ok(Inference { mean, drivers, levers, features, explained, variances })
 }

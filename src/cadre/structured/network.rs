@@ -6,34 +6,51 @@
 //! A batch is several windows of consecutive steps. Column `step * windows + window` holds one step of one window, so
 //! a shift in time is a range of columns.
 
-use super::{axes, relaxed, tails};
+use super::{axes, modulation, noise, relaxed};
 use crate::base::random::Rng;
 use crate::graph::Tensor;
 use crate::nn::{Array, Noise, Parameters, Shortcut, Weights, standard_log_density};
 
-/// The posterior of a step reads this many steps on either side (Theorem 1 needs the neighbours).
-pub(super) const CONTEXT: usize = 2;
 const WIDTH: usize = 32;
-/// The least variance of the noise at any step, as a share of its mean variance.
-pub(super) const MIN_VARIANCE: f64 = 0.003;
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Sizes {
-    pub observed: usize,
+pub(super) struct Shapes {
     pub latents: usize,
-    /// Of the edges.
-    pub lags: usize,
-    pub latent_lags: usize,
+    /// How many steps the drivers go on acting for.
+    pub delay: usize,
 }
 
-pub(super) fn initial_weights(sizes: Sizes, rng: &mut Rng) -> Weights {
-    let Sizes { observed, latents: k, latent_lags, .. } = sizes;
-    let mut weights = Weights::new();
-    Shortcut::initialise(&mut weights, "frame", 1, [observed, WIDTH, 2 * k], k, rng);
-    Shortcut::initialise(&mut weights, "posterior", 1, [2 * k * (2 * CONTEXT + 1), WIDTH, 2 * k + 2 * k * k], k, rng);
-    Shortcut::initialise(&mut weights, "decoder", 1, [k, WIDTH, 2 * observed], observed, rng);
+impl Shapes {
+    /// Nothing if there are no drivers.
+    pub fn of(weights: &Weights) -> Option<Shapes> {
+        let (latents, delayed) = (weights.get("posterior.linear")?.shape[1], weights.get("decoder.linear")?.shape[2]);
+        Some(Shapes { latents, delay: delayed.checked_div(latents)?.checked_sub(1)? })
+    }
+
+    /// The posterior of a step reads this many steps on either side: Theorem 1 needs the neighbours, and a driver may
+    /// show only after its delay.
+    pub fn context(self) -> usize {
+        (self.delay + 1).max(2)
+    }
+
+    /// The drivers at all delays.
+    pub fn delayed(self) -> usize {
+        self.latents * (self.delay + 1)
+    }
+
+    /// The numbers that each step is reduced to: an estimate of the drivers at each delay, and as many others as drivers.
+    pub fn summary(self) -> usize {
+        self.delayed() + self.latents
+    }
+}
+
+pub(super) fn initial_weights(observed: usize, shapes: Shapes, latent_lags: usize, rng: &mut Rng) -> Weights {
+    let (k, mut weights) = (shapes.latents, noise::initial_weights(observed));
+    let window = shapes.summary() * (2 * shapes.context() + 1);
+    Shortcut::initialise(&mut weights, "frame", 1, [observed, WIDTH, shapes.summary()], shapes.delayed(), rng);
+    Shortcut::initialise(&mut weights, "posterior", 1, [window, WIDTH, 2 * k + 2 * k * k], k, rng);
+    Shortcut::initialise(&mut weights, "decoder", 1, [shapes.delayed(), WIDTH, 2 * observed], observed, rng);
     Shortcut::initialise(&mut weights, "prior", 1, [k * latent_lags, WIDTH, 2 * k], k, rng);
-    weights.insert("tails".into(), Array::from_fn([1, observed, 1], |_| tails::START));
     weights.insert("prior.mixing".into(), Array::from_fn([1, k, k], |[_, i, j]| f64::from(i == j)));
     weights
 }
@@ -41,6 +58,11 @@ pub(super) fn initial_weights(sizes: Sizes, rng: &mut Rng) -> Weights {
 /// `length` steps of every window, from step `start` on.
 fn steps(tensor: Tensor, windows: usize, start: usize, length: usize) -> Tensor {
     tensor.columns(start * windows..(start + length) * windows)
+}
+
+/// The last `length` steps of every window, then the same one step earlier, and so on.
+pub(super) fn lagged(tensor: Tensor, windows: usize, lags: usize, length: usize) -> Vec<Tensor> {
+    (0..=lags).map(|lag| steps(tensor, windows, tensor.shape()[2] / windows - length - lag, length)).collect()
 }
 
 /// A draw is `mean + L₀ ξ(t) + L₁ ξ(t - 1)` with `L₀` triangular, so it is correlated in time while its entropy is
@@ -52,13 +74,19 @@ pub(super) struct Posterior<'g> {
 }
 
 impl<'g> Posterior<'g> {
-    /// The result is [`CONTEXT`] steps shorter than `y` at either end.
-    pub fn new(parameters: &Parameters<'g>, y: Tensor<'g>, windows: usize, noise: &mut Noise<'g>) -> Self {
+    /// The result is [`Shapes::context`] steps shorter than `y` at either end.
+    pub fn new(
+        parameters: &Parameters<'g>,
+        shapes: Shapes,
+        y: Tensor<'g>,
+        windows: usize,
+        noise: &mut Noise<'g>,
+    ) -> Self {
         // Each step is first reduced to a few numbers, so that reading five steps costs little more than one.
         let frame = Shortcut::new(parameters, "frame", y * parameters.fixed("frame.scale"));
-        let (k, length) = (frame.direct.shape()[1], y.shape()[2] / windows - 2 * CONTEXT);
+        let (k, length) = (shapes.latents, y.shape()[2] / windows - 2 * shapes.context());
         let summary = frame.direct.concat(1, &[frame.rest()]);
-        let shifts: Vec<_> = (0..=2 * CONTEXT).map(|start| steps(summary, windows, start, length)).collect();
+        let shifts: Vec<_> = (0..=2 * shapes.context()).map(|start| steps(summary, windows, start, length)).collect();
         let output = Shortcut::new(parameters, "posterior", shifts[0].concat(1, &shifts[1..]));
 
         let (xi, columns) = (noise.normal([1, k, (length + 1) * windows]), length * windows);
@@ -75,45 +103,51 @@ impl<'g> Posterior<'g> {
 /// Windows of a series.
 pub(super) struct Batch<'g> {
     pub windows: usize,
-    /// With its context at either end. The first `latent_lags` steps between those only serve as the past of the
-    /// others, which are the ones that count.
+    /// With its context at either end. The first few steps between those only serve as the past of the others,
+    /// which are the ones that count.
     pub y: Tensor<'g>,
     /// For the steps that count: zero after a gap or a seam, and 1 on average. It weighs the whole bound, since an
     /// encoder that had to serve steps without a likelihood too would blur all of them.
     pub weights: Tensor<'g>,
     /// For the steps that count: the lagged columns of the design, if it has any.
     pub past: Option<Tensor<'g>>,
+    /// If any edge is modulated: its cause at the steps that count, and [`modulation::targets`].
+    pub modulated: Option<[Tensor<'g>; 2]>,
 }
 
 /// The negative bound on a step's log likelihood (without the constant `observed · ln √2π`), averaged over the
 /// batch, plus any penalties.
 pub(super) fn loss<'g>(
     parameters: &Parameters<'g>,
-    sizes: Sizes,
+    shapes: Shapes,
+    latent_lags: usize,
     batch: Batch<'g>,
     noise: &mut Noise<'g>,
 ) -> Tensor<'g> {
-    let Batch { windows, y, weights, past } = batch;
-    let (lags, length) = (sizes.latent_lags, weights.shape()[2] / windows);
-    let posterior = Posterior::new(parameters, y, windows, noise);
-    let z: Vec<_> = (0..=lags).map(|lag| steps(posterior.draw, windows, lags - lag, length)).collect();
+    let Batch { windows, y, weights, past, modulated } = batch;
+    let (reach, length) = (latent_lags.max(shapes.delay), weights.shape()[2] / windows);
+    let posterior = Posterior::new(parameters, shapes, y, windows, noise);
+    let z = lagged(posterior.draw, windows, reach, length);
 
-    let decoded = Shortcut::new(parameters, "decoder", z[0]);
-    let variance = (decoded.rest() * 2.0).exp() + MIN_VARIANCE;
-    let error = steps(y, windows, CONTEXT + lags, length) - decoded.direct;
+    let delayed = z[0].concat(1, &z[1..=shapes.delay]);
+    let decoded = Shortcut::new(parameters, "decoder", delayed);
+    let mut error = steps(y, windows, shapes.context() + reach, length) - decoded.direct;
+    if let Some([causes, targets]) = modulated {
+        error = error - targets.matmul(causes * parameters.get(modulation::WEIGHTS).matmul(modulation::levers(z[0])));
+    }
     let zero = y.graph().number(0.0);
     let [error, log_det, edge_penalty] =
-        if relaxed::is_on(parameters) { relaxed::apply(parameters, error, past, z[0]) } else { [error, zero, zero] };
-    let misfit = tails::misfit(error.square(), variance, parameters.get("tails")).sum_along(1) - log_det;
+        if relaxed::is_on(parameters) { relaxed::apply(parameters, error, past, delayed) } else { [error, zero, zero] };
+    let misfit = noise::misfit(parameters, error, decoded.rest()).sum_along(1) - log_det;
 
     let (log_prior, penalty) = if axes::are_fitted(parameters) {
-        axes::log_density(parameters, &z, axes::Map::Bent)
+        axes::log_density(parameters, &z[..=latent_lags], axes::Map::Bent)
     } else {
-        let (predicted, mixing) =
-            (Shortcut::new(parameters, "prior", z[1].concat(1, &z[2..])), parameters.get("prior.mixing"));
+        let predicted = Shortcut::new(parameters, "prior", z[1].concat(1, &z[2..=latent_lags]));
+        let mixing = parameters.get("prior.mixing");
         let innovation = mixing.matmul(z[0] - predicted.direct) * (-predicted.rest()).exp();
         ((standard_log_density(innovation) - predicted.rest()).sum_along(1) + mixing.log_det(), zero)
     };
-    let entropy = steps(posterior.log_scale, windows, lags, length).sum_along(1) + 0.5 * sizes.latents as f64;
+    let entropy = steps(posterior.log_scale, windows, reach, length).sum_along(1) + 0.5 * shapes.latents as f64;
     ((misfit - log_prior - entropy) * weights).mean() + penalty + edge_penalty
 }

@@ -10,10 +10,11 @@
 
 use super::descent::log_penalty;
 use crate::base::Result;
-use crate::cadre::search::Structure;
+use crate::cadre::search::Rules;
+use crate::cadre::structure::Structure;
 use crate::graph::Tensor;
 use crate::linalg::dense::{column_scales, regress};
-use crate::nn::structure::{off_diagonal, polynomial_acyclicity};
+use crate::nn::structure::polynomial_acyclicity;
 use crate::nn::{Array, Parameters, Weights};
 use faer::{Mat, MatRef};
 
@@ -31,7 +32,13 @@ pub(super) fn remove(weights: &mut Weights) {
 }
 
 /// Starts at the weights of `structure`. `past` has the lagged columns of the design, and `z` the drivers at the same steps.
-pub(super) fn initial_weights(structure: &Structure, past: MatRef<f64>, z: MatRef<f64>) -> Result<Weights> {
+pub(super) fn initial_weights(
+    structure: &Structure,
+    rules: Rules,
+    thrift: f64,
+    past: MatRef<f64>,
+    z: MatRef<f64>,
+) -> Result<Weights> {
     let (variables, lagged) = (structure.order.len(), past.ncols());
     let noise_sd: Vec<f64> = structure.equations.iter().map(|equation| equation.variance.sqrt()).collect();
     let (mut graph, mut mixing) = (Mat::zeros(variables, variables + lagged), Mat::<f64>::zeros(variables, variables));
@@ -59,7 +66,9 @@ pub(super) fn initial_weights(structure: &Structure, past: MatRef<f64>, z: MatRe
         for name in [name, &format!("{name}.start")] {
             add(name, variables, columns, &|i, j| graph[(i, first + j)] * sd[first + j] / noise_sd[i]);
         }
+        add(&format!("{name}.allowed"), variables, columns, &|i, j| f64::from(rules.allows(first + j, i)));
     }
+    add("thrift", 1, 1, &|_, _| thrift);
     add("mixing", variables, variables, &|i, j| mixing[(i, j)] / sd[i]);
     add("unit", variables, variables, &|i, j| noise_sd[i] / sd[j]);
     add("past.slopes", lagged, z.ncols(), &|i, k| slopes[(k, i)]);
@@ -79,15 +88,16 @@ pub(super) fn apply<'g>(
         |name: &str| parameters.get(&format!("{PREFIX}{name}")),
         |name: &str| parameters.fixed(&format!("{PREFIX}{name}")),
     );
-    let b = off_diagonal(free("same_step"));
+    let b = free("same_step") * fixed("same_step.allowed");
     let log_det = (parameters.graph().identity(b.shape()[1]) - b * fixed("unit")).log_det();
     // The tanh keeps a very strong edge from making the polynomial overflow.
-    let mut penalty = log_penalty(b.abs()) + polynomial_acyclicity(b.tanh()) * ACYCLICITY;
+    let mut penalty = log_penalty(b.abs()) * fixed("thrift") + polynomial_acyclicity(b.tanh()) * ACYCLICITY;
     let mut noise = noise - (b - fixed("same_step.start")).matmul(fixed("mixing").matmul(noise));
     if let Some(past) = past {
         let unexplained = (past - fixed("past.slopes").matmul(z)) * fixed("past.scale");
-        noise = noise - (free("lagged") - fixed("lagged.start")).matmul(unexplained);
-        penalty = penalty + log_penalty(free("lagged").abs());
+        let lagged = free("lagged") * fixed("lagged.allowed");
+        noise = noise - (lagged - fixed("lagged.start")).matmul(unexplained);
+        penalty = penalty + log_penalty(lagged.abs()) * fixed("thrift");
     }
     [noise, log_det, penalty]
 }

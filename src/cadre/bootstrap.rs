@@ -1,0 +1,110 @@
+//! The moving-block bootstrap: how often each edge is found again in a resampled series, and with what weights.
+
+use crate::base::random::Rng;
+use crate::base::{Progress, Result};
+use crate::data::{Edge, Standardised};
+use rayon::prelude::*;
+use std::collections::BTreeSet;
+
+pub(super) const MAX_REPLICATES: usize = 10_000;
+/// The share of the weights that lies beyond either end of an interval.
+const TAIL: f64 = 0.025;
+
+/// What the replicates of a bootstrap say of one edge.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Confidence {
+    /// As in the fit; or, if that lacks it, oriented and with its median weight.
+    pub edge: Edge,
+    /// The share of the replicates that have the edge. One that cannot tell its direction counts half. For a link that
+    /// is itself unoriented, either direction counts in full.
+    pub frequency: f64,
+    /// The middle 95% of its weights in the replicates that have it, in the data's units; NaN if none does.
+    pub interval: [f64; 2],
+}
+
+/// The edges of each of `count` replicates. `refit` is given the resampled steps, in order and with repeats.
+pub(super) fn replicates(
+    data: &Standardised,
+    steps: &[usize],
+    count: usize,
+    (rng, progress): (&mut Rng, Progress),
+    refit: impl Fn(Vec<usize>, &mut Rng, Progress) -> Result<Vec<Edge>> + Sync,
+) -> Result<Vec<Vec<Edge>>> {
+    let (block, done) = (block_length(data, steps.len()), std::sync::atomic::AtomicUsize::new(0));
+    let replicate = |mut rng: Rng| {
+        let share = done.fetch_add(1, std::sync::atomic::Ordering::Relaxed) as f64 / count as f64;
+        progress.slot(&rng).remember(|| {
+            // Blocks wrap round, so that every step is equally likely.
+            let starts = Vec::from_iter((0..steps.len().div_ceil(block)).map(|_| rng.below(steps.len())));
+            let mut drawn =
+                Vec::from_iter((0..steps.len()).map(|at| steps[(starts[at / block] + at % block) % steps.len()]));
+            drawn.sort_unstable();
+            refit(drawn, &mut rng, progress.part(share, share).keeping_nothing())
+        })
+    };
+    Vec::from_iter((0..count).map(|_| rng.split())).into_par_iter().map(replicate).collect()
+}
+
+/// Carlstein's rule for an autoregression with the data's mean memory, but short enough for twenty blocks.
+fn block_length(data: &Standardised, steps: usize) -> usize {
+    let (values, pairs) = (&data.values, data.steps() - 1);
+    let products =
+        (0..data.variables()).map(|i| values.col(i).subrows(0, pairs).transpose() * values.col(i).subrows(1, pairs));
+    let memory = (products.map(f64::abs).sum::<f64>() / (pairs * data.variables()) as f64).min(0.999);
+    let length = (steps as f64 * (2.0 * memory / (1.0 - memory * memory)).powi(2)).cbrt();
+    (length.round() as usize).min(steps / 20).max(1)
+}
+
+/// For each edge of the fit, in order, and then for each other that some replicate has, commonest first.
+pub(super) fn summarise(fitted: &[Edge], replicates: &[Vec<Edge>]) -> Vec<Confidence> {
+    let key = |edge: &Edge| (edge.lag, edge.cause, edge.effect);
+    let mut all = replicates.concat();
+    all.sort_by(|a, b| key(a).cmp(&key(b)).then(a.weight.total_cmp(&b.weight)));
+    let found =
+        |wanted| &all[all.partition_point(|edge| key(edge) < wanted)..all.partition_point(|edge| key(edge) <= wanted)];
+    let confidence = |edge: Edge| {
+        let (same, reversed) =
+            (found(key(&edge)), if edge.lag == 0 { found((0, edge.effect, edge.cause)) } else { &[] });
+        let unoriented = |edges: &[Edge]| edges.iter().filter(|edge| !edge.oriented).count() as f64;
+        let count = same.len() as f64
+            + if edge.oriented { 0.5 * (unoriented(reversed) - unoriented(same)) } else { reversed.len() as f64 };
+        // The k-th smallest of n values has, on average, the share k / (n + 1) below it.
+        let outer = ((TAIL * (same.len() + 1) as f64) as usize).saturating_sub(1);
+        let ends = [same.get(outer), same.iter().rev().nth(outer)];
+        let interval = ends.map(|end| end.map_or(f64::NAN, |edge| edge.weight));
+        Confidence { edge, frequency: count / replicates.len() as f64, interval }
+    };
+
+    let links = fitted.iter().filter(|edge| !edge.oriented).map(|edge| (0, edge.effect, edge.cause));
+    let known = BTreeSet::from_iter(fitted.iter().map(key).chain(links));
+    let others = all.chunk_by(|a, b| key(a) == key(b)).filter(|same| !known.contains(&key(&same[0])));
+    let mut others = Vec::from_iter(others.map(|same| confidence(Edge { oriented: true, ..same[same.len() / 2] })));
+    others.sort_by(|a, b| b.frequency.total_cmp(&a.frequency));
+    fitted.iter().copied().map(confidence).chain(others).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn frequencies_weigh_directions() {
+        let edge = |cause, effect, weight, oriented| Edge {
+            cause,
+            effect,
+            lag: 0,
+            weight,
+            standardised_weight: weight,
+            oriented,
+        };
+        let replicates = [
+            vec![edge(0, 1, 0.5, true), edge(2, 3, 1.0, true)],
+            vec![edge(0, 1, 0.7, false), edge(3, 2, 2.0, true)],
+            vec![edge(1, 0, 0.1, false)],
+            vec![edge(1, 0, 0.2, true), edge(2, 3, 3.0, false)],
+        ];
+        let found = summarise(&[edge(0, 1, 0.6, true), edge(2, 3, 1.5, false)], &replicates);
+        let found = Vec::from_iter(found.iter().map(|found| (found.edge.cause, found.frequency, found.interval)));
+        assert_eq!(found, [(0, 0.5, [0.5, 0.7]), (2, 0.75, [1.0, 3.0]), (1, 0.5, [0.1, 0.2])]);
+    }
+}

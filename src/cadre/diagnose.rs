@@ -1,0 +1,102 @@
+//! Checks a fit's drivers and noise terms against what the model assumes of them.
+
+use super::{Estimate, Hidden, Problem};
+use crate::data::{Series, Warning, list_names};
+
+/// Noise is checked for memory up to this lag, which covers the seasons of monthly data and the days of hourly.
+const LONGEST_LAG: usize = 24;
+/// An autocorrelation of noise that matters, if it is also five standard errors from zero.
+const NOISE_MEMORY: f64 = 0.25;
+/// Statistics of absent edges that are this much larger than chance are not from the error of the drivers' estimate.
+const NOISE_INFLATION: f64 = 4.0;
+/// A driver wanders if it has this autocorrelation over a twentieth of the series, and forgets if it has less than the
+/// second over one step.
+const DRIVER_MEMORY: [f64; 2] = [0.5, 0.1];
+const FEW_VALUES: usize = 5;
+/// A long series is checked on its first this many steps.
+const MAX_STEPS: usize = 100_000;
+
+/// A column with mean 0 and variance 1, and zeros for its gaps.
+fn standardised(values: impl Iterator<Item = f64>) -> Vec<f64> {
+    let values = Vec::from_iter(values.take(MAX_STEPS));
+    let present = values.iter().filter(|value| !value.is_nan());
+    let (count, unit) =
+        (present.clone().count() as f64, present.clone().fold(0.0, |largest, value| value.abs().max(largest)));
+    let mean = present.clone().map(|value| value / unit).sum::<f64>() / count;
+    let sd = (present.map(|value| (value / unit - mean).powi(2)).sum::<f64>() / count).sqrt();
+    values
+        .iter()
+        .map(|value| (value / unit - mean) / sd)
+        .map(|value| if value.is_finite() { value } else { 0.0 })
+        .collect()
+}
+
+pub(super) fn warnings(series: &Series, problem: &Problem, estimate: &Estimate, hidden: &Hidden) -> Vec<Warning> {
+    let history = &problem.data.history;
+    let memory = |values: &[f64], lag: usize| {
+        let products =
+            (lag..values.len()).filter(|&step| history[step] >= lag).map(|step| values[step] * values[step - lag]);
+        products.sum::<f64>() / values.len() as f64
+    };
+    let named = |series: &Series, applies: &dyn Fn(&[f64]) -> bool| {
+        let columns = series.names().iter().enumerate().filter(|_| problem.rules().in_time);
+        Vec::from_iter(
+            columns.filter(|&(at, _)| applies(&standardised(series.column(at)))).map(|(_, name)| name.clone()),
+        )
+    };
+    let warning = |code, names: Vec<String>, before: &str, after: &str| {
+        (!names.is_empty()).then(|| Warning::new(code, format!("{before} {}. {after}", list_names(&names))))
+    };
+
+    let limit = NOISE_MEMORY.max(5.0 / (series.steps() as f64).sqrt());
+    let remembering = named(&hidden.sources, &|noise| (1..=LONGEST_LAG).any(|lag| memory(noise, lag).abs() > limit));
+    let wandering = named(&hidden.drivers, &|driver| memory(driver, driver.len() / 20) > DRIVER_MEMORY[0]);
+    let mut forgetting =
+        named(&hidden.drivers, &|driver| (1..=2).all(|lag| memory(driver, lag).abs() < DRIVER_MEMORY[1]));
+    forgetting.retain(|_| hidden.drivers.names().len() > 1);
+    let has_few_values = |&position: &usize| {
+        let mut seen = Vec::new();
+        series.column(position).filter(|value| !value.is_nan()).all(|value| {
+            seen.extend((!seen.contains(&value)).then_some(value));
+            seen.len() <= FEW_VALUES
+        })
+    };
+    let mut discrete = Vec::from_iter(problem.data.positions.iter().copied().filter(has_few_values));
+    discrete.sort_unstable();
+    let inflation = estimate.inflation.same_step.max(estimate.inflation.lagged);
+    [
+        warning(
+            "noise-has-memory",
+            remembering,
+            "The model takes noise to be fresh at every step, but it is autocorrelated for",
+            "A cycle, a trend or a longer lag is missing, and edges may stand in for it. Remove cycles and trends, or give more lags.",
+        ),
+        (inflation > NOISE_INFLATION).then(|| {
+            let message = format!(
+                "The model takes noise terms to be independent, but their squared correlations are {inflation:.0} times what chance gives. Edges had to stand out from that, so weak ones may be missing, and some may be shared causes that the drivers missed."
+            );
+            Warning::new("noise-correlated", message)
+        }),
+        warning(
+            "drivers-wander",
+            wandering,
+            "The model takes drivers to be stationary, but the series is too short to show that for",
+            "A trend or a random walk can pass for a driver, and its edges are unsure.",
+        ),
+        warning(
+            "drivers-without-memory",
+            forgetting,
+            "Drivers are told apart by their dynamics, but there are hardly any in",
+            "These may be mixtures of the true drivers.",
+        ),
+        warning(
+            "few-values",
+            discrete.into_iter().map(|position| series.names()[position].clone()).collect(),
+            &format!("The model is for continuous variables, but there are at most {FEW_VALUES} different values in"),
+            "The directions of their edges are unsure.",
+        ),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
+}

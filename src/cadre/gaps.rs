@@ -1,0 +1,120 @@
+//! Missing values are integrated out of the likelihood, by stochastic expectation-maximisation: each is drawn from what
+//! the model makes of all the others, the model is fitted again, and so on. No draw reaches a result.
+
+use super::linear::{Design, Dynamics};
+use super::structure::{Scene, Structure};
+use crate::base::Result;
+use crate::base::random::Rng;
+use crate::data::Standardised;
+use crate::linalg::dense::with_ridge;
+use faer::{Mat, MatRef};
+
+/// Refits of the dense model, and passes over the gaps under each model.
+const ROUNDS: usize = 5;
+const SWEEPS: usize = 3;
+
+/// An error that a variable enters: that of an equation, some steps later.
+#[derive(Clone, Copy)]
+struct Reach {
+    equation: usize,
+    lag: usize,
+}
+
+/// Gibbs sampling, for errors that are independent Gaussians and locally linear in the data.
+struct Sampler<'a> {
+    /// Equations by steps.
+    errors: Mat<f64>,
+    /// Of the errors, as steps by equations; 1 if there are none.
+    variances: Option<MatRef<'a, f64>>,
+    /// For each variable.
+    reaches: Vec<Vec<Reach>>,
+}
+
+impl Sampler<'_> {
+    /// The gaps' new values, and their entropy up to a constant. `slope` is that of an error, at its step, in a variable.
+    /// Without `rng`, each value goes to its conditional mean.
+    fn run(
+        mut self,
+        data: &Standardised,
+        slope: impl Fn(usize, Reach, usize) -> f64,
+        mut rng: Option<&mut Rng>,
+    ) -> (Vec<f64>, f64) {
+        let (mut values, mut entropy, mut terms) =
+            (Vec::from_iter(data.gaps.iter().map(|&gap| data.values[gap])), 0.0, Vec::new());
+        for _ in 0..SWEEPS {
+            entropy = 0.0;
+            for (&(step, variable), value) in data.gaps.iter().zip(&mut values) {
+                let is_reached =
+                    |reach: &&Reach| data.history.get(step + reach.lag).is_some_and(|&history| history >= reach.lag);
+                let reaches = self.reaches[variable].iter().filter(is_reached);
+                terms.clear();
+                terms.extend(
+                    reaches.map(|&reach| (reach.equation, step + reach.lag, slope(variable, reach, step + reach.lag))),
+                );
+                let (mut precision, mut pull) = (1e-9, 0.0);
+                for &(equation, step, slope) in &terms {
+                    let weighed = slope / self.variances.map_or(1.0, |variances| variances[(step, equation)]);
+                    (precision, pull) = (precision + weighed * slope, pull - weighed * self.errors[(equation, step)]);
+                }
+                let change = (pull + precision.sqrt() * rng.as_mut().map_or(0.0, |rng| rng.normal())) / precision;
+                terms.iter().for_each(|&(equation, step, slope)| self.errors[(equation, step)] += slope * change);
+                (*value, entropy) = (*value + change, entropy - 0.5 * precision.ln());
+            }
+        }
+        (values, entropy)
+    }
+}
+
+fn fill(data: &mut Standardised, values: Vec<f64>) {
+    data.gaps.iter().zip(values).for_each(|(&gap, value)| data.values[gap] = value);
+}
+
+/// Draws the gaps from a dense autoregression, which favours no graph and no number of drivers.
+pub(super) fn draw_without_structure(data: &mut Standardised, lags: usize, rng: &mut Rng) -> Result<()> {
+    let variables = data.variables();
+    for _ in 0..if data.gaps.is_empty() { 0 } else { ROUNDS } {
+        let design = Design::new(data, lags, data.usable_steps(lags), 1e-8);
+        let scarcity = design.covariance.nrows() as f64 / design.steps.len() as f64;
+        let Dynamics(white) =
+            Dynamics::fit(with_ridge(design.covariance.clone(), scarcity.powi(2)).as_ref(), variables, lags)?;
+        let weights = Mat::from_fn(variables, variables * (lags + 1), |i, j| white[j / variables][(i, j % variables)]);
+        let all =
+            Vec::from_iter((0..=lags).flat_map(|lag| (0..variables).map(move |equation| Reach { equation, lag })));
+        let sampler =
+            Sampler { errors: design.combine(weights.as_ref()), variances: None, reaches: vec![all; variables] };
+        let (values, _) =
+            sampler.run(data, |variable, reach, _| white[reach.lag][(reach.equation, variable)], Some(rng));
+        fill(data, values);
+    }
+    Ok(())
+}
+
+/// What a fitted model says of each residual of its structure, as steps by variables.
+pub(super) struct Expectation<'a> {
+    pub levers: MatRef<'a, f64>,
+    pub means: MatRef<'a, f64>,
+    pub variances: MatRef<'a, f64>,
+}
+
+/// Draws the gaps from a fitted model, or without `rng` moves them toward their expected values. Returns the entropy
+/// of the draws, up to a constant.
+pub(super) fn draw(
+    data: &mut Standardised,
+    structure: &Structure,
+    expected: Expectation,
+    rng: Option<&mut Rng>,
+) -> f64 {
+    let (variables, scene) = (data.variables(), Scene { data, levers: expected.levers });
+    let mut reaches = Vec::from_iter((0..variables).map(|equation| vec![Reach { equation, lag: 0 }]));
+    structure
+        .links()
+        .for_each(|(parent, equation)| reaches[parent % variables].push(Reach { equation, lag: parent / variables }));
+    let slope = |variable: usize, Reach { equation: effect, lag }: Reach, step: usize| {
+        let (equation, column) = (&structure.equations[effect], lag * variables + variable);
+        (if column == effect { 1.0 } else { -equation.slopes(column, scene, &[step])[0] }) / equation.variance.sqrt()
+    };
+    let errors = (structure.residuals(scene) - expected.means).transpose().to_owned();
+    let (values, entropy) = Sampler { errors, variances: Some(expected.variances), reaches }.run(data, slope, rng);
+    fill(data, values);
+    entropy
+}

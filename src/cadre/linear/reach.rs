@@ -1,0 +1,40 @@
+//! Looks for effects at longer lags than a fit has tried.
+
+use super::LinearFit;
+use crate::base::Result;
+use crate::cadre::search::Rules;
+use crate::cadre::structure::Scene;
+use crate::data::Standardised;
+use crate::linalg::dense::{lagged_rows, moments, regress, standardised, take_rows};
+use faer::Mat;
+
+/// The share of one noise term's variance that another must explain, and the chance of that when none does.
+const MIN_EFFECT: f64 = 0.02;
+const FALSE_ALARM: f64 = 0.01;
+
+/// The longest lag, up to `most`, at which one noise term of the fit predicts another; or else the rules' own.
+pub(in crate::cadre) fn longest_lag(fit: &LinearFit, data: &Standardised, rules: Rules, most: usize) -> Result<usize> {
+    if most <= rules.lags {
+        return Ok(rules.lags);
+    }
+    let drivers = lagged_rows(fit.drivers.as_ref(), &Vec::from_iter(0..data.steps()), fit.delay());
+    let residuals = fit.structure.residuals(Scene::without_drivers(data));
+    let noise = standardised((&residuals - &drivers * regress(drivers.as_ref(), residuals.as_ref(), 1e-6)?).as_ref());
+    // Clipped, so that two outliers at some distance are no evidence.
+    let noise =
+        standardised(Mat::from_fn(noise.nrows(), noise.ncols(), |step, i| noise[(step, i)].clamp(-3.0, 3.0)).as_ref());
+
+    let steps = data.usable_steps(most);
+    let tests = (rules.variables * rules.most_neighbours * (most - rules.lags)) as f64;
+    let (least, now) =
+        (MIN_EFFECT.max(2.0 * (tests / FALSE_ALARM).ln() / steps.len() as f64), take_rows(noise.as_ref(), &steps));
+    let matters = |&lag: &usize| {
+        let earlier = take_rows(noise.as_ref(), &Vec::from_iter(steps.iter().map(|step| step - lag)));
+        let correlations = moments(earlier.as_ref(), now.as_ref());
+        let mut pairs = (0..rules.variables).flat_map(|cause| (0..rules.variables).map(move |effect| (cause, effect)));
+        pairs.any(|(cause, effect)| {
+            correlations[(cause, effect)].powi(2) > least && rules.constraints.allows(cause, effect, lag)
+        })
+    };
+    Ok((rules.lags + 1..=most).rev().find(matters).unwrap_or(rules.lags))
+}

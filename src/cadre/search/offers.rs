@@ -1,0 +1,80 @@
+//! Screens every possible bend with a score test, so that the search weighs only those few that have a chance.
+//! Where all edges are linear and constant there are none, and the search costs no more for them.
+
+use super::Rules;
+use super::evidence::Rows;
+use super::prices::Prices;
+use crate::base::Result;
+use crate::cadre::structure::{Kind, Structure};
+use crate::linalg::dense::{moments, standardised, whitener, with_ridge};
+use faer::{Mat, MatRef};
+use rayon::prelude::*;
+
+/// A bend that has no weights yet: its parent and its kind.
+pub(super) type Offer = (usize, Kind);
+
+/// The most bends of one equation, and the most new ones offered to it.
+pub(super) const MAX_BENDS: usize = 12;
+const MAX_NEW: usize = 6;
+/// The share of its price that a bend must promise. The test underrates it, as no other weight can adjust.
+const PROMISE: f64 = 0.3;
+
+/// For each variable, the bends that it has and the most promising others. `residuals` are those of `structure`.
+pub(super) fn screen(
+    rules: Rules,
+    rows: &Rows,
+    prices: &Prices,
+    structure: &Structure,
+    residuals: Mat<f64>,
+) -> Result<Vec<Vec<Offer>>> {
+    let (residuals, latents) = (standardised(residuals.as_ref()), rows.scene.levers.ncols());
+    // The promise of a bend for each of these residuals, beyond what its parent does linearly.
+    let promise = |(parent, kind): Offer, residuals: MatRef<f64>| -> Result<Vec<f64>> {
+        let (mut units, linear) =
+            (rows.given_drivers(kind.units(parent, rows.scene, &rows.steps)), rows.design.subcols(parent, 1));
+        units -= linear * (linear.transpose() * &units * faer::Scale(1.0 / (linear.squared_norm_l2() + 1e-9)));
+        let white = whitener(with_ridge(moments(units.as_ref(), units.as_ref()), 1e-4).as_ref())?;
+        let scale = 0.5 * rows.steps.len() as f64 / prices.of_bend(kind, kind.width(latents));
+        Ok((white * moments(units.as_ref(), residuals))
+            .col_iter()
+            .map(|scores| scale * scores.squared_norm_l2())
+            .collect())
+    };
+
+    let kinds = [
+        (Kind::Curve, rules.nonlinear),
+        (Kind::Drift, rules.varying),
+        (Kind::Modulation, rules.varying && latents > 0),
+    ];
+    let singles = (0..rows.design.ncols())
+        .flat_map(|parent| kinds.iter().filter(|kind| kind.1).map(move |kind| (parent, kind.0)));
+    let of_single = |offer: Offer| {
+        let promises = promise(offer, residuals.as_ref())?.into_iter().enumerate();
+        let worthy = promises.filter(|&(effect, promise)| promise > PROMISE && rules.allows(offer.0, effect));
+        Ok(Vec::from_iter(worthy.map(|(effect, promise)| (effect, offer, promise))))
+    };
+    let of_products = |effect: usize| {
+        let parents = if rules.nonlinear { &structure.equations[effect].parents[..] } else { &[] };
+        let pairs = (0..parents.len()).flat_map(|a| (0..a).map(move |b| (parents[b], Kind::Product(parents[a]))));
+        pairs
+            .map(|offer| Ok((effect, offer, promise(offer, residuals.subcols(effect, 1))?[0])))
+            .collect::<Result<Vec<_>>>()
+    };
+    let found = Vec::from_iter(singles)
+        .into_par_iter()
+        .map(of_single)
+        .chain((0..rules.variables).into_par_iter().map(of_products));
+    let mut found = found.collect::<Result<Vec<_>>>()?.concat();
+    found.sort_by(|a, b| b.2.total_cmp(&a.2));
+
+    let mut offers = vec![Vec::new(); rules.variables];
+    structure.bends().for_each(|(bend, effect)| offers[effect].push((bend.parent, bend.kind)));
+    for (effect, offer, promise) in found {
+        let is_full = offers[effect].len() >= structure.equations[effect].bends.len() + MAX_NEW;
+        if promise > PROMISE && !is_full && !offers[effect].contains(&offer) {
+            offers[effect].push(offer);
+        }
+    }
+    offers.iter_mut().for_each(|offers| offers.sort_unstable());
+    Ok(offers)
+}

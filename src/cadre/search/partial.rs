@@ -1,0 +1,105 @@
+//! What is left of some columns' covariances with a target as, one after another, columns are regressed out.
+
+use faer::Mat;
+
+pub(super) struct Partial<'a> {
+    covariance: &'a Mat<f64>,
+    /// The target is last. Methods take positions in this list.
+    columns: Vec<usize>,
+    variance: Vec<f64>,
+    with_target: Vec<f64>,
+    /// The Cholesky factor of those taken.
+    factors: Vec<Vec<f64>>,
+}
+
+impl<'a> Partial<'a> {
+    pub fn new(covariance: &'a Mat<f64>, columns: &[usize], target: usize) -> Self {
+        let columns = [columns, &[target]].concat();
+        let variance = columns.iter().map(|&column| covariance[(column, column)]).collect();
+        let with_target = columns.iter().map(|&column| covariance[(column, target)]).collect();
+        Partial { covariance, columns, variance, with_target, factors: Vec::new() }
+    }
+
+    fn is_new(&self, at: usize, variance: f64) -> bool {
+        variance > 1e-10 * self.covariance[(self.columns[at], self.columns[at])]
+    }
+
+    fn unexplained(&self) -> f64 {
+        self.variance[self.columns.len() - 1].max(1e-14)
+    }
+
+    pub fn take(&mut self, at: usize) {
+        if !self.is_new(at, self.variance[at]) {
+            return;
+        }
+        let covariances = self.covariance.col_as_slice(self.columns[at]);
+        let mut factor: Vec<f64> = self.columns.iter().map(|&other| covariances[other]).collect();
+        for earlier in &self.factors {
+            factor.iter_mut().zip(earlier).for_each(|(value, part)| *value -= part * earlier[at]);
+        }
+        let scale = self.variance[at].sqrt().recip();
+        factor.iter_mut().for_each(|value| *value *= scale);
+        let of_target = factor[factor.len() - 1];
+        for ((variance, with_target), part) in self.variance.iter_mut().zip(&mut self.with_target).zip(&factor) {
+            *variance -= part * part;
+            *with_target -= part * of_target;
+        }
+        self.variance[at] = 0.0;
+        self.factors.push(factor);
+    }
+
+    /// The share of what is left of the target that one more column would explain.
+    pub fn gain(&self, at: usize) -> f64 {
+        let variance = self.variance[at];
+        if self.is_new(at, variance) { self.with_target[at].powi(2) / variance / self.unexplained() } else { 0.0 }
+    }
+
+    /// The weight that it would get.
+    pub fn slope(&self, at: usize) -> f64 {
+        self.with_target[at] / self.variance[at]
+    }
+
+    /// [`Partial::gain`] for several together.
+    pub fn joint_gain(&self, group: &[usize]) -> f64 {
+        let left = |a: usize, b: usize| {
+            let taken: f64 = self.factors.iter().map(|factor| factor[a] * factor[b]).sum();
+            self.covariance[(self.columns[a], self.columns[b])] - taken
+        };
+        let (size, mut explained) = (group.len(), 0.0);
+        let mut rows = vec![0.0; size * (size + 1)];
+        for (i, (row, &a)) in rows.chunks_mut(size + 1).zip(group).enumerate() {
+            (i..size).for_each(|j| row[j] = left(a, group[j]));
+            row[size] = self.with_target[a];
+        }
+        for (k, &at) in group.iter().enumerate() {
+            let (pivot, right) = (rows[k * (size + 2)], rows[k * (size + 1) + size]);
+            if self.is_new(at, pivot) {
+                explained += right * right / pivot;
+                eliminate_below(&mut rows, size, k);
+            }
+        }
+        explained / self.unexplained()
+    }
+}
+
+/// One step of Gaussian elimination on the upper triangle of `size` symmetric equations, whose rows end with their
+/// right-hand side.
+fn eliminate_below(rows: &mut [f64], size: usize, k: usize) {
+    let (done, rest) = rows.split_at_mut((k + 1) * (size + 1));
+    let pivot = &done[k * (size + 1)..];
+    for (i, row) in (k + 1..size).zip(rest.chunks_mut(size + 1)) {
+        let factor = pivot[i] / pivot[k];
+        row[i..].iter_mut().zip(&pivot[i..]).for_each(|(value, above)| *value -= factor * above);
+    }
+}
+
+/// Solves positive definite equations in that form. A search solves millions of these, of two or three unknowns, where
+/// a library call would be nearly all overhead.
+pub(super) fn solve_small(rows: &mut [f64], solution: &mut [f64]) {
+    let size = solution.len();
+    (0..size).for_each(|k| eliminate_below(rows, size, k));
+    for k in (0..size).rev() {
+        let row = &rows[k * (size + 1)..][..size + 1];
+        solution[k] = (row[size] - (k + 1..size).map(|j| row[j] * solution[j]).sum::<f64>()) / row[k];
+    }
+}

@@ -1,0 +1,156 @@
+//! What each term of an equation must add to the log likelihood.
+//!
+//! A parent pays for its weight, as in BIC, and for being picked out of all the possible ones. The second part follows
+//! from how many of its class the graph has so far, so a first edge must be beyond doubt, while in a graph with many
+//! the next one is believed more readily.
+
+use super::Rules;
+use crate::cadre::structure::{Kind, Structure};
+use crate::linalg::dense::{lagged_rows, moments};
+use faer::MatRef;
+
+/// The share of a variable's unexplained variance that a term must explain, however long the series. Below it,
+/// small faults of the model would pass for edges.
+const MIN_EFFECT: f64 = 0.01;
+/// It is this many times more given drivers, which were drawn from the same rows and are never quite right.
+const DRAWN_DRIVERS: f64 = 2.0;
+/// The median of χ² with one degree of freedom, and the standard error of its logarithm for one value.
+const NULL_MEDIAN: [f64; 2] = [0.455, 2.33];
+
+#[derive(Clone, Copy)]
+enum Class {
+    SameStep,
+    Lagged,
+    OwnPast,
+}
+
+impl Class {
+    fn of(column: usize, effect: usize, variables: usize) -> Class {
+        match () {
+            _ if column < variables => Class::SameStep,
+            _ if column % variables == effect => Class::OwnPast,
+            _ => Class::Lagged,
+        }
+    }
+}
+
+/// How much larger than chance the test statistics of absent edges are, typically. It is 1 when the model is right.
+/// Where it is not, an edge must stand out from those, or everything that the model misses would turn into edges.
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+pub(in crate::cadre) struct Inflation {
+    pub same_step: f64,
+    pub lagged: f64,
+}
+
+impl Inflation {
+    pub const NONE: Inflation = Inflation { same_step: 1.0, lagged: 1.0 };
+
+    /// From the correlations of `noise`, the scaled residuals of `structure`, over these steps.
+    pub(super) fn new(structure: &Structure, rules: Rules, noise: MatRef<f64>, steps: &[usize]) -> Self {
+        let (variables, mut same_step, mut lagged) = (rules.variables, Vec::new(), Vec::new());
+        let design = lagged_rows(noise, steps, structure.longest_lag().min(1));
+        let correlations = moments(design.as_ref(), design.subcols(0, variables));
+        let is_linked = |parent: usize, effect: usize| structure.equations[effect].parents.contains(&parent);
+        for (column, effect) in
+            (0..variables).flat_map(|effect| (0..design.ncols()).map(move |column| (column, effect)))
+        {
+            if rules.allows(column, effect) && !is_linked(column, effect) {
+                let statistic = steps.len() as f64 * correlations[(column, effect)].powi(2);
+                match Class::of(column, effect, variables) {
+                    Class::SameStep if column < effect && !is_linked(effect, column) => same_step.push(statistic),
+                    Class::Lagged => lagged.push(statistic),
+                    _ => (),
+                }
+            }
+        }
+        // Two standard errors below the estimate, which is rough when there are few variables.
+        let [same_step, lagged] = [same_step, lagged].map(|mut statistics| {
+            let (count, [median, error]) = (statistics.len(), NULL_MEDIAN);
+            statistics.sort_by(f64::total_cmp);
+            let found = statistics.get(count / 2).copied().unwrap_or(0.0);
+            (found / median * (-2.0 * error / (count as f64).sqrt()).exp()).max(1.0)
+        });
+        Inflation { same_step, lagged }
+    }
+}
+
+pub(super) struct Prices {
+    variables: usize,
+    samples: f64,
+    /// For each class: how many parents it has, and could have.
+    counts: [(f64, f64); 3],
+    parents: [f64; 3],
+    pub inflation: Inflation,
+    /// Whether the drivers were drawn from the same rows.
+    has_drivers: bool,
+}
+
+impl Prices {
+    pub fn new(rules: Rules, structure: &Structure, samples: f64, inflation: Inflation, has_drivers: bool) -> Prices {
+        let variables = rules.variables;
+        let pairs = variables * (rules.most_neighbours - 1);
+        let mut counts = [pairs / 2, pairs * rules.lags, variables * rules.lags].map(|possible| (0.0, possible as f64));
+        structure.links().for_each(|(parent, effect)| counts[Class::of(parent, effect, variables) as usize].0 += 1.0);
+        let mut prices = Prices { variables, samples, counts, parents: [0.0; 3], inflation, has_drivers };
+        let factors = [inflation.same_step, inflation.lagged, inflation.lagged];
+        prices.parents = [0, 1, 2].map(|class| prices.of_next(counts[class].0, counts[class].1, factors[class]));
+        prices
+    }
+
+    fn of_weight(&self) -> f64 {
+        0.5 * self.samples.ln()
+    }
+
+    fn floor(&self) -> f64 {
+        0.5 * self.samples * MIN_EFFECT
+    }
+
+    fn of_next(&self, present: f64, possible: f64, inflation: f64) -> f64 {
+        let odds_against = ((possible - present) / (present + 0.5)).max(1.0);
+        ((self.of_weight() + odds_against.ln()) * inflation)
+            .max(self.floor() * if self.has_drivers { DRAWN_DRIVERS } else { 1.0 })
+    }
+
+    /// What the noise must show for an edge to count as oriented.
+    pub fn of_direction(&self) -> f64 {
+        (self.of_weight() * self.inflation.same_step).max(self.floor() * 0.5)
+    }
+
+    pub fn differ_from(&self, other: &Prices) -> bool {
+        self.parents.iter().zip(other.parents).any(|(own, other)| (own / other).ln().abs() > 0.1)
+    }
+
+    pub fn of_parent(&self, column: usize, effect: usize) -> f64 {
+        self.parents[Class::of(column, effect, self.variables) as usize]
+    }
+
+    /// A bend must explain more than an edge must, since the simpler description is worth a little likelihood. That is
+    /// most so for modulation, with which an edge that points the wrong way can mimic the right one.
+    pub fn of_bend(&self, kind: Kind, width: usize) -> f64 {
+        let inflation = self.inflation.same_step.max(self.inflation.lagged);
+        (self.of_weight() * (width + 2) as f64 * inflation)
+            .max(self.floor() * if kind == Kind::Modulation { 4.0 } else { 2.0 })
+    }
+
+    /// A driver's loadings need not each stand out as an edge must.
+    pub fn of_loading(&self) -> f64 {
+        self.of_weight().max(0.5 * self.floor())
+    }
+
+    /// Of all the parents of the structure that these prices came from, had they been bought one after another.
+    pub fn of_all_parents(&self) -> f64 {
+        let of_class = |&(present, possible): &(f64, f64)| {
+            (0..present as usize).map(|earlier| self.of_next(earlier as f64, possible, 1.0)).sum::<f64>()
+        };
+        self.counts.iter().map(of_class).sum()
+    }
+}
+
+impl Structure {
+    /// What a model must gain in log likelihood, for each step, to earn these equations and this many loadings.
+    pub fn complexity(&self, rules: Rules, samples: usize, loadings: usize) -> f64 {
+        let prices = Prices::new(rules, self, samples as f64, Inflation::NONE, false);
+        let bends: f64 = self.bends().map(|(bend, _)| prices.of_bend(bend.kind, bend.weights.len())).sum();
+        (prices.of_all_parents() + bends + prices.of_loading() * loadings as f64) / prices.samples
+    }
+}

@@ -1,0 +1,152 @@
+//! The structural equations among the observed variables.
+//!
+//! Parents are numbered as columns of a lagged design: column `lag * variables + v` is variable `v`, `lag` steps ago.
+
+mod bend;
+
+pub(super) use bend::{Bend, Kind, Scene};
+
+use crate::data::Constraints;
+use faer::Mat;
+
+/// One variable as a function of its parents.
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+pub(super) struct Equation {
+    /// Columns of the design.
+    pub parents: Vec<usize>,
+    pub weights: Vec<f64>,
+    /// What it has beyond constant weights.
+    #[serde(default)]
+    pub bends: Vec<Bend>,
+    /// The variance that the parents and the drivers leave.
+    pub variance: f64,
+}
+
+impl Equation {
+    /// The linear part of a column's effect.
+    pub fn weight(&self, column: usize) -> f64 {
+        self.parents.iter().position(|&own| own == column).map_or(0.0, |at| self.weights[at])
+    }
+
+    pub fn bends_of(&self, parent: usize) -> impl Iterator<Item = &Bend> {
+        self.bends.iter().filter(move |bend| bend.kind.parents(bend.parent).contains(&parent))
+    }
+
+    /// The derivative in one parent at each of these steps.
+    pub fn slopes(&self, parent: usize, scene: Scene, steps: &[usize]) -> Vec<f64> {
+        let mut slopes = vec![self.weight(parent); steps.len()];
+        for bend in self.bends_of(parent) {
+            slopes.iter_mut().zip(bend.slopes(parent, scene, steps).iter()).for_each(|(sum, slope)| *sum += slope);
+        }
+        slopes
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+pub(super) struct Structure {
+    /// Causes first.
+    pub order: Vec<usize>,
+    pub equations: Vec<Equation>,
+}
+
+impl Structure {
+    /// With just the required edges, whose weights are zero.
+    pub fn required(variables: usize, constraints: &Constraints) -> Structure {
+        let equation = |effect: usize| {
+            let mut parents =
+                Vec::from_iter(constraints.required(effect).iter().map(|&(cause, lag)| lag * variables + cause));
+            parents.sort_unstable();
+            Equation { weights: vec![0.0; parents.len()], parents, bends: Vec::new(), variance: 1.0 }
+        };
+        let equations: Vec<Equation> = (0..variables).map(equation).collect();
+        let (mut order, mut placed) = (Vec::new(), vec![false; variables]);
+        while order.len() < variables {
+            for (variable, equation) in equations.iter().enumerate() {
+                if !placed[variable] && equation.parents.iter().all(|&parent| parent >= variables || placed[parent]) {
+                    placed[variable] = true;
+                    order.push(variable);
+                }
+            }
+        }
+        Structure { order, equations }
+    }
+
+    /// Whether its parts fit together, which those from a damaged file may not.
+    #[cfg(feature = "files")]
+    pub fn is_consistent(&self, variables: usize, latents: usize) -> bool {
+        let is_whole =
+            |equation: &Equation| equation.weights.len() == equation.parents.len() && equation.variance > 0.0;
+        (self.order.len(), self.equations.len()) == (variables, variables)
+            && self.equations.iter().all(is_whole)
+            && self.bends().all(|(bend, _)| bend.weights.len() == bend.kind.width(latents))
+    }
+
+    pub fn variables(&self) -> usize {
+        self.order.len()
+    }
+
+    /// Each parent with its child.
+    pub fn links(&self) -> impl Iterator<Item = (usize, usize)> {
+        let equations = self.equations.iter().enumerate();
+        equations.flat_map(|(effect, equation)| equation.parents.iter().map(move |&parent| (parent, effect)))
+    }
+
+    /// Each bend with the variable whose equation it is in.
+    pub fn bends(&self) -> impl Iterator<Item = (&Bend, usize)> {
+        let equations = self.equations.iter().enumerate();
+        equations.flat_map(|(effect, equation)| equation.bends.iter().map(move |bend| (bend, effect)))
+    }
+
+    /// The order in which `effect` has moved to just before `cause`, and with it any of its ancestors between them.
+    pub fn order_reversing(&self, cause: usize, effect: usize) -> Vec<usize> {
+        let [first, last] =
+            [cause, effect].map(|variable| self.order.iter().take_while(|&&own| own != variable).count());
+        let mut moved = vec![effect];
+        for &between in self.order[first + 1..last].iter().rev() {
+            if moved.iter().any(|&later| self.equations[later].parents.contains(&between)) {
+                moved.insert(0, between);
+            }
+        }
+        let rest = self.order[first..].iter().filter(|variable| !moved.contains(variable));
+        self.order[..first].iter().chain(&moved).chain(rest).copied().collect()
+    }
+
+    pub fn longest_lag(&self) -> usize {
+        self.links().map(|(parent, _)| parent / self.variables()).max().unwrap_or(0)
+    }
+
+    /// Each column of the design with its coefficient in `variable` minus its parents' linear effects.
+    pub fn residual_terms(&self, variable: usize) -> impl Iterator<Item = (usize, f64)> + Clone {
+        let Equation { parents, weights, .. } = &self.equations[variable];
+        [(variable, 1.0)].into_iter().chain(parents.iter().zip(weights).map(|(&parent, &weight)| (parent, -weight)))
+    }
+
+    /// Whether all but a fiftieth of its equations have the same terms as the other's.
+    pub fn is_like(&self, other: &Structure) -> bool {
+        let bends = |equation: &Equation| Vec::from_iter(equation.bends.iter().map(|bend| (bend.parent, bend.kind)));
+        let differ = |(a, b): &(&Equation, &Equation)| a.parents != b.parents || bends(a) != bends(b);
+        self.equations.iter().zip(&other.equations).filter(differ).count() <= self.variables() / 50
+    }
+
+    /// Each variable less its parents' effects, in units of its noise, as steps by variables. A scene without drivers
+    /// leaves in what they modulate.
+    pub fn residuals(&self, scene: Scene) -> Mat<f64> {
+        let (data, all) = (scene.data, Vec::from_iter(0..scene.data.steps()));
+        let mut y = Mat::zeros(data.steps(), data.variables());
+        for (variable, equation) in self.equations.iter().enumerate() {
+            let (sums, scale) = (y.col_as_slice_mut(variable), equation.variance.sqrt().recip());
+            for (column, weight) in self.residual_terms(variable) {
+                sums.iter_mut().zip(data.lagged(column, &all)).for_each(|(sum, value)| *sum += weight * scale * value);
+            }
+            for bend in &equation.bends {
+                sums.iter_mut().zip(bend.effects(scene, &all).iter()).for_each(|(sum, effect)| *sum -= scale * effect);
+            }
+        }
+        y
+    }
+
+    /// The log determinant of the map from a step of the data to its residuals.
+    pub fn log_jacobian(&self) -> f64 {
+        -0.5 * self.equations.iter().map(|equation| equation.variance.ln()).sum::<f64>()
+    }
+}

@@ -1,0 +1,84 @@
+//! The file in which an unfinished fit waits, inside its output folder.
+
+use super::Run;
+use super::folder::writing;
+use crate::base::{Checkpoint, Error, Result};
+use crate::simd::Isa;
+use serde_json::json;
+use sha2::{Digest, Sha256};
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+const NAME: &str = "checkpoint.bin";
+const MAGIC: &[u8] = b"hindcause checkpoint\n";
+
+/// The file is the magic line, a hash of what the run's bits depend on, a hash of the contents, and the contents.
+pub struct CheckpointFile {
+    folder: PathBuf,
+    identity: [u8; 32],
+}
+
+impl CheckpointFile {
+    /// The file for this run, and with `resume` any work that it holds. Another run's is replaced only with `overwrite`.
+    pub fn open(
+        folder: &Path,
+        run: &Run,
+        resume: bool,
+        overwrite: bool,
+    ) -> Result<(CheckpointFile, Option<Checkpoint>)> {
+        let input = run.input.as_ref().map(|(_, hash)| hash);
+        let identity = json!([env!("CARGO_PKG_VERSION"), Isa::best().name(), run.command, run.settings, input]);
+        let file = CheckpointFile { folder: folder.to_owned(), identity: Sha256::digest(identity.to_string()).into() };
+        let (path, refusal) = (file.path(), |why: &str| Error::Input(format!("{} {why}", file.path().display())));
+        let bytes = match std::fs::read(&path) {
+            Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok((file, None)),
+            bytes => bytes.map_err(|cause| refusal(&format!("cannot be read: {cause}")))?,
+        };
+        let rest = bytes
+            .strip_prefix(MAGIC)
+            .ok_or_else(|| refusal("was not written by hindcause; move it, or choose another folder"))?;
+        let checkpoint = match rest.strip_prefix(&file.identity) {
+            None if overwrite && !resume => None,
+            None => {
+                return Err(refusal(
+                    "is from another input, other settings, another release or another kind of processor; to start afresh, pass --overwrite and not --resume",
+                ));
+            }
+            Some(_) if !resume => None,
+            Some(rest) => match rest.split_first_chunk::<32>() {
+                Some((hash, contents)) if Sha256::digest(contents)[..] == hash[..] => {
+                    Some(Checkpoint::from_bytes(contents)?)
+                }
+                _ => return Err(refusal("is damaged; to start afresh, leave out --resume")),
+            },
+        };
+        Ok((file, checkpoint))
+    }
+
+    /// Where it is.
+    pub fn path(&self) -> PathBuf {
+        self.folder.join(NAME)
+    }
+
+    /// Replaces it, whole or not at all.
+    pub fn save(&self, checkpoint: &Checkpoint) -> Result<()> {
+        let contents = checkpoint.to_bytes()?;
+        let whole = || {
+            let mut file = tempfile::Builder::new().prefix(".hindcause-").tempfile_in(&self.folder)?;
+            [MAGIC, &self.identity, &Sha256::digest(&contents), &contents]
+                .iter()
+                .try_for_each(|part| file.write_all(part))?;
+            file.as_file().sync_all()?;
+            file.persist(self.path()).map(drop).map_err(|failure| failure.error)
+        };
+        whole().map_err(writing(&self.path()))
+    }
+
+    /// For when the results are in place.
+    pub fn remove(self) -> Result<()> {
+        match std::fs::remove_file(self.path()) {
+            Err(cause) if cause.kind() != ErrorKind::NotFound => Err(writing(&self.path())(cause)),
+            _ => Ok(()),
+        }
+    }
+}
