@@ -9,8 +9,8 @@ const LONGEST_LAG: usize = 24;
 const NOISE_MEMORY: f64 = 0.25;
 /// Statistics of absent edges that are this much larger than chance are not from the error of the drivers' estimate.
 const NOISE_INFLATION: f64 = 4.0;
-/// A driver wanders if it has this autocorrelation over a twentieth of the series, and forgets if it has less than the
-/// second over one step.
+/// A driver wanders if it has this autocorrelation at several lags up to a twentieth of the series, as no cycle
+/// does. It forgets if it has less than the second over one and two steps.
 const DRIVER_MEMORY: [f64; 2] = [0.5, 0.1];
 const FEW_VALUES: usize = 5;
 /// A long series is checked on its first this many steps.
@@ -50,7 +50,9 @@ pub(super) fn warnings(series: &Series, problem: &Problem, estimate: &Estimate, 
 
     let limit = NOISE_MEMORY.max(5.0 / (series.steps() as f64).sqrt());
     let remembering = named(&hidden.sources, &|noise| (1..=LONGEST_LAG).any(|lag| memory(noise, lag).abs() > limit));
-    let wandering = named(&hidden.drivers, &|driver| memory(driver, driver.len() / 20) > DRIVER_MEMORY[0]);
+    let wandering = named(&hidden.drivers, &|driver| {
+        [20, 23, 29, 41].iter().all(|part| memory(driver, driver.len() / part) > DRIVER_MEMORY[0])
+    });
     let mut forgetting =
         named(&hidden.drivers, &|driver| (1..=2).all(|lag| memory(driver, lag).abs() < DRIVER_MEMORY[1]));
     forgetting.retain(|_| hidden.drivers.names().len() > 1);

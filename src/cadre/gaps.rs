@@ -75,8 +75,9 @@ pub(super) fn draw_without_structure(data: &mut Standardised, lags: usize, rng: 
     for _ in 0..if data.gaps.is_empty() { 0 } else { ROUNDS } {
         let design = Design::new(data, lags, data.usable_steps(lags), 1e-8);
         let scarcity = design.covariance.nrows() as f64 / design.steps.len() as f64;
-        let Dynamics(white) =
-            Dynamics::fit(with_ridge(design.covariance.clone(), scarcity.powi(2)).as_ref(), variables, lags)?;
+        // Shrinks toward no correlation as steps get scarce, and keeps the variances.
+        let shrunk = with_ridge(design.covariance.clone(), scarcity.powi(2)) / faer::Scale(1.0 + scarcity.powi(2));
+        let Dynamics(white) = Dynamics::fit(shrunk.as_ref(), variables, lags)?;
         let weights = Mat::from_fn(variables, variables * (lags + 1), |i, j| white[j / variables][(i, j % variables)]);
         let all =
             Vec::from_iter((0..=lags).flat_map(|lag| (0..variables).map(move |equation| Reach { equation, lag })));
@@ -117,4 +118,22 @@ pub(super) fn draw(
     let (values, entropy) = Sampler { errors, variances: Some(expected.variances), reaches }.run(data, slope, rng);
     fill(data, values);
     entropy
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn draws_keep_the_variance_of_the_data_however_few_the_steps() {
+        let rng = &mut Rng::new(0);
+        for (steps, variables) in [(2000, 10), (60, 200)] {
+            let values =
+                Mat::from_fn(steps, variables, |_, _| if rng.below(10) == 0 { f64::NAN } else { rng.normal() });
+            let mut data = Standardised::from_matrix(values, &[]);
+            draw_without_structure(&mut data, 1, rng).unwrap();
+            let variance = data.gaps.iter().map(|&gap| data.values[gap].powi(2)).sum::<f64>() / data.gaps.len() as f64;
+            approx::assert_abs_diff_eq!(variance, 1.0, epsilon = 0.15);
+        }
+    }
 }
