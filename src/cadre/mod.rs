@@ -5,6 +5,7 @@ mod diagnose;
 mod estimate;
 mod explain;
 mod gaps;
+mod limits;
 mod linear;
 mod model;
 pub mod paper;

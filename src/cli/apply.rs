@@ -1,10 +1,10 @@
 //! `apply`.
 
 use super::console::Console;
-use super::input::{Input, Output};
+use super::input::{Output, SeriesInput};
 use crate::base::{Error, Result};
 use crate::cadre::Model;
-use crate::data::table::{self, TableOptions};
+use crate::data::table;
 use crate::report::cadre as files;
 use serde_json::json;
 use sha2::{Digest, Sha256};
@@ -14,14 +14,8 @@ use std::path::PathBuf;
 pub(super) struct Arguments {
     /// A model.safetensors, or the folder that holds it
     model: PathBuf,
-    /// CSV or TSV files that have the fitted columns; several are separate series
-    #[arg(required = true)]
-    data: Vec<PathBuf>,
     #[command(flatten)]
-    input: Input,
-    /// The column that says which series each row belongs to
-    #[arg(long, value_name = "COLUMN", help_heading = "Input")]
-    series: Option<String>,
+    tables: SeriesInput,
     /// Write the graph at this row, counted from 0, and not the mean graph of the fit
     #[arg(long, value_name = "ROW")]
     graph_at: Option<usize>,
@@ -34,7 +28,7 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn apply(arguments: &Arguments, console: &Console) -> Result<()> {
-    let Arguments { model, data, input, graph_at, start, overwrite, .. } = arguments;
+    let Arguments { model, tables: SeriesInput { data, input, .. }, graph_at, start, overwrite } = arguments;
     let path = if model.is_dir() { model.join(files::MODEL) } else { model.clone() };
     let blame = |cause: &dyn std::fmt::Display| Error::Input(format!("{}: {cause}", path.display()));
     let bytes = std::fs::read(&path).map_err(|cause| blame(&cause))?;
@@ -43,7 +37,7 @@ pub(super) fn apply(arguments: &Arguments, console: &Console) -> Result<()> {
         model = model.starting_at(*start);
     }
     // Naming them keeps a fitted column that looks like a counter in these data.
-    let mut options = TableOptions { series: arguments.series.clone(), ..input.options() };
+    let mut options = arguments.tables.options();
     if options.columns.is_empty() {
         options.columns = model.columns().map(str::to_owned).collect();
     }

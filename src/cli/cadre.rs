@@ -1,13 +1,13 @@
 //! `cadre` and `demo`.
 
 use super::console::{Console, to_stderr, to_stdout};
-use super::input::{Input, Output};
+use super::input::{Output, SeriesInput};
 use super::resumable;
 use crate::base::Result;
 use crate::cadre::paper::PaperSettings;
 use crate::cadre::{Cadre, Estimator, Fit};
 use crate::data::Knowledge;
-use crate::data::table::{self, Source, TableOptions};
+use crate::data::table::{self, Source};
 use crate::eval::{World, match_drivers, score_graph};
 use crate::report::{CheckpointFile, Folder, Run, cadre as files};
 use clap::Args;
@@ -25,14 +25,8 @@ pub(super) struct Demo {
 
 #[derive(Args)]
 pub(super) struct Arguments {
-    /// CSV or TSV files, plain or gzipped; several are separate series of the same variables
-    #[arg(required = true)]
-    data: Vec<PathBuf>,
     #[command(flatten)]
-    input: Input,
-    /// The column that says which series, such as a run or an ensemble member, each row belongs to
-    #[arg(long, value_name = "COLUMN", help_heading = "Input")]
-    series: Option<String>,
+    tables: SeriesInput,
     /// The number of hidden drivers; may be 0 [default: chosen from the data]
     #[arg(long, value_name = "K")]
     latents: Option<usize>,
@@ -57,7 +51,7 @@ pub(super) struct Arguments {
     /// Refit this many block-bootstrap replicates, for each edge's frequency and interval
     #[arg(long, value_name = "N", default_value_t = 0)]
     bootstrap: usize,
-    /// Go on from the checkpoint that an interrupted run left in the folder
+    /// Go on from the checkpoint that an interrupted run left in the folder, even with --overwrite
     #[arg(long)]
     resume: bool,
     /// How to fit
@@ -120,8 +114,9 @@ impl Arguments {
 }
 
 pub(super) fn fit(arguments: &Arguments, common: Cadre, console: &Console) -> Result<()> {
-    let (Arguments { data, input, output, .. }, mut settings) = (arguments, arguments.settings(common)?);
-    let options = TableOptions { series: arguments.series.clone(), ..input.options() };
+    let (Arguments { tables: SeriesInput { data, input, .. }, output, .. }, mut settings) =
+        (arguments, arguments.settings(common)?);
+    let options = arguments.tables.options();
     let table = table::read_several(data, &options)?;
     settings.knowledge = settings.knowledge.without(&table.unused)?;
     let mut folder = input.claim(
@@ -132,8 +127,12 @@ pub(super) fn fit(arguments: &Arguments, common: Cadre, console: &Console) -> Re
         output,
     )?;
     let (file, checkpoint) = CheckpointFile::open(&input.out, folder.run(), arguments.resume, output.overwrite)?;
-    if arguments.resume && checkpoint.is_none() {
-        to_stderr("There is no checkpoint to resume from, so the fit starts from the beginning.");
+    match (arguments.resume, &checkpoint) {
+        (true, None) => to_stderr("There is no checkpoint to resume from, so the fit starts from the beginning."),
+        (false, Some(_)) => {
+            to_stderr("Going on from the checkpoint of an earlier run; --overwrite would start afresh.")
+        }
+        _ => (),
     }
     let fit = resumable::run(&file, &checkpoint.unwrap_or_default(), console, |progress| {
         settings.fit(&table.data, progress)

@@ -33,6 +33,25 @@ pub(super) struct Input {
     missing: Missing,
 }
 
+/// The same for a command that reads one or more series.
+#[derive(Args)]
+pub(super) struct SeriesInput {
+    /// CSV or TSV files, plain or gzipped; several are separate series of the same variables
+    #[arg(required = true)]
+    pub data: Vec<PathBuf>,
+    #[command(flatten)]
+    pub input: Input,
+    /// The column that says which series, such as a run or an ensemble member, each row belongs to
+    #[arg(long, value_name = "COLUMN", help_heading = "Input")]
+    series: Option<String>,
+}
+
+impl SeriesInput {
+    pub fn options(&self) -> TableOptions {
+        TableOptions { series: self.series.clone(), ..self.input.options() }
+    }
+}
+
 fn missing(word: &str) -> Result<Missing, &'static str> {
     match word {
         "auto" => Ok(Missing::Auto),

@@ -19,7 +19,8 @@ pub struct CheckpointFile {
 }
 
 impl CheckpointFile {
-    /// The file for this run, and with `resume` any work that it holds. Another run's is replaced only with `overwrite`.
+    /// The file for this run, and any work that it holds. Only `overwrite` without `resume` discards that: going on gives
+    /// the same bytes, so forgetting to ask for it should not cost hours.
     pub fn open(
         folder: &Path,
         run: &Run,
@@ -37,22 +38,18 @@ impl CheckpointFile {
         let rest = bytes
             .strip_prefix(MAGIC)
             .ok_or_else(|| refusal("was not written by hindcause; move it, or choose another folder"))?;
-        let checkpoint = match rest.strip_prefix(&file.identity) {
-            None if overwrite && !resume => None,
-            None => {
-                return Err(refusal(
-                    "is from another input, other settings, another release or another kind of processor; to start afresh, pass --overwrite and not --resume",
-                ));
-            }
-            Some(_) if !resume => None,
-            Some(rest) => match rest.split_first_chunk::<32>() {
-                Some((hash, contents)) if Sha256::digest(contents)[..] == hash[..] => {
-                    Some(Checkpoint::from_bytes(contents)?)
-                }
-                _ => return Err(refusal("is damaged; to start afresh, leave out --resume")),
-            },
-        };
-        Ok((file, checkpoint))
+        if overwrite && !resume {
+            return Ok((file, None));
+        }
+        let afresh = "to start afresh, pass --overwrite and not --resume";
+        let rest = rest.strip_prefix(&file.identity).ok_or_else(|| {
+            refusal(&format!(
+                "is from another input, other settings, another release or another kind of processor; {afresh}"
+            ))
+        })?;
+        let whole = rest.split_first_chunk::<32>().filter(|(hash, contents)| Sha256::digest(contents)[..] == hash[..]);
+        let checkpoint = Checkpoint::from_bytes(whole.ok_or_else(|| refusal(&format!("is damaged; {afresh}")))?.1)?;
+        Ok((file, Some(checkpoint)))
     }
 
     /// Where it is.

@@ -4,6 +4,7 @@
 //! One row of that factor then gives the mean, the covariance and the likelihood of a series of any length.
 
 use crate::base::Result;
+use crate::cadre::limits::MAX_LATENTS;
 use crate::linalg::dense::{solve, triangular_log_det, whitener, with_ridge};
 use faer::{Mat, MatRef};
 
@@ -101,7 +102,7 @@ fn recur(columns: &mut Mat<f64>, blocks: &[Mat<f64>], reversed: bool) {
     match columns.nrows() {
         ..=4 => recur_padded::<4>(columns, blocks, reversed),
         5..=12 => recur_padded::<12>(columns, blocks, reversed),
-        _ => recur_padded::<{ crate::cadre::problem::MAX_LATENTS }>(columns, blocks, reversed),
+        _ => recur_padded::<MAX_LATENTS>(columns, blocks, reversed),
     }
 }
 

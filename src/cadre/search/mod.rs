@@ -48,6 +48,11 @@ impl Rules<'_> {
         self.constraints.allows(column % self.variables, effect, column / self.variables)
     }
 
+    /// Whether every required same-step edge runs forward in this order.
+    pub fn admits(&self, order: &[usize]) -> bool {
+        (0..order.len()).all(|at| order[at..].iter().all(|&later| !self.requires(later, order[at])))
+    }
+
     fn requires(&self, column: usize, effect: usize) -> bool {
         self.constraints.required(effect).contains(&(column % self.variables, column / self.variables))
     }

@@ -111,7 +111,7 @@ impl Prices {
             .max(self.floor() * if self.has_drivers { DRAWN_DRIVERS } else { 1.0 })
     }
 
-    /// What the noise must show for an edge to count as oriented.
+    /// What the noise must show for an edge to count as oriented. It is asked of far fewer pairs than an edge is.
     pub fn of_direction(&self) -> f64 {
         (self.of_weight() * self.inflation.same_step).max(self.floor() * 0.5)
     }
@@ -138,7 +138,7 @@ impl Prices {
     }
 
     /// Of all the parents of the structure that these prices came from, had they been bought one after another.
-    pub fn of_all_parents(&self) -> f64 {
+    fn of_all_parents(&self) -> f64 {
         let of_class = |&(present, possible): &(f64, f64)| {
             (0..present as usize).map(|earlier| self.of_next(earlier as f64, possible, 1.0)).sum::<f64>()
         };

@@ -3,7 +3,7 @@
 use super::Evidence;
 use super::partial::Partial;
 
-/// The columns that may become parents of `variable`: at most [`super::MAX_PARENTS`] + 34, and those of its offers.
+/// The columns that may become parents of `variable`: few enough that, with its bends, a set of them is a bit mask.
 pub(super) fn candidates(evidence: &Evidence, variable: usize, parents: &[usize]) -> Vec<usize> {
     let (covariance, rules) = (&evidence.covariance, evidence.rules);
     let others: Vec<usize> = (0..covariance.nrows()).filter(|&column| rules.allows(column, variable)).collect();
@@ -39,6 +39,7 @@ pub(super) fn candidates(evidence: &Evidence, variable: usize, parents: &[usize]
 
     let mut all = [parents, &blanket, &past, &missed, &correlates].concat();
     all.extend(evidence.offers(variable).iter().flat_map(|&(parent, kind)| kind.parents(parent)));
+    all.extend(rules.constraints.required(variable).iter().map(|&(cause, lag)| lag * rules.variables + cause));
     all.sort_unstable();
     all.dedup();
     all

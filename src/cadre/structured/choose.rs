@@ -122,10 +122,8 @@ impl<'a> Contest<'a> {
     fn start_saturated(&mut self, rng: &mut Rng, progress: Progress) -> Result<bool> {
         let (problem, leader) = (self.problem, self.leader());
         let (structure, shapes) = (&leader.structure, leader.shapes());
-        let mut orders = vec![structure.order.clone()];
-        if problem.constraints.is_free() {
-            orders.push(structure.order.iter().copied().rev().collect());
-        }
+        let mut orders = vec![structure.order.clone(), structure.order.iter().copied().rev().collect()];
+        orders.retain(|order| problem.rules().admits(order));
         let fit = |order| {
             problem.linear_fit(
                 &structure.saturated(order, problem.rules()),

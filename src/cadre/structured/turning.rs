@@ -24,7 +24,10 @@ pub(super) fn improve<'a>(mut best: Candidate<'a>, rng: &mut Rng, progress: Prog
     for sweep in 0..MAX_SWEEPS {
         let doubtful =
             best.findings.directions.reversals.iter().filter(|(loss, link)| *loss < doubt && !lost.contains(link));
-        let links = Vec::from_iter(doubtful.map(|&(_, link)| link).take(MAX_TRIES));
+        let is_admitted = |&(cause, effect): &(usize, usize)| {
+            best.problem.rules().admits(&best.structure.order_reversing(cause, effect))
+        };
+        let links = Vec::from_iter(doubtful.map(|&(_, link)| link).filter(is_admitted).take(MAX_TRIES));
         if links.is_empty() {
             break;
         }
