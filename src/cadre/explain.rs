@@ -33,7 +33,7 @@ pub(super) fn choices(
     );
     if estimate.scores.len() > 1 {
         for_latents += &format!(
-            " In the nonlinear model, which settles close calls: {}.",
+            " In the nonlinear model, which settles close calls, and in which a driver that the linear model does not call for must win clearly: {}.",
             listed(&mut estimate.scores.iter().copied())
         );
     }

@@ -59,14 +59,24 @@ impl Rules<'_> {
 }
 
 impl Structure {
-    /// With every same-step edge that this order allows, in place of those it has, and no bends.
+    /// With every same-step edge that this order allows.
     pub fn saturated(&self, order: Vec<usize>, rules: Rules) -> Structure {
+        self.with_same_step(order, |cause, effect| rules.allows(cause, effect))
+    }
+
+    /// With only the same-step edges that are required.
+    pub fn stripped(&self, rules: Rules) -> Structure {
+        self.with_same_step(self.order.clone(), |cause, effect| rules.requires(cause, effect))
+    }
+
+    /// The lagged parents stay. There are no bends, and all weights are zero.
+    fn with_same_step(&self, order: Vec<usize>, has: impl Fn(usize, usize) -> bool) -> Structure {
         let mut equations = self.equations.clone();
         for (position, &effect) in order.iter().enumerate() {
             let Equation { parents, weights, bends, .. } = &mut equations[effect];
-            parents.retain(|&parent| parent >= rules.variables);
+            parents.retain(|&parent| parent >= self.variables());
             let room = MAX_PARENTS - parents.len();
-            parents.extend(order[..position].iter().filter(|&&cause| rules.allows(cause, effect)).take(room));
+            parents.extend(order[..position].iter().filter(|&&cause| has(cause, effect)).take(room));
             parents.sort_unstable();
             (*weights, *bends) = (vec![0.0; parents.len()], Vec::new());
         }

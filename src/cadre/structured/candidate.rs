@@ -50,6 +50,7 @@ pub(super) struct Candidate<'a> {
     pub findings: Findings,
     pub weights: Weights,
     pub training: Training,
+    has_searched: bool,
     /// Of the gaps' draws.
     entropy: f64,
 }
@@ -87,6 +88,7 @@ impl<'a> Candidate<'a> {
             },
             weights,
             training: Training::default(),
+            has_searched: false,
             entropy: 0.0,
         })
     }
@@ -162,7 +164,7 @@ impl<'a> Candidate<'a> {
             start::shift_decoder(&mut self.weights, features.as_ref(), change.as_ref())?;
             start::rescale_inputs(&mut self.weights, y.as_ref());
         }
-        self.structure = found;
+        (self.structure, self.has_searched) = (found, true);
         Ok(())
     }
 
@@ -181,14 +183,18 @@ impl<'a> Candidate<'a> {
             lags: self.lags,
             noise_floor: self.problem.rank.noise_floor(),
         };
-        let mut evidence = Evidence::of_sample(self.problem.rules(), sample, &self.structure)?;
+        // The linear fit's directions are arbitrary, and evidence weighted by its residuals would favour them. Drivers
+        // were trained under them, so there they must stay.
+        let is_afresh = !self.has_searched && self.shapes().latents == 0;
+        let so_far = if is_afresh { self.structure.stripped(self.problem.rules()) } else { self.structure.clone() };
+        let mut evidence = Evidence::of_sample(self.problem.rules(), sample, &so_far)?;
         let found = if self.problem.rank.is_degenerate_field() {
-            self.structure.search(&evidence, 0, rng)
+            so_far.search(&evidence, 0, rng)
         } else {
-            evidence = evidence.in_light_of(&self.structure)?;
+            evidence = evidence.in_light_of(&so_far)?;
             match order {
-                Some(order) => self.structure.search_in_order(&evidence, order, rng),
-                None => self.structure.search_and_reprice(&mut evidence, SHAKES, rng),
+                Some(order) => so_far.search_in_order(&evidence, order, rng),
+                None => so_far.search_and_reprice(&mut evidence, SHAKES, rng),
             }
         };
         let (directions, corrections) = (search::directions(&found, &evidence), evidence.corrections(&found));

@@ -21,7 +21,7 @@ const ENOUGH_VARIABLES: [usize; 2] = [16, 3];
 
 struct Contest<'a> {
     problem: &'a Problem,
-    /// The linear model's choice.
+    /// The linear model's latest choice.
     called_for: usize,
     best: Option<(f64, Candidate<'a>)>,
     /// Each number of drivers that was tried, with its score.
@@ -70,17 +70,20 @@ impl<'a> Contest<'a> {
         &self.best.as_ref().expect("the best linear fit is entered first").1
     }
 
+    fn merit(&self, score: f64, candidate: &Candidate) -> f64 {
+        score - UNCALLED_DRIVER * candidate.shapes().latents.saturating_sub(self.called_for) as f64
+    }
+
     /// Returns whether one of them took the lead.
     fn enter(&mut self, starts: Vec<&LinearFit>, rng: &mut Rng, progress: Progress) -> Result<bool> {
         let settle = |(start, mut rng): (&LinearFit, Rng)| {
             let mut candidate = Candidate::new(self.problem, start, &mut rng)?;
-            let surplus = start.latents().saturating_sub(self.called_for) as f64;
-            Ok((candidate.settle(&mut rng, progress)? - UNCALLED_DRIVER * surplus, candidate))
+            Ok((candidate.settle(&mut rng, progress)?, candidate))
         };
         let (jobs, mut leads) = (Vec::from_iter(starts.into_iter().map(|start| (start, rng.split()))), false);
         for (score, candidate) in jobs.into_par_iter().map(settle).collect::<Result<Vec<_>>>()? {
             self.scores.push((candidate.shapes().latents, score));
-            if self.best.as_ref().is_none_or(|best| score > best.0) {
+            if self.best.as_ref().is_none_or(|best| self.merit(score, &candidate) > self.merit(best.0, &best.1)) {
                 (self.best, leads) = (Some((score, candidate)), true);
             }
         }
@@ -115,6 +118,9 @@ impl<'a> Contest<'a> {
         let again =
             self.problem.drivers_behind(&residuals, shapes.latents, shapes.delay, rng, progress.part(0.0, 0.0))?;
         let again = again.with_structure(leader.structure.clone());
+        if leader.structure.bends().next().is_some() {
+            self.called_for = again.latents();
+        }
         Ok(again.latents() < shapes.latents && self.enter(vec![&again], rng, progress)?)
     }
 
