@@ -54,7 +54,7 @@ pub(super) fn fit_each(
         progress.slot(&rng).remember(|| em.fit(start, rng.clone(), progress))
     };
     let plain = fit(&em, principal.subrows(0, 0), rng.split(), progress.part(0.0, 0.0))?;
-    let mut scan = |delay: usize, latents: RangeInclusive<usize>, patience: usize, progress: Progress| {
+    let mut scan = |delay: usize, latents: RangeInclusive<usize>, patience: usize, progress: Progress| -> Result<_> {
         let em = Em { delay, ..em };
         let mut fits: Vec<LinearFit> = Vec::new();
         for latents in latents {

@@ -183,9 +183,9 @@ impl<'a> Candidate<'a> {
             lags: self.lags,
             noise_floor: self.problem.rank.noise_floor(),
         };
-        // The linear fit's directions are arbitrary, and evidence weighted by its residuals would favour them. Drivers
-        // were trained under them, so there they must stay.
-        let is_afresh = !self.has_searched && self.shapes().latents == 0;
+        // Without lags to orient them, the linear fit's directions are arbitrary, and evidence weighted by its residuals
+        // would favour them. But any drivers were trained under them, so there they must stay.
+        let is_afresh = !self.has_searched && self.lags == 0 && self.shapes().latents == 0;
         let so_far = if is_afresh { self.structure.stripped(self.problem.rules()) } else { self.structure.clone() };
         let mut evidence = Evidence::of_sample(self.problem.rules(), sample, &so_far)?;
         let found = if self.problem.rank.is_degenerate_field() {
