@@ -33,8 +33,11 @@ static ALLOCATOR: Counting = Counting(AtomicUsize::new(0));
 
 #[test]
 fn warm_work_allocates_nothing() {
-    two_hundred_training_steps();
-    iterations_of_smoothed_rank();
+    // Threads allocate as they start and end, so all are up before the counting, and stay up.
+    let pools = [1, 2].map(|threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap());
+    pools.iter().for_each(|pool| drop(pool.broadcast(|_| ())));
+    two_hundred_training_steps(&pools);
+    pools[0].install(iterations_of_smoothed_rank);
 }
 
 /// Progress is reported as each stage of the annealing starts.
@@ -55,9 +58,9 @@ fn iterations_of_smoothed_rank() {
     assert_eq!([allocations(5), allocations(100)], [0, 0]);
 }
 
-fn two_hundred_training_steps() {
+fn two_hundred_training_steps(pools: &[rayon::ThreadPool]) {
     for (threads, observed, batch) in [(1, 6, 256), (2, 20, 256), (2, 70, 32)] {
-        rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| {
+        pools[threads - 1].install(|| {
             let settings = PaperSettings { prior_width: 32, batch, ..Default::default() };
             let start = ALLOCATOR.0.load(Ordering::Relaxed);
             let mut cpu = Cpu::new(&benchmark_program(observed, 3, &settings, 0).unwrap());
