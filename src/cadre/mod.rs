@@ -83,7 +83,7 @@ pub struct Fit {
     /// The drivers and noise terms of the fitted series.
     pub hidden: Hidden,
     /// With a bootstrap: for each edge of the graph, in order, and then for each other that some replicate has.
-    pub confidence: Vec<Confidence>,
+    pub confidence: Option<Vec<Confidence>>,
     /// Lagged terms that the equations need only to cancel an indirect path. They are not in the graph.
     pub corrections: Vec<Edge>,
     /// The number of drivers, the lags and the forms of the edges, each with its reason.
@@ -135,11 +135,7 @@ impl Cadre {
         let replicates = Vec::from_iter(estimate.replicates.iter().map(convert));
         progress.report(1.0)?;
         Ok(Fit {
-            confidence: if replicates.is_empty() {
-                Vec::new()
-            } else {
-                bootstrap::summarise(&model.graph().edges, &replicates)
-            },
+            confidence: (self.bootstrap > 0).then(|| bootstrap::summarise(&model.graph().edges, &replicates)),
             corrections: convert(&estimate.corrections),
             choices: explain::choices(self, &problem, &starts, &estimate, &model),
             model,

@@ -67,17 +67,16 @@ pub fn stage_fit(
     title: Option<&str>,
 ) -> Result<Value> {
     let (graph, latent_graph, mut extras) = (fit.model.graph(), fit.model.latent_graph(), Vec::new());
-    if !fit.confidence.is_empty() {
-        let column = |value: fn(&Confidence) -> f64| {
-            fit.confidence.iter().map(|edge| Digits::Single.text(value(edge))).collect()
-        };
+    if let Some(confidence) = &fit.confidence {
+        let column =
+            |value: fn(&Confidence) -> f64| confidence.iter().map(|edge| Digits::Single.text(value(edge))).collect();
         extras = vec![
             ("frequency", column(|edge| edge.frequency)),
             ("weight_low", column(|edge| edge.interval[0])),
             ("weight_high", column(|edge| edge.interval[1])),
         ];
         let all =
-            CausalGraph { names: graph.names.clone(), edges: fit.confidence.iter().map(|found| found.edge).collect() };
+            CausalGraph { names: graph.names.clone(), edges: confidence.iter().map(|found| found.edge).collect() };
         folder.stage(BOOTSTRAP, |file| tables::write_edges(file, &all, &extras))?;
     }
     stage_applied(folder, &fit.model, series, &fit.hidden, (graph, &extras))?;

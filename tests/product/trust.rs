@@ -1,6 +1,7 @@
 //! What a fit says of its own reliability, and how it keeps to what it was told.
 
 use crate::knowledge::rules;
+use crate::shell::Shell;
 use crate::support::{codes, fit, links, noise, series, warning};
 use hindcause::base::Progress;
 use hindcause::base::random::Rng;
@@ -14,17 +15,14 @@ fn the_bootstrap_backs_true_edges_and_changes_nothing_else() {
     let truth = World { observed: 16, steps: 3000, ..World::default() }.simulate(31).unwrap();
     let boot = Cadre { bootstrap: 20, ..Cadre::default() }.fit(&truth.data, Progress::SILENT).unwrap();
     assert_eq!(boot.model, fit(&truth.data).model);
+    let confidence = boot.confidence.unwrap();
     assert!(
-        boot.confidence
-            .iter()
-            .map(|found| &found.edge)
-            .take(boot.model.graph().edges.len())
-            .eq(&boot.model.graph().edges)
+        confidence.iter().map(|found| &found.edge).take(boot.model.graph().edges.len()).eq(&boot.model.graph().edges)
     );
     let real = |edge: &Edge| {
         truth.graph.edges.iter().find(|real| (real.cause, real.effect, real.lag) == (edge.cause, edge.effect, edge.lag))
     };
-    let sure = Vec::from_iter(boot.confidence.iter().filter(|found| found.frequency >= 0.9 && found.edge.oriented));
+    let sure = Vec::from_iter(confidence.iter().filter(|found| found.frequency >= 0.9 && found.edge.oriented));
     assert!(sure.len() >= 12 && sure.iter().all(|found| real(&found.edge).is_some()));
     let covering =
         sure.iter().filter(|found| (found.interval[0]..found.interval[1]).contains(&real(&found.edge).unwrap().weight));
@@ -37,10 +35,19 @@ fn an_interval_has_the_width_that_theory_gives() {
     let (a, mut b) = (noise(2500, 0.0, rng), noise(2500, 0.0, rng));
     (1..2500).for_each(|step| b[step] += 3.0 * a[step - 1]);
     let settings = Cadre { bootstrap: 200, ..Cadre::default() };
-    let found = settings.fit(&series(&[("a", a), ("b", b)]), Progress::SILENT).unwrap().confidence[0];
+    let found = settings.fit(&series(&[("a", a), ("b", b)]), Progress::SILENT).unwrap().confidence.unwrap()[0];
     assert_eq!((found.edge.lag, found.frequency), (1, 1.0));
     // Two times 1.96 standard errors of 1 / √2500.
     approx::assert_relative_eq!(found.interval[1] - found.interval[0], 0.0784, max_relative = 0.25);
+}
+
+#[test]
+fn a_bootstrap_that_finds_no_edge_still_writes_its_table() {
+    let shell = Shell::new();
+    shell.succeeds("simulate --out world --observed 4 --latents 0 --edges-per-node 0 --steps 3000");
+    shell.succeeds("cadre world/data.csv --out fit --bootstrap 3");
+    let header = "cause,effect,lag,weight,oriented,standardised_weight,frequency,weight_low,weight_high\n";
+    assert_eq!(shell.read("fit/bootstrap.csv"), header);
 }
 
 #[test]
@@ -48,9 +55,9 @@ fn the_paper_estimator_is_bootstrapped_too() {
     let data = World { observed: 4, steps: 600, ..World::default() }.simulate(8).unwrap().data;
     let paper = PaperSettings { prior_width: 8, steps: 300, threshold: 0.0, ..Default::default() };
     let settings = Cadre { estimator: Estimator::Paper, latents: Some(1), bootstrap: 4, paper, ..Cadre::default() };
-    let fit = settings.fit(&data, Progress::SILENT).unwrap();
-    assert!(fit.confidence.len() == 6 && fit.confidence.iter().all(|found| found.frequency == 1.0));
-    assert!(fit.confidence.iter().any(|found| found.interval[0] < found.interval[1]));
+    let confidence = settings.fit(&data, Progress::SILENT).unwrap().confidence.unwrap();
+    assert!(confidence.len() == 6 && confidence.iter().all(|found| found.frequency == 1.0));
+    assert!(confidence.iter().any(|found| found.interval[0] < found.interval[1]));
 }
 
 #[test]
