@@ -46,16 +46,16 @@ pub(super) fn fit_each(
     rng: &mut Rng,
     progress: Progress,
 ) -> Result<Vec<LinearFit>> {
-    // Predictability suits drivers with memory and variance suits those without, so both are tried.
-    let (predictable, principal) = (design.predictable_directions()?, design.principal_directions()?);
-    let surprising = design.surprising_directions()?;
+    let principal = design.principal_directions()?;
     let em = Em { design, rules: options.rules, fixed: options.fixed, order: options.latent_lags, delay: 0 };
-    let fit = |em: &Em, start, rng: Rng, progress: Progress| {
+    let fit = |em: &Em, start: MatRef<f64>, rng: Rng, progress: Progress| {
         progress.slot(&rng).remember(|| em.fit(start, rng.clone(), progress))
     };
     let plain = fit(&em, principal.subrows(0, 0), rng.split(), progress.part(0.0, 0.0))?;
     let mut scan = |delay: usize, latents: RangeInclusive<usize>, patience: usize, progress: Progress| -> Result<_> {
         let em = Em { delay, ..em };
+        // Variance suits drivers without memory, predictability those with it, and surprise those with delays.
+        let timely = if delay == 0 { design.predictable_directions()? } else { design.surprising_directions()? };
         let mut fits: Vec<LinearFit> = Vec::new();
         for latents in latents {
             if latents == 0 {
@@ -63,8 +63,7 @@ pub(super) fn fit_each(
                 continue;
             }
             let progress = progress.part(1.0 - 0.8f64.powi(fits.len() as i32), 1.0);
-            let starts = [&principal, if delay == 0 { &predictable } else { &surprising }];
-            let jobs = starts.map(|start| (start.subrows(0, latents), rng.split()));
+            let jobs = [&principal, &timely].map(|start| (start.subrows(0, latents), rng.split()));
             let tries = jobs.into_par_iter().map(|(start, rng)| Ok(fit(&em, start, rng, progress)?.discounted(&plain)));
             let mut tries = tries.collect::<Result<Vec<_>>>()?;
             fits.push(tries.swap_remove(best(&tries)));

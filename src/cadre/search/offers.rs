@@ -1,5 +1,5 @@
 //! Screens every possible bend with a score test, so that the search weighs only those few that have a chance.
-//! Where all edges are linear and constant there are none, and the search costs no more for them.
+//! Where all edges are linear and constant there are none, and only the screening is paid for.
 
 use super::Rules;
 use super::evidence::Rows;
