@@ -9,7 +9,7 @@ use crate::cadre::{Cadre, Estimator, Fit};
 use crate::data::Knowledge;
 use crate::data::table::{self, Source};
 use crate::eval::{World, match_drivers, score_graph};
-use crate::report::{CheckpointFile, Folder, Run, cadre as files};
+use crate::report::{About, CheckpointFile, Folder, Run, cadre as files};
 use clap::Args;
 use serde_json::json;
 use std::path::{Path, PathBuf};
@@ -139,7 +139,7 @@ pub(super) fn fit(arguments: &Arguments, common: Cadre, console: &Console) -> Re
     })?;
 
     let warnings = [&table.warnings[..], &fit.warnings].concat();
-    let details = files::stage_fit(&mut folder, &table.data, &fit, &warnings, output.title(data).as_deref())?;
+    let details = files::stage_fit(&mut folder, &table.data, &fit, &warnings, output.about(data).as_ref())?;
     folder.commit(details)?;
     file.remove()?;
     console.warn(&warnings);
@@ -164,8 +164,13 @@ pub(super) fn demo(arguments: &Demo, settings: &Cadre, console: &Console) -> Res
     let (graph, drivers) =
         (score_graph(fit.model.graph(), &truth.graph), match_drivers(&fit.hidden.drivers, &truth.drivers)?);
     files::stage_truth(&mut folder, &truth)?;
-    let mut details =
-        files::stage_fit(&mut folder, &truth.data, &fit, &fit.warnings, with_report.then_some("a simulated ocean"))?;
+    let mut details = files::stage_fit(
+        &mut folder,
+        &truth.data,
+        &fit,
+        &fit.warnings,
+        with_report.then_some(&About { title: "a simulated ocean".into(), ..About::default() }),
+    )?;
     (details["scores"]["graph"], details["scores"]["drivers"]) = (json!(graph), json!(drivers));
     folder.commit(details)?;
     console.warn(&fit.warnings);

@@ -1,7 +1,7 @@
 //! The options that every fitting command shares.
 
 use crate::data::table::{Missing, TableOptions};
-use crate::report::{Folder, Run};
+use crate::report::{About, Folder, Run};
 use clap::Args;
 use serde_json::json;
 use std::path::PathBuf;
@@ -91,8 +91,9 @@ impl Input {
 
 impl Output {
     /// For the report on these files, if there is to be one.
-    pub fn title(&self, data: &[PathBuf]) -> Option<String> {
+    pub fn about(&self, data: &[PathBuf]) -> Option<About> {
         let first = data.first().filter(|_| !self.no_report)?.file_name().unwrap_or_default().to_string_lossy();
-        Some(if data.len() == 1 { first.into_owned() } else { format!("{first} and {} more", data.len() - 1) })
+        let title = if data.len() == 1 { first.into_owned() } else { format!("{first} and {} more", data.len() - 1) };
+        Some(About { title, ..About::default() })
     }
 }

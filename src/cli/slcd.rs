@@ -84,8 +84,7 @@ pub(super) fn solve(arguments: &Arguments, seed: u64, console: &Console) -> Resu
     let solution = console.with_bar(|progress| settings.solve(&table.data, progress))?;
 
     let warnings = [&table.warnings[..], &solution.warnings].concat();
-    let details =
-        files::stage_solution(&mut folder, &solution, &table.data, &warnings, output.title(paths).as_deref())?;
+    let details = files::stage_solution(&mut folder, &solution, &table.data, &warnings, output.about(paths).as_ref())?;
     let verdict = details["verdict"].as_str().unwrap_or_default().to_owned();
     folder.commit(details)?;
     console.warn(&warnings);

@@ -1,7 +1,9 @@
 //! Time series, causal graphs, background knowledge, and reading tables.
 
 mod ancestry;
+mod calendar;
 mod causal_graph;
+mod geography;
 mod knowledge;
 mod moments;
 mod series;
@@ -9,9 +11,13 @@ mod standardise;
 mod structural_matrix;
 #[cfg(feature = "files")]
 pub mod table;
+#[cfg(feature = "files")]
+mod timeline;
 
 pub(crate) use ancestry::Ancestry;
+pub use calendar::{Calendar, Date, Dates, Span};
 pub use causal_graph::{CausalGraph, Edge};
+pub use geography::{Field, Geography, Grid, Position, Site, Wind};
 pub(crate) use knowledge::Constraints;
 pub use knowledge::{Knowledge, NamedEdge, Place};
 pub use moments::{Moments, MomentsBuilder};
@@ -19,6 +25,8 @@ pub use series::Series;
 pub use standardise::Column;
 pub(crate) use standardise::{Standardised, span, usable_columns};
 pub use structural_matrix::{Errors, StructuralMatrix};
+#[cfg(feature = "files")]
+pub(crate) use timeline::Timeline;
 
 use crate::base::{Error, Result};
 

@@ -1,4 +1,4 @@
-use super::list_names;
+use super::{Dates, Geography, list_names};
 use crate::base::{Error, Result};
 use std::collections::{HashMap, HashSet};
 
@@ -12,6 +12,8 @@ pub struct Series {
     seams: Vec<usize>,
     /// The first step and the label of each series, if this is a stack of several.
     members: Vec<(usize, String)>,
+    dates: Option<Dates>,
+    geography: Option<Geography>,
 }
 
 impl Series {
@@ -40,6 +42,8 @@ impl Series {
             time: Vec::new(),
             seams: Vec::new(),
             members: Vec::new(),
+            dates: None,
+            geography: None,
         }
     }
 
@@ -52,6 +56,8 @@ impl Series {
         }
         let (first_label, mut all) =
             (parts[0].0.clone(), Series { names: parts[0].1.names.clone(), ..Series::without_variables(0) });
+        all.geography = parts[0].1.geography.clone();
+        all.dates = parts[0].1.dates().map(|dates| Dates { calendar: dates.calendar, steps: Vec::new() });
         let mut labels = HashSet::new();
         for (label, part) in parts {
             Error::require(labels.insert(label.clone()), || format!("the series {label:?} is given twice"))?;
@@ -61,6 +67,11 @@ impl Series {
                 all.values.extend(positions.iter().map(|&position| part.row(step)[position]));
                 all.time.push(part.time(step));
             }
+            all.dates =
+                all.dates.zip(part.dates).filter(|(all, own)| all.calendar == own.calendar).map(|(mut all, own)| {
+                    all.steps.extend(own.steps);
+                    all
+                });
             all.seams.extend([0].iter().chain(&part.seams).map(|seam| all.steps + seam).filter(|&seam| seam > 0));
             all.members
                 .extend(part.members.iter().map(|(start, inner)| (all.steps + start, format!("{label}/{inner}"))));
@@ -74,6 +85,31 @@ impl Series {
     pub fn with_time(self, time: Vec<String>) -> Result<Series> {
         Error::require(time.len() == self.steps, || format!("{} time labels for {} steps", time.len(), self.steps))?;
         Ok(Series { time, ..self })
+    }
+
+    /// Gives each step a date, which is also its label unless it has one.
+    pub fn with_dates(mut self, dates: Dates) -> Result<Series> {
+        Error::require(dates.steps.len() == self.steps, || {
+            format!("{} dates for {} steps", dates.steps.len(), self.steps)
+        })?;
+        if self.time.is_empty() {
+            let has_hours = dates.steps.iter().any(|date| date.second > 0);
+            self.time =
+                dates.steps.iter().map(|date| if has_hours { format!("{date:#}") } else { date.to_string() }).collect();
+        }
+        Ok(Series { dates: Some(dates), ..self })
+    }
+
+    /// Places the variables on the Earth.
+    pub fn with_geography(self, geography: Geography) -> Result<Series> {
+        let (sites, variables) = (geography.sites.len(), self.names.len());
+        Error::require(sites == variables, || format!("{sites} sites for {variables} variables"))?;
+        Ok(Series { geography: Some(geography), ..self })
+    }
+
+    /// Places the variables that have names such as `lat-7.5_lon180`.
+    pub fn located_by_names(self) -> Series {
+        Series { geography: Geography::from_names(&self.names), ..self }
     }
 
     /// Marks the steps that do not follow on from the one before. No lag reaches back across them.
@@ -96,6 +132,8 @@ impl Series {
             time: self.time.clone(),
             seams: self.seams.clone(),
             members: self.members.clone(),
+            dates: self.dates.clone(),
+            geography: None,
         }
     }
 
@@ -109,7 +147,9 @@ impl Series {
         let among = |step: usize| steps.partition_point(|&own| own < step);
         let members = self.members.iter().map(|(start, label)| (among(*start), label.clone())).collect();
         let time = steps.iter().map(|&step| self.time(step)).collect();
-        Series { time, members, ..Series::without_variables(steps.len()) }.alongside(names, value)
+        let dates =
+            self.dates().map(|dates| Dates { steps: steps.iter().map(|&step| dates.steps[step]).collect(), ..*dates });
+        Series { time, members, dates, ..Series::without_variables(steps.len()) }.alongside(names, value)
     }
 
     /// For each step, how many before it belong to the same [member](Series::member).
@@ -151,6 +191,16 @@ impl Series {
     pub fn member(&self, step: usize) -> Option<&str> {
         let begun = &self.members[..self.members.partition_point(|&(start, _)| start <= step)];
         begun.last().map(|(_, label)| label.as_str())
+    }
+
+    /// The date of each step, if known.
+    pub fn dates(&self) -> Option<&Dates> {
+        self.dates.as_ref()
+    }
+
+    /// Where the variables are, if any is anywhere.
+    pub fn geography(&self) -> Option<&Geography> {
+        self.geography.as_ref()
     }
 
     /// See [`Series::with_seams`].

@@ -3,7 +3,7 @@
 use super::figures::{self, Figure};
 use super::page::{self, Page};
 use super::tables::{Digits, Extra};
-use super::{DATA, Folder, PAGE, TABLES, TRUE, tables};
+use super::{About, DATA, Folder, PAGE, TABLES, TRUE, tables};
 use crate::base::Result;
 use crate::cadre::{Confidence, Fit, Hidden, Model, Variation};
 use crate::data::{CausalGraph, Edge, Series, Warning};
@@ -64,7 +64,7 @@ pub fn stage_fit(
     series: &Series,
     fit: &Fit,
     warnings: &[Warning],
-    title: Option<&str>,
+    about: Option<&About>,
 ) -> Result<Value> {
     let (graph, latent_graph, mut extras) = (fit.model.graph(), fit.model.latent_graph(), Vec::new());
     if let Some(confidence) = &fit.confidence {
@@ -82,7 +82,7 @@ pub fn stage_fit(
     stage_applied(folder, &fit.model, series, &fit.hidden, (graph, &extras))?;
     let model = fit.model.to_bytes()?;
     folder.stage(MODEL, |file| file.write_all(&model))?;
-    if let Some(title) = title {
+    if let Some(About { title, .. }) = about {
         let figures = figures::of(fit);
         for figure in &figures {
             folder.stage(figure.file, |file| file.write_all(figure.svg.as_bytes()))?;

@@ -10,8 +10,22 @@ mod page;
 pub mod slcd;
 pub mod tables;
 
+use crate::data::Wind;
 pub use checkpoint::CheckpointFile;
 pub use folder::{Folder, Run};
+
+/// What a report says about a run, beyond its result.
+#[derive(Clone, Debug, Default)]
+pub struct About {
+    /// Names the data.
+    pub title: String,
+    /// How the data were read and prepared, a sentence for each step.
+    pub preparation: Vec<String>,
+    /// The flow to draw under the edges.
+    pub wind: Option<Wind>,
+    /// How the result compares with the wind, known indices or a truth, a sentence for each score.
+    pub scores: Vec<String>,
+}
 
 /// The names of the tables of a fit. A simulation's truth has the same ones, after [`TRUE`].
 pub const TABLES: [&str; 4] = ["edges.csv", "latent_edges.csv", "latents.csv", "sources.csv"];

@@ -3,7 +3,7 @@
 use super::figures::{self, Figure};
 use super::page::{self, Page};
 use super::tables::{self, Digits};
-use super::{DATA, Folder, PAGE, TABLES, TRUE, name_of};
+use super::{About, DATA, Folder, PAGE, TABLES, TRUE, name_of};
 use crate::base::Result;
 use crate::data::{Moments, Warning};
 use crate::eval::TwoLayers;
@@ -54,7 +54,7 @@ pub fn stage_solution(
     solution: &Solution,
     moments: &Moments,
     warnings: &[Warning],
-    title: Option<&str>,
+    about: Option<&About>,
 ) -> Result<Value> {
     let names = &solution.graph.names;
     folder.stage(TABLES[0], |file| tables::write_edges(file, &solution.graph, &[]))?;
@@ -63,7 +63,7 @@ pub fn stage_solution(
     {
         matrix.map(|matrix| folder.stage(name, |file| tables::write_matrix(file, matrix))).transpose()?;
     }
-    if let Some(title) = title {
+    if let Some(About { title, .. }) = about {
         let figure = figures::of_graph(&solution.graph);
         figure.iter().try_for_each(|figure| folder.stage(figure.file, |file| file.write_all(figure.svg.as_bytes())))?;
         folder.stage(PAGE, |file| file.write_all(render(title, solution, warnings, figure).as_bytes()))?;

@@ -4,10 +4,10 @@ use super::columns::{Roles, first_column};
 use super::layout::Layout;
 use super::scan::{Entry, scan};
 use super::several::{Members, stack};
-use super::time::{self, Timeline};
+use super::time;
 use super::{Source, Table, TableOptions};
 use crate::base::{Error, Result};
-use crate::data::Series;
+use crate::data::{Series, Timeline};
 use std::collections::BTreeMap;
 
 pub(super) const MAX_CELLS: usize = 250_000_000;
@@ -74,7 +74,7 @@ pub(super) fn read(source: Source, options: &TableOptions) -> Result<Table<Serie
         let mut warnings = Vec::new();
         let stamps = stamps.as_mut().map(|all| Vec::from_iter(rows.iter().map(|&row| std::mem::take(&mut all[row]))));
         let timeline = match &stamps {
-            Some(stamps) => Timeline::new(&layout.names[roles.clock[0]], stamps, layout.decimal, &mut warnings),
+            Some(stamps) => time::timeline(&layout.names[roles.clock[0]], stamps, layout.decimal, &mut warnings),
             None => Timeline::as_given(rows.len()),
         };
         let mut values = Vec::with_capacity(rows.len() * roles.variables.len());
@@ -95,7 +95,7 @@ pub(super) fn read(source: Source, options: &TableOptions) -> Result<Table<Serie
         }
         parts.push((label, series, warnings));
     }
-    let data = stack(parts, &mut warnings)?;
+    let data = stack(parts, &mut warnings)?.located_by_names();
     warnings.extend(roles.codes_warning());
     Ok(Table { data, unused: roles.unused(&layout.names), warnings, sha256 })
 }

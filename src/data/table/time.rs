@@ -1,7 +1,7 @@
-//! Reads time stamps, to put rows in order and to find the breaks that no lag may cross.
+//! Reads the time stamps of a table.
 
 use super::number::Decimal;
-use crate::data::Warning;
+use crate::data::{Timeline, Warning};
 use jiff::civil::{Date, DateTime, Time};
 use jiff::fmt::strtime;
 use jiff::tz::Offset;
@@ -66,67 +66,22 @@ pub(super) fn is_time_of_day(cell: &str) -> bool {
     TIME_FORMATS[1..].iter().any(|format| Time::strptime(format.trim_start(), cell).is_ok())
 }
 
-/// The rows of a table in order of time.
-pub(super) struct Timeline {
-    pub order: Vec<usize>,
-    /// Positions in `order` that do not follow on from the one before.
-    pub seams: Vec<usize>,
-}
-
-impl Timeline {
-    pub fn as_given(rows: usize) -> Timeline {
-        Timeline { order: (0..rows).collect(), seams: Vec::new() }
-    }
-
-    pub fn new(name: &str, labels: &[String], decimal: Decimal, warnings: &mut Vec<Warning>) -> Timeline {
-        // Where 01/02/2024 can be read in two ways, the reading that runs most evenly is the one meant.
-        let disorder = |timeline: &Timeline| {
-            (timeline.seams.len(), !timeline.order.is_sorted() && !timeline.order.iter().rev().is_sorted())
-        };
-        let Some(timeline) = readings(labels, decimal).map(|times| Timeline::from_times(&times)).min_by_key(disorder)
-        else {
-            let message = format!(
-                "Not every time stamp in {name:?} could be read, so the rows are taken as evenly spaced, in the order given."
-            );
-            warnings.push(Warning::new("time-not-understood", message));
-            return Timeline::as_given(labels.len());
-        };
-        if !timeline.order.is_sorted() {
-            warnings.push(Warning::new(
-                "rows-sorted",
-                format!("The rows were put in order of {name:?}, and results follow that order."),
-            ));
-        }
-        if let Some(&first) = timeline.seams.first() {
-            let [before, after] = [first - 1, first].map(|position| &labels[timeline.order[position]]);
-            let message = format!(
-                "Time repeats, jumps or goes back in {} places, first from {before:?} to {after:?}. No lag crosses them; drop {name:?} to treat the rows as evenly spaced.",
-                timeline.seams.len()
-            );
-            warnings.push(Warning::new("time-breaks", message));
-        }
-        timeline
-    }
-
-    /// Times that repeat belong to several runs or to a fault, so such rows are not sorted into each other.
-    fn from_times(times: &[f64]) -> Timeline {
-        let mut order: Vec<usize> = (0..times.len()).collect();
-        order.sort_by(|&a, &b| times[a].total_cmp(&times[b]));
-        if order.windows(2).any(|pair| times[pair[0]] == times[pair[1]]) {
-            order.sort_unstable();
-            if 2 * times.windows(2).filter(|pair| pair[1] < pair[0]).count() > times.len() {
-                order.reverse();
-            }
-        }
-        let gaps: Vec<f64> = order.windows(2).map(|pair| times[pair[1]] - times[pair[0]]).collect();
-        let mut sorted = gaps.clone();
-        sorted.sort_by(f64::total_cmp);
-        let usual = sorted.get(sorted.len() / 2).copied().unwrap_or(1.0);
-        let seams = (1..times.len())
-            .filter(|&position| gaps[position - 1] <= 0.0 || gaps[position - 1] > 1.5 * usual)
-            .collect();
-        Timeline { order, seams }
-    }
+/// The order of the rows that have these stamps in the column `name`.
+pub(super) fn timeline(name: &str, labels: &[String], decimal: Decimal, warnings: &mut Vec<Warning>) -> Timeline {
+    // Where 01/02/2024 can be read in two ways, the reading that runs most evenly is the one meant.
+    let disorder = |timeline: &Timeline| {
+        (timeline.seams.len(), !timeline.order.is_sorted() && !timeline.order.iter().rev().is_sorted())
+    };
+    let Some(timeline) = readings(labels, decimal).map(|times| Timeline::from_times(&times)).min_by_key(disorder)
+    else {
+        let message = format!(
+            "Not every time stamp in {name:?} could be read, so the rows are taken as evenly spaced, in the order given."
+        );
+        warnings.push(Warning::new("time-not-understood", message));
+        return Timeline::as_given(labels.len());
+    };
+    timeline.warn(name, labels, warnings);
+    timeline
 }
 
 /// Every way in which all the labels can be read as times.
