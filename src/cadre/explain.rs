@@ -4,12 +4,15 @@ use super::linear::LinearFit;
 use super::problem::MAX_CHOSEN_LATENTS;
 use super::search::MAX_PARENTS;
 use super::{Cadre, Estimate, Estimator, Model, Problem, Variation};
-use crate::data::{Edge, Warning, list_names};
+use crate::data::{Edge, Reach, Warning, list_names};
+
+const GIVEN: &str = "It was given.";
 
 /// A setting, as it was given or chosen.
 #[derive(Clone, Debug, PartialEq, serde::Serialize)]
 pub struct Choice {
-    /// `latents`, `lags`, `latent_lags`, `driver_delay`, or the number of `nonlinear_edges` or of `varying_edges`.
+    /// `latents`, `lags`, `latent_lags`, `driver_delay`, the number of `nonlinear_edges` or of `varying_edges`, or
+    /// `max_distance` in km.
     pub setting: &'static str,
     /// What was used.
     pub value: usize,
@@ -74,14 +77,14 @@ pub(super) fn choices(
         setting,
         value: given.unwrap_or(found),
         reason: if given.is_some() {
-            "It was given.".into()
+            GIVEN.into()
         } else if settings.independent_rows {
             independent.into()
         } else {
             reason
         },
     };
-    vec![
+    let mut choices = vec![
         choice("latents", settings.latents, latents, for_latents),
         choice("lags", settings.lags, estimate.edges.iter().map(|edge| edge.lag).max().unwrap_or(0), for_lags),
         choice("latent_lags", settings.latent_lags, estimate.latent_lags, for_latent_lags),
@@ -98,7 +101,16 @@ pub(super) fn choices(
             |variation| variation.time || variation.drivers,
             "a weight that moves with time or with the drivers",
         ),
-    ]
+    ];
+    choices.extend(problem.constraints.reach().map(|Reach { km, is_given }| {
+        let reason = if is_given {
+            GIVEN
+        } else {
+            "On a grid, edges are sought among the cells around each, so that farther ties are left to the drivers."
+        };
+        Choice { setting: "max_distance", value: km.ceil() as usize, reason: reason.into() }
+    }));
+    choices
 }
 
 fn longest_of(problem: &Problem) -> String {
@@ -173,6 +185,14 @@ pub(super) fn warnings(settings: &Cadre, problem: &Problem, estimate: &Estimate,
             "The choice of drivers stopped at its limit of {MAX_CHOSEN_LATENTS}. There may be more; give their number to fit them."
         ),
     );
+    warn(
+        !problem.constraints.unplaced().is_empty(),
+        "unplaced-columns",
+        format!(
+            "These columns have no coordinates, so their edges may reach any distance: {}.",
+            list_names(&named(&|variable| problem.constraints.unplaced().binary_search(&variable).is_ok()))
+        ),
+    );
     let lopsided = named(&|variable| data.values.col(variable).norm_max().powi(2) > 0.5 * data.steps() as f64);
     warn(
         !lopsided.is_empty(),
@@ -182,8 +202,9 @@ pub(super) fn warnings(settings: &Cadre, problem: &Problem, estimate: &Estimate,
             list_names(&lopsided)
         ),
     );
-    let crowded =
-        named(&|variable| estimate.edges.iter().filter(|edge| edge.effect == variable).count() == MAX_PARENTS);
+    let mut parents = vec![0; variables];
+    estimate.edges.iter().for_each(|edge| parents[edge.effect] += 1);
+    let crowded = named(&|variable| parents[variable] == MAX_PARENTS);
     warn(
         settings.estimator == Estimator::Structured && !crowded.is_empty(),
         "parents-at-limit",

@@ -1,12 +1,13 @@
 //! Missing values are integrated out of the likelihood, by stochastic expectation-maximisation: each is drawn from what
 //! the model makes of all the others, the model is fitted again, and so on. No draw reaches a result.
 
+use super::covariance::Pairs;
 use super::linear::{Design, Dynamics};
-use super::structure::{Scene, Structure};
+use super::structure::{Equation, Scene, Structure};
 use crate::base::Result;
 use crate::base::random::Rng;
-use crate::data::Standardised;
-use crate::linalg::dense::with_ridge;
+use crate::data::{Constraints, Standardised};
+use crate::linalg::dense::{solve, with_ridge};
 use faer::{Mat, MatRef};
 
 /// Refits of the dense model, and passes over the gaps under each model.
@@ -69,14 +70,18 @@ fn fill(data: &mut Standardised, values: Vec<f64>) {
     data.gaps.iter().zip(values).for_each(|(&gap, value)| data.values[gap] = value);
 }
 
+/// The covariance of some columns, shrunk toward no correlation as steps get scarce. The variances stay.
+fn shrunk(design: &Design, columns: &[usize]) -> Mat<f64> {
+    let scarcity = columns.len() as f64 / design.steps.len() as f64;
+    with_ridge(design.covariance.among(columns), scarcity.powi(2)) / faer::Scale(1.0 + scarcity.powi(2))
+}
+
 /// Draws the gaps from a dense autoregression, which favours no graph and no number of drivers.
 pub(super) fn draw_without_structure(data: &mut Standardised, lags: usize, rng: &mut Rng) -> Result<()> {
     let variables = data.variables();
     for _ in 0..if data.gaps.is_empty() { 0 } else { ROUNDS } {
-        let design = Design::new(data, lags, data.usable_steps(lags), 1e-8);
-        let scarcity = design.covariance.nrows() as f64 / design.steps.len() as f64;
-        // Shrinks toward no correlation as steps get scarce, and keeps the variances.
-        let shrunk = with_ridge(design.covariance.clone(), scarcity.powi(2)) / faer::Scale(1.0 + scarcity.powi(2));
+        let design = Design::new(data, None, lags, data.usable_steps(lags), 1e-8);
+        let shrunk = shrunk(&design, &Vec::from_iter(0..design.covariance.width()));
         let Dynamics(white) = Dynamics::fit(shrunk.as_ref(), variables, lags)?;
         let weights = Mat::from_fn(variables, variables * (lags + 1), |i, j| white[j / variables][(i, j % variables)]);
         let all =
@@ -86,6 +91,35 @@ pub(super) fn draw_without_structure(data: &mut Standardised, lags: usize, rng: 
         let (values, _) =
             sampler.run(data, |variable, reach, _| white[reach.lag][(reach.equation, variable)], Some(rng));
         fill(data, values);
+    }
+    Ok(())
+}
+
+/// The same for a large field, where each variable is regressed only on its neighbours.
+pub(super) fn draw_from_neighbours(
+    data: &mut Standardised,
+    constraints: &Constraints,
+    pairs: &Pairs,
+    lags: usize,
+    rng: &mut Rng,
+) -> Result<()> {
+    let variables = data.variables();
+    for _ in 0..if data.gaps.is_empty() { 0 } else { ROUNDS } {
+        let design = Design::new(data, Some(pairs), lags, data.usable_steps(lags), 1e-8);
+        let equation = |effect: usize| {
+            let columns =
+                (0..=lags).flat_map(|lag| constraints.neighbours(effect).map(move |cause| lag * variables + cause));
+            let parents = Vec::from_iter(columns.filter(|column| !(effect..variables).contains(column)));
+            let (all, count) = (shrunk(&design, &[&parents[..], &[effect]].concat()), parents.len());
+            let with_effect = all.submatrix(0, count, count, 1);
+            let weights = solve(all.submatrix(0, 0, count, count), with_effect)?;
+            let variance = all[(count, count)] - with_effect.col(0).transpose() * weights.col(0);
+            Ok(Equation { parents, weights: weights.col_as_slice(0).to_vec(), bends: Vec::new(), variance })
+        };
+        let equations = (0..variables).map(equation).collect::<Result<_>>()?;
+        let [means, variances] = [&0.0, &1.0].map(|value| MatRef::from_repeated_ref(value, data.steps(), variables));
+        let expected = Expectation { levers: means.subcols(0, 0), means, variances };
+        draw(data, &Structure { order: (0..variables).collect(), equations }, expected, Some(rng));
     }
     Ok(())
 }

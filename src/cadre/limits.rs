@@ -1,26 +1,56 @@
 //! What a fit refuses: settings beyond their limits or at odds with each other, and too few rows.
 
 use super::bootstrap::MAX_REPLICATES;
+use super::covariance::Pairs;
 use super::paper::Orders;
 use super::search::MAX_PARENTS;
 use super::{Cadre, Estimator};
 use crate::base::{Error, Result};
-use crate::data::{Column, Constraints, Series};
+use crate::data::{Column, Constraints, Geography, Series};
+use std::collections::HashMap;
 
-/// The most variables, and the most variables times lags from 0 on, whose covariance matrix is held.
-const MAX_VARIABLES: usize = 2000;
-const MAX_LAGGED_COLUMNS: usize = 8000;
+/// The most variables that may all depend on each other, and the most under a neighbourhood mask.
+pub(super) const MAX_DENSE_VARIABLES: usize = 2000;
+const MAX_VARIABLES: usize = 50_000;
+/// The most second moments that are held, and the most values of the variables at all lags that a search reads.
+const MAX_MOMENTS: usize = 8000 * 8000;
+const MAX_SEARCHED_VALUES: usize = 400_000_000;
+/// A search reads at most this many steps, spread evenly. More would cost memory and change no edge.
+pub(super) const MAX_SEARCHED_STEPS: usize = 50_000;
+/// With fewer variables than this, or a larger share of all pairs in some neighbourhood, dense algebra is faster.
+const LOCAL_FROM: usize = 100;
+const LOCAL_SHARE: usize = 8;
 pub(super) const MAX_LATENTS: usize = 32;
 const MAX_LATENT_LAGS: usize = 12;
 const MAX_DELAY: usize = 12;
 
-pub(super) fn check_settings(settings: &Cadre, variables: usize) -> Result<()> {
-    Error::require(variables <= MAX_VARIABLES, || {
-        format!("the data has {variables} usable columns and the limit is {MAX_VARIABLES}; is the table transposed?")
-    })?;
+/// The pairs whose second moments a fit keeps, unless it keeps all.
+pub(super) fn pairs(constraints: &Constraints) -> Result<Option<Pairs>> {
+    let variables = constraints.variables();
+    let Some(reach) = constraints.reach().filter(|_| variables >= LOCAL_FROM) else {
+        Error::require(variables <= MAX_DENSE_VARIABLES, || {
+            format!(
+                "the data has {variables} usable columns and the limit is {MAX_DENSE_VARIABLES} without a maximum distance; is the table transposed?"
+            )
+        })?;
+        return Ok(None);
+    };
+    let most = if variables <= MAX_DENSE_VARIABLES { variables * variables / LOCAL_SHARE } else { MAX_MOMENTS / 4 };
+    let pairs = Pairs::new(constraints, most);
+    Error::require(pairs.is_some() || variables <= MAX_DENSE_VARIABLES, || reach.too_many())?;
+    Ok(pairs)
+}
+
+/// The longest lag that fits into memory.
+pub(super) fn most_lags(variables: usize, pairs: Option<&Pairs>, steps: usize) -> usize {
+    let by_moments = (MAX_MOMENTS / pairs.map_or(variables * variables, Pairs::count)).isqrt();
+    by_moments.min(MAX_SEARCHED_VALUES / (variables * steps.min(MAX_SEARCHED_STEPS))).saturating_sub(1)
+}
+
+pub(super) fn check_settings(settings: &Cadre, variables: usize, most_lags: usize) -> Result<()> {
     let limits = [
         ("latents", settings.latents, 0..=MAX_LATENTS.min(variables)),
-        ("lags", settings.lags, 0..=most_lags(variables)),
+        ("lags", settings.lags, 0..=most_lags),
         ("latent lags", settings.latent_lags, 1..=MAX_LATENT_LAGS),
         ("steps of delay", settings.driver_delay, 0..=MAX_DELAY),
         ("bootstrap replicates", Some(settings.bootstrap), 0..=MAX_REPLICATES),
@@ -33,6 +63,11 @@ pub(super) fn check_settings(settings: &Cadre, variables: usize) -> Result<()> {
                 range.end()
             )));
         }
+    }
+    for edge in &settings.knowledge.required {
+        let (lag, most) = (edge.lag.unwrap_or(0), settings.lags.unwrap_or(most_lags));
+        edge.require(lag == 0 || !settings.independent_rows, || "independent rows have no lags".into())?;
+        edge.require(lag <= most, || format!("the lags end at {most}"))?;
     }
     let needs_time = [settings.latents, settings.lags, settings.latent_lags, settings.driver_delay]
         .iter()
@@ -56,20 +91,23 @@ pub(super) fn check_settings(settings: &Cadre, variables: usize) -> Result<()> {
     })
 }
 
-fn most_lags(variables: usize) -> usize {
-    MAX_LAGGED_COLUMNS / variables - 1
-}
-
-/// The knowledge in terms of `columns`, checked against the other settings and the limits of the search.
+/// The knowledge in terms of `columns`, checked against the limits of the search.
 pub(super) fn constraints(settings: &Cadre, series: &Series, columns: &[Column]) -> Result<Constraints> {
-    let names = Vec::from_iter(columns.iter().map(|column| column.name.as_str()));
-    let set_aside = Vec::from_iter(series.names().iter().filter(|name| !names.contains(&name.as_str())).cloned());
-    let constraints = Constraints::new(&settings.knowledge.without(&set_aside)?, &names)?;
-    for edge in &settings.knowledge.required {
-        let (lag, most) = (edge.lag.unwrap_or(0), settings.lags.unwrap_or(most_lags(names.len())));
-        edge.require(lag == 0 || !settings.independent_rows, || "independent rows have no lags".into())?;
-        edge.require(lag <= most, || format!("the lags end at {most}"))?;
-    }
+    Error::require(columns.len() <= MAX_VARIABLES, || {
+        format!(
+            "the data has {} usable columns and the limit is {MAX_VARIABLES}; choose a region, or coarsen it",
+            columns.len()
+        )
+    })?;
+    let names = Vec::from_iter(columns.iter().map(|column| column.name.clone()));
+    let mut left = HashMap::<_, usize>::from_iter(series.names().iter().zip(0..));
+    let positions = Vec::from_iter(names.iter().filter_map(|name| left.remove(name)));
+    let geography = series.geography().map(|Geography { fields, sites }| Geography {
+        fields: fields.clone(),
+        sites: positions.iter().map(|&position| sites[position]).collect(),
+    });
+    let knowledge = settings.knowledge.without(&Vec::from_iter(left.into_keys().cloned()))?;
+    let constraints = Constraints::new(&knowledge, &names, geography.as_ref())?;
     for (effect, name) in names.iter().enumerate() {
         let parents = constraints.required(effect).len();
         Error::require(parents <= MAX_PARENTS, || {

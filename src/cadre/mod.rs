@@ -1,6 +1,7 @@
 //! CaDRe: hidden drivers, and causal graphs over them and over the observed variables, from a time series.
 
 mod bootstrap;
+mod covariance;
 mod diagnose;
 mod estimate;
 mod explain;
@@ -12,6 +13,7 @@ pub mod paper;
 mod problem;
 mod rank;
 mod search;
+mod shortlist;
 #[cfg(feature = "files")]
 mod store;
 mod structure;

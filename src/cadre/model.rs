@@ -6,6 +6,8 @@ use crate::data::{CausalGraph, Column, Edge, Series, Standardised, Warning, list
 use crate::linalg::dense::{column_scales, moments, standardised};
 use crate::nn::Weights;
 use faer::{Mat, MatRef};
+use std::collections::HashMap;
+use std::sync::OnceLock;
 
 /// The fitted period, over which weights may drift.
 #[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
@@ -23,6 +25,16 @@ struct Driver {
     scale: f64,
 }
 
+/// The number of each fitted column, by name. It follows from the rest of a model, so it never makes two differ.
+#[derive(Clone, Debug, Default)]
+struct Numbers(OnceLock<HashMap<String, usize>>);
+
+impl PartialEq for Numbers {
+    fn eq(&self, _: &Numbers) -> bool {
+        true
+    }
+}
+
 /// A fitted CaDRe model.
 #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Model {
@@ -33,6 +45,8 @@ pub struct Model {
     latent_graph: CausalGraph,
     #[serde(default)]
     period: Period,
+    #[serde(skip)]
+    numbers: Numbers,
     #[serde(skip)]
     start: Option<usize>,
     #[serde(skip)]
@@ -64,6 +78,7 @@ impl Model {
         let model = Model {
             graph: in_data_units(&estimate.edges, series, columns, &data.positions),
             period: Period { steps: span(series), fingerprint: fingerprint(data) },
+            numbers: Numbers::default(),
             start: None,
             latent_graph: CausalGraph::new(
                 (0..drivers.len()).map(|k| format!("z{k}")).collect(),
@@ -174,7 +189,8 @@ impl Model {
     }
 
     fn variable(&self, name: &str) -> Option<usize> {
-        self.columns.iter().position(|column| column.name == name)
+        let numbers = || self.columns.iter().map(|column| column.name.clone()).zip(0..).collect();
+        self.numbers.0.get_or_init(numbers).get(name).copied()
     }
 
     fn link(&self, edge: &Edge) -> Option<Link> {
@@ -195,9 +211,8 @@ impl Model {
         });
 
         let variables = self.columns.len();
-        let variable_at = Vec::from_iter(
-            (0..series.names().len()).map(|position| data.positions.iter().position(|&own| own == position)),
-        );
+        let mut variable_at = vec![None; series.names().len()];
+        data.positions.iter().enumerate().for_each(|(variable, &position)| variable_at[position] = Some(variable));
         let is_known = |step: usize, column: usize| {
             let (lag, position) = (column / variables, data.positions[column % variables]);
             lag <= data.history[step] && !series.row(step - lag)[position].is_nan()

@@ -1,11 +1,12 @@
 //! A series made ready for either estimator: checked against the limits, scaled, and with the ranges to choose from.
 
-use super::limits::{check_settings, constraints, require_rows, rows_needed};
+use super::covariance::Pairs;
+use super::limits::{self, MAX_DENSE_VARIABLES, require_rows, rows_needed};
 use super::linear::{self, Design, LinearFit, Options};
 use super::rank::Rank;
 use super::search::Rules;
 use super::structure::Structure;
-use super::{Cadre, Estimator, gaps};
+use super::{Cadre, Estimator, gaps, shortlist};
 use crate::backend::Device;
 use crate::base::random::{MAX_EXACT, Rng};
 use crate::base::{Error, Progress, Result};
@@ -27,8 +28,8 @@ pub(super) struct Problem {
     pub columns: Vec<Column>,
     pub data: Standardised,
     pub constraints: Constraints,
-    /// Whether the constraints include a distance mask.
-    pub is_spatial: bool,
+    /// For a large field.
+    pairs: Option<Pairs>,
     pub rank: Rank,
     pub device: Device,
     pub latents: RangeInclusive<usize>,
@@ -52,17 +53,19 @@ impl Problem {
         Error::require(series.steps() <= MAX_EXACT, || {
             format!("the data has {} rows; the limit is {MAX_EXACT}", series.steps())
         })?;
-        // Under a distance mask, more columns than rows are no sign of a transposed table.
-        let is_spatial = settings.knowledge.max_distance.is_some();
-        let suspect = |columns: usize| if is_spatial { 1 } else { columns };
+        // Where columns have places, more of them than rows are no sign of a transposed table.
+        let suspect = |columns: usize| if series.geography().is_some() { 1 } else { columns };
         require_rows(series.steps(), rows_needed(1, 0), suspect(series.names().len()), series.steps())?;
         let (columns, warnings) = usable_columns(series)?;
         let variables = columns.len();
-        check_settings(settings, variables)?;
-        let constraints = constraints(settings, series, &columns)?;
+        let mut constraints = limits::constraints(settings, series, &columns)?;
+        let mut data = Standardised::new(series, &columns)?;
+        shortlist::narrow(&mut constraints, &data);
+        let pairs = limits::pairs(&constraints)?;
+        let most_lags = limits::most_lags(variables, pairs.as_ref(), series.steps());
+        limits::check_settings(settings, variables, most_lags)?;
         let neighbours = constraints.most_neighbours();
 
-        let mut data = Standardised::new(series, &columns)?;
         let (mut latents, mut lags) = (settings.latents, settings.lags);
         if settings.independent_rows {
             (latents, lags) = (Some(0), Some(0));
@@ -70,7 +73,8 @@ impl Problem {
         let lags_are_given = lags.is_some();
         let usable = |lags: usize| data.usable_steps(lags).len();
         // Each further lag loses the steps after every gap and seam.
-        let affordable = |&lags: &usize| usable(lags) >= rows_needed(neighbours, lags).max(usable(0) / 2);
+        let affordable =
+            |&lags: &usize| lags <= most_lags && usable(lags) >= rows_needed(neighbours, lags).max(usable(0) / 2);
         let furthest_lag = lags.unwrap_or_else(|| {
             (1..=MAX_CHOSEN_LAGS.min(MAX_CHOSEN_COLUMNS / variables)).take_while(affordable).count()
         });
@@ -98,21 +102,24 @@ impl Problem {
         let fewest = usize::from(settings.estimator == Estimator::Paper);
         let latents =
             latents.map_or(fewest..=MAX_CHOSEN_LATENTS.min(variables - 1).max(fewest), |latents| latents..=latents);
-        let has_rows_for_all = usable(0) >= rows_needed(variables, 0);
+        let has_rows_for_all = usable(0) >= rows_needed(variables, 0) && variables <= MAX_DENSE_VARIABLES;
         let longest_delay = if settings.estimator == Estimator::Paper {
             0
         } else {
             (1..=MAX_CHOSEN_DELAY).take_while(affordable).count()
         };
         let delays = settings.driver_delay.map_or(0..=longest_delay, |delay| delay..=delay);
-        gaps::draw_without_structure(&mut data, lags.min(if variables > 200 { 1 } else { 2 }), rng)?;
+        match &pairs {
+            Some(pairs) => gaps::draw_from_neighbours(&mut data, &constraints, pairs, lags.min(1), rng)?,
+            None => gaps::draw_without_structure(&mut data, lags.min(if variables > 200 { 1 } else { 2 }), rng)?,
+        }
         let rank = if has_rows_for_all { Rank::of(&data)? } else { Rank::within_neighbourhoods(&data, &constraints)? };
         Ok((
             Problem {
                 columns,
                 data,
                 constraints,
-                is_spatial,
+                pairs,
                 rank,
                 device: settings.device,
                 latents,
@@ -136,6 +143,7 @@ impl Problem {
         Rules {
             variables: self.data.variables(),
             constraints,
+            pairs: self.pairs.as_ref(),
             most_neighbours: self.neighbours,
             lags: *lags,
             nonlinear: *nonlinear,
@@ -206,9 +214,9 @@ impl Problem {
         Ok(linear::fit_each(&self.design(&self.data, structure.longest_lag()), &options, rng, progress)?.swap_remove(0))
     }
 
-    fn design<'a>(&self, data: &'a Standardised, lags: usize) -> Design<'a> {
+    fn design<'a>(&'a self, data: &'a Standardised, lags: usize) -> Design<'a> {
         // Even without lagged edges, the step before shows which directions are predictable.
         let reach = lags.max(usize::from(*self.latents.end() > 0));
-        Design::new(data, reach, data.usable_steps(reach), self.rank.noise_floor())
+        Design::new(data, self.pairs.as_ref(), reach, data.usable_steps(reach), self.rank.noise_floor())
     }
 }

@@ -14,24 +14,23 @@ pub(super) struct Rank {
     pub dependent: Vec<bool>,
 }
 
-fn correlations(data: &Standardised) -> Mat<f64> {
-    let complete = standardised(take_rows(data.values.as_ref(), &data.usable_steps(0)).as_ref());
-    moments(complete.as_ref(), complete.as_ref())
+fn complete_rows(data: &Standardised) -> Mat<f64> {
+    standardised(take_rows(data.values.as_ref(), &data.usable_steps(0)).as_ref())
 }
 
 impl Rank {
     pub fn of(data: &Standardised) -> Result<Rank> {
-        Rank::from_correlations(&correlations(data))
+        Rank::of_columns(&complete_rows(data))
     }
 
     /// With fewer rows than columns, every column is a combination of others. So only those dependencies count that an
     /// equation could use: among a variable and its neighbours.
     pub fn within_neighbourhoods(data: &Standardised, constraints: &Constraints) -> Result<Rank> {
-        let (all, variables) = (correlations(data), data.variables());
+        let (all, variables) = (complete_rows(data), data.variables());
         let (mut dependent, mut redundant) = (vec![false; variables], vec![false; variables]);
         for variable in 0..variables {
             let near = Vec::from_iter(constraints.neighbours(variable).filter(|&other| !redundant[other]));
-            let local = Rank::from_correlations(&Mat::from_fn(near.len(), near.len(), |i, j| all[(near[i], near[j])]))?;
+            let local = Rank::of_columns(&Mat::from_fn(all.nrows(), near.len(), |step, at| all[(step, near[at])]))?;
             for (&other, takes_part) in near.iter().zip(local.dependent) {
                 dependent[other] |= takes_part;
                 redundant[variable] |= takes_part && other == variable;
@@ -40,8 +39,8 @@ impl Rank {
         Ok(Rank { rank: redundant.iter().filter(|&&redundant| !redundant).count(), dependent })
     }
 
-    fn from_correlations(correlations: &Mat<f64>) -> Result<Rank> {
-        let (values, vectors) = eigen(correlations.as_ref())?;
+    fn of_columns(columns: &Mat<f64>) -> Result<Rank> {
+        let (values, vectors) = eigen(moments(columns.as_ref(), columns.as_ref()).as_ref())?;
         let rank = values.iter().filter(|&&value| value > NEGLIGIBLE).count();
         let dependent =
             vectors.subcols(rank, values.len() - rank).row_iter().map(|row| row.squared_norm_l2() > 1e-4).collect();

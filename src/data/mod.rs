@@ -18,7 +18,7 @@ pub(crate) use ancestry::Ancestry;
 pub use calendar::{Calendar, Date, Dates, Span};
 pub use causal_graph::{CausalGraph, Edge};
 pub use geography::{Field, Geography, Grid, Position, Site, Wind};
-pub(crate) use knowledge::Constraints;
+pub(crate) use knowledge::{Constraints, Reach};
 pub use knowledge::{Knowledge, NamedEdge, Place};
 pub use moments::{Moments, MomentsBuilder};
 pub use series::Series;

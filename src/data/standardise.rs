@@ -3,6 +3,7 @@
 use super::{Series, Warning, set_aside_unfilled};
 use crate::base::{Error, Result};
 use faer::Mat;
+use std::collections::HashMap;
 
 /// A column needs at least this many values that differ from its commonest one.
 const MIN_VARYING: usize = 2;
@@ -73,8 +74,9 @@ pub(crate) struct Standardised {
 
 impl Standardised {
     pub fn new(series: &Series, columns: &[Column]) -> Result<Standardised> {
+        let numbers = HashMap::<_, usize>::from_iter(series.names().iter().zip(0..));
         let position = |column: &Column| {
-            let found = series.names().iter().position(|name| *name == column.name);
+            let found = numbers.get(&column.name).copied();
             found.ok_or_else(|| Error::Input(format!("the data has no column {:?}", column.name)))
         };
         let positions = columns.iter().map(position).collect::<Result<Vec<_>>>()?;

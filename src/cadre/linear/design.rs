@@ -1,8 +1,9 @@
-use crate::base::Result;
+use crate::cadre::covariance::{Covariance, Pairs};
 use crate::data::Standardised;
-use crate::linalg::dense::{eigen, lagged_rows, solve, whitener, with_ridge};
+use crate::linalg::dense::lagged_rows;
 use faer::linalg::matmul::matmul;
 use faer::{Accum, Mat, MatRef, Par};
+use std::borrow::Cow;
 
 /// A series beside its own past, as the search numbers the columns. Only its covariance is ever stored.
 pub(in crate::cadre) struct Design<'a> {
@@ -11,18 +12,20 @@ pub(in crate::cadre) struct Design<'a> {
     /// The steps that count.
     pub steps: Vec<usize>,
     /// With the noise floor on its diagonal.
-    pub covariance: Mat<f64>,
+    pub covariance: Covariance<'a>,
 }
 
 impl<'a> Design<'a> {
-    pub fn new(data: &'a Standardised, lags: usize, steps: Vec<usize>, noise_floor: f64) -> Self {
-        let width = data.variables() * (lags + 1);
-        let mut covariance = Mat::zeros(width, width);
-        for chunk in steps.chunks(1024) {
-            let rows = lagged_rows(data.values.as_ref(), chunk, lags);
-            matmul(&mut covariance, Accum::Add, rows.transpose(), &rows, 1.0 / steps.len() as f64, Par::Seq);
-        }
-        Design { data, lags, steps, covariance: with_ridge(covariance, noise_floor) }
+    pub fn new(
+        data: &'a Standardised,
+        pairs: Option<&'a Pairs>,
+        lags: usize,
+        steps: Vec<usize>,
+        noise_floor: f64,
+    ) -> Self {
+        let parts = steps.chunks(1024).map(|chunk| Cow::Owned(lagged_rows(data.values.as_ref(), chunk, lags)));
+        let covariance = Covariance::new(pairs, parts, [steps.len(), data.variables() * (lags + 1)], noise_floor);
+        Design { data, lags, steps, covariance }
     }
 
     /// Each lag with its part of the series, and the first step that has it.
@@ -57,38 +60,5 @@ impl<'a> Design<'a> {
             matmul(part, Accum::Replace, values.transpose(), counted.subrows(lag, values.nrows()), scale, Par::Seq);
         }
         moments
-    }
-
-    /// Directions among the variables, as rows: those that the last two steps predict best, first (canonical correlation).
-    pub fn predictable_directions(&self) -> Result<Mat<f64>> {
-        let (now, past) = (self.data.variables(), self.data.variables() * self.lags.min(2));
-        // Shrinking more as steps get scarce turns this gradually into principal components.
-        let ridge = 0.01 + (now + past) as f64 / self.steps.len() as f64;
-        let white = |start, size| {
-            whitener(with_ridge(self.covariance.submatrix(start, start, size, size).to_owned(), ridge).as_ref())
-        };
-        let white_now = white(0, now)?;
-        let correlation = &white_now * self.covariance.submatrix(0, now, now, past) * white(now, past)?.transpose();
-        Ok(eigen((&correlation * correlation.transpose()).as_ref())?.1.transpose() * white_now)
-    }
-
-    /// The same, for what the past does not predict. A driver is news only once, whatever its delays.
-    pub fn surprising_directions(&self) -> Result<Mat<f64>> {
-        let (now, past) = (self.data.variables(), self.data.variables() * self.lags);
-        let ridge = 1e-4 + (past as f64 / self.steps.len() as f64).powi(2);
-        let with_past = self.covariance.submatrix(now, 0, past, now);
-        let slopes =
-            solve(with_ridge(self.covariance.submatrix(now, now, past, past).to_owned(), ridge).as_ref(), with_past)?;
-        let news = self.covariance.submatrix(0, 0, now, now) - with_past.transpose() * &slopes;
-        let scales = Mat::from_fn(now, now, |i, j| f64::from(i == j) / news[(i, i)].sqrt());
-        let directions = eigen((&scales * news * &scales).as_ref())?.1.transpose() * scales;
-        let earlier = -(&directions * slopes.transpose());
-        Ok(faer::concat![[directions, earlier]])
-    }
-
-    /// Directions among the variables, as rows: those with most variance first.
-    pub fn principal_directions(&self) -> Result<Mat<f64>> {
-        let now = self.data.variables();
-        Ok(eigen(self.covariance.submatrix(0, 0, now, now))?.1.transpose().to_owned())
     }
 }

@@ -4,6 +4,7 @@ use super::Design;
 use super::smoother::{Dynamics, Posterior, smooth};
 use crate::base::random::Rng;
 use crate::base::{Progress, Result};
+use crate::cadre::covariance::Covariance;
 use crate::cadre::search::{Evidence, MAX_PARENTS, Rules};
 use crate::cadre::structure::{Scene, Structure};
 use crate::linalg::dense::{by_columns, column_scales, lagged_rows, moments, solve, standardised, with_ridge};
@@ -68,9 +69,9 @@ pub(super) struct Em<'a> {
 }
 
 /// The regression of the design's columns on the drivers at each delay.
-struct GivenDrivers {
+struct GivenDrivers<'a> {
     /// What it leaves.
-    covariance: Mat<f64>,
+    covariance: Covariance<'a>,
     /// Delayed drivers by columns.
     slopes: Mat<f64>,
     /// The second moments of the delayed drivers.
@@ -81,7 +82,7 @@ impl Em<'_> {
     /// Starts one driver along each row of `directions`, which combine the first columns of the design.
     pub fn fit(&self, directions: MatRef<f64>, mut rng: Rng, progress: Progress) -> Result<LinearFit> {
         let (design, latents, variables) = (self.design, directions.nrows(), self.rules.variables);
-        let padded = Mat::from_fn(latents, design.covariance.nrows(), |k, column| {
+        let padded = Mat::from_fn(latents, design.covariance.width(), |k, column| {
             if column < directions.ncols() { directions[(k, column)] } else { 0.0 }
         });
         let seen = standardised(design.combine(padded.as_ref()).transpose());
@@ -149,17 +150,17 @@ impl Em<'_> {
     }
 
     /// For the columns up to lag `lags`.
-    fn given_drivers(&self, posterior: &Posterior, lags: usize) -> Result<GivenDrivers> {
-        let (design, width) = (self.design, self.design.data.variables() * (lags + 1));
+    fn given_drivers(&self, posterior: &Posterior, lags: usize) -> Result<GivenDrivers<'_>> {
+        let design = self.design;
         let delayed = lagged_rows(posterior.mean.transpose(), &design.steps, self.delay);
         let doubt = posterior.covariance.submatrix(0, 0, delayed.ncols(), delayed.ncols());
         let (own, shared) = (moments(delayed.as_ref(), delayed.as_ref()) + doubt, design.moments_with(&delayed, lags));
         let slopes = solve(own.as_ref(), shared.transpose())?;
-        Ok(GivenDrivers { covariance: design.covariance.submatrix(0, 0, width, width) - shared * &slopes, slopes, own })
+        Ok(GivenDrivers { covariance: design.covariance.given(&shared, &slopes), slopes, own })
     }
 
     fn expect(&self, structure: &Structure, loadings: MatRef<f64>, dynamics: &Dynamics) -> Result<Posterior> {
-        let mut information = Mat::<f64>::zeros(loadings.nrows(), self.design.covariance.nrows());
+        let mut information = Mat::<f64>::zeros(loadings.nrows(), self.design.covariance.width());
         for (variable, equation) in structure.equations.iter().enumerate() {
             for (column, weight) in structure.residual_terms(variable) {
                 let mut sum = information.col_mut(column);
@@ -201,10 +202,12 @@ impl Em<'_> {
 
     fn log_likelihood(&self, structure: &Structure, posterior: &Posterior) -> f64 {
         let squares = structure.equations.iter().enumerate().map(|(variable, equation)| {
-            let terms = structure.residual_terms(variable);
+            let (columns, weights): (Vec<_>, Vec<_>) = structure.residual_terms(variable).unzip();
+            let (among, terms) = (self.design.covariance.among(&columns), weights.iter().enumerate());
             let square: f64 = terms
                 .clone()
-                .flat_map(|a| terms.clone().map(move |b| a.1 * b.1 * self.design.covariance[(a.0, b.0)]))
+                .flat_map(|a| terms.clone().map(move |b| (a, b)))
+                .map(|(a, b)| a.1 * b.1 * among[(a.0, b.0)])
                 .sum();
             square / equation.variance
         });

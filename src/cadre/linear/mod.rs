@@ -2,6 +2,7 @@
 //! and the lags, and gives the nonlinear fit its start.
 
 mod design;
+mod directions;
 mod em;
 mod reach;
 mod smoother;
@@ -16,6 +17,7 @@ use super::structure::Structure;
 use crate::base::random::Rng;
 use crate::base::{Progress, Result};
 use crate::linalg::dense::eigen;
+use directions::Directions;
 use em::Em;
 use faer::MatRef;
 use rayon::prelude::*;
@@ -46,7 +48,8 @@ pub(super) fn fit_each(
     rng: &mut Rng,
     progress: Progress,
 ) -> Result<Vec<LinearFit>> {
-    let principal = design.principal_directions()?;
+    let directions = Directions::new(design);
+    let principal = directions.principal()?;
     let em = Em { design, rules: options.rules, fixed: options.fixed, order: options.latent_lags, delay: 0 };
     let fit = |em: &Em, start: MatRef<f64>, rng: Rng, progress: Progress| {
         progress.slot(&rng).remember(|| em.fit(start, rng.clone(), progress))
@@ -55,7 +58,7 @@ pub(super) fn fit_each(
     let mut scan = |delay: usize, latents: RangeInclusive<usize>, patience: usize, progress: Progress| -> Result<_> {
         let em = Em { delay, ..em };
         // Variance suits drivers without memory, predictability those with it, and surprise those with delays.
-        let timely = if delay == 0 { design.predictable_directions()? } else { design.surprising_directions()? };
+        let timely = if delay == 0 { directions.predictable()? } else { directions.surprising()? };
         let mut fits: Vec<LinearFit> = Vec::new();
         for latents in latents {
             if latents == 0 {

@@ -2,10 +2,11 @@
 
 use super::LinearFit;
 use crate::base::Result;
+use crate::cadre::covariance::with_neighbours;
 use crate::cadre::search::Rules;
 use crate::cadre::structure::Scene;
 use crate::data::Standardised;
-use crate::linalg::dense::{lagged_rows, moments, regress, standardised, take_rows};
+use crate::linalg::dense::{lagged_rows, regress, standardised, take_rows};
 use faer::Mat;
 
 /// The share of one noise term's variance that another must explain, and the chance of that when none does.
@@ -30,10 +31,8 @@ pub(in crate::cadre) fn longest_lag(fit: &LinearFit, data: &Standardised, rules:
         (MIN_EFFECT.max(2.0 * (tests / FALSE_ALARM).ln() / steps.len() as f64), take_rows(noise.as_ref(), &steps));
     let matters = |&lag: &usize| {
         let earlier = take_rows(noise.as_ref(), &Vec::from_iter(steps.iter().map(|step| step - lag)));
-        let correlations = moments(earlier.as_ref(), now.as_ref());
-        let mut pairs = (0..rules.variables).flat_map(|cause| (0..rules.variables).map(move |effect| (cause, effect)));
-        pairs.any(|(cause, effect)| {
-            correlations[(cause, effect)].powi(2) > least && rules.constraints.allows(cause, effect, lag)
+        with_neighbours(rules.constraints, earlier.as_ref(), now.as_ref()).any(|(cause, effect, correlation)| {
+            correlation.powi(2) > least && rules.constraints.allows(cause, effect, lag)
         })
     };
     Ok((rules.lags + 1..=most).rev().find(matters).unwrap_or(rules.lags))

@@ -77,7 +77,11 @@ mod tests {
     fn edges(jacobians: &[[f32; 9]], knowledge: Knowledge) -> Vec<(usize, usize, f64, bool)> {
         let mut summary = Summary::new(3, 0);
         jacobians.iter().for_each(|jacobian| summary.add(jacobian, |_| 1.0));
-        let edges = summary.edges(&Constraints::new(&knowledge, &["0", "1", "2"]).unwrap(), 0.15, |_| 1.0);
+        let edges = summary.edges(
+            &Constraints::new(&knowledge, &["0", "1", "2"].map(String::from), None).unwrap(),
+            0.15,
+            |_| 1.0,
+        );
         edges.iter().map(|edge| (edge.cause, edge.effect, edge.weight, edge.oriented)).collect()
     }
 

@@ -25,7 +25,7 @@ pub(super) fn weights(
 ) -> Result<Weights> {
     let n = problem.data.variables();
     let mut weights = initial_weights(n, orders.latents, orders.latent_lags, settings, rng);
-    if orders.lags == 0 && !problem.is_spatial {
+    if orders.lags == 0 && problem.constraints.reach().is_none() {
         return Ok(weights);
     }
     let design = lagged_rows(problem.data.values.as_ref(), steps, orders.lags);
@@ -36,7 +36,7 @@ pub(super) fn weights(
         now -= past * lagged.transpose();
         weights.insert(LAG_WEIGHTS.into(), Array::from_matrix(lagged.as_ref()));
     }
-    if problem.is_spatial {
+    if problem.constraints.reach().is_some() {
         start_at_graph(
             &mut weights,
             least_squares(now.as_ref(), now.as_ref(), |cause, effect| allows(cause, effect, 0))?,

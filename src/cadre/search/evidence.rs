@@ -6,9 +6,11 @@ use super::offers::{self, Offer};
 use super::partial::Partial;
 use super::prices::{Inflation, Prices};
 use crate::base::Result;
+use crate::cadre::covariance::Covariance;
 use crate::cadre::structure::{Scene, Structure};
 use crate::linalg::dense::{lagged_rows, moments, take_rows, whitener, with_ridge};
 use faer::{Mat, MatRef};
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::ops::Range;
 
@@ -17,7 +19,7 @@ const BORNE_OUT: f64 = 0.4;
 
 pub(in crate::cadre) struct Evidence<'a> {
     pub(super) rules: Rules<'a>,
-    pub(super) covariance: Mat<f64>,
+    pub(super) covariance: Covariance<'a>,
     pub(super) samples: f64,
     pub(super) prices: Prices,
     pub(super) rows: Option<Rows<'a>>,
@@ -83,7 +85,7 @@ impl Rows<'_> {
 impl<'a> Evidence<'a> {
     /// Gaussian noise of constant variance, and linear edges. This cannot tell Markov-equivalent graphs apart.
     /// Prices follow from the structure so far.
-    pub fn pooled(rules: Rules<'a>, covariance: Mat<f64>, samples: usize, so_far: &Structure) -> Self {
+    pub fn pooled(rules: Rules<'a>, covariance: Covariance<'a>, samples: usize, so_far: &Structure) -> Self {
         let prices = Prices::new(rules, so_far, samples as f64, Inflation::NONE, false);
         Evidence { rules, covariance, samples: samples as f64, prices, rows: None, offers: Vec::new() }
     }
@@ -108,7 +110,12 @@ impl<'a> Evidence<'a> {
         let evening = vec![Vec::new(); rules.variables];
         let mut rows = Rows { scene, steps, design: Mat::new(), noise_floor, noise, evening, white_features };
         rows.design = rows.given_drivers(lagged_rows(scene.data.values.as_ref(), &rows.steps, sample.lags));
-        let covariance = with_ridge(moments(rows.design.as_ref(), rows.design.as_ref()), noise_floor);
+        let covariance = Covariance::new(
+            rules.pairs,
+            [Cow::Borrowed(&rows.design)].into_iter(),
+            rows.design.shape().into(),
+            noise_floor,
+        );
         let prices = Prices::new(rules, so_far, labels.len() as f64, Inflation::NONE, scene.levers.ncols() > 0);
         Ok(Evidence { rows: Some(rows), prices, ..Evidence::pooled(rules, covariance, labels.len(), so_far) })
     }
@@ -159,8 +166,9 @@ impl<'a> Evidence<'a> {
                     equation.parents.iter().copied().filter(|&other| other != parent && !is_between(other)),
                 );
                 let at = columns.len();
-                columns.push(parent);
-                let mut partial = Partial::new(&self.covariance, &columns, effect);
+                columns.extend([parent, effect]);
+                let among = self.covariance.among(&columns);
+                let mut partial = Partial::new(&among, &Vec::from_iter(0..=at), at + 1);
                 (0..at).for_each(|other| partial.take(other));
                 0.5 * self.samples * partial.gain(at) < self.prices.of_parent(parent, effect)
                     && partial.slope(at) / equation.weight(parent) < BORNE_OUT

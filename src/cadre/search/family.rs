@@ -122,8 +122,7 @@ impl<'a> Family<'a> {
     fn moments_by_regime(&self) -> Vec<(f64, Mat<f64>)> {
         let (Evidence { rows, covariance, samples, .. }, size) = (self.evidence, self.target() + 1);
         let Some(rows) = rows else {
-            let columns = [&self.candidates[..], &[self.variable]].concat();
-            return vec![(*samples, Mat::from_fn(size, size, |i, j| covariance[(columns[i], columns[j])]))];
+            return vec![(*samples, covariance.among(&[&self.candidates[..], &[self.variable]].concat()))];
         };
         let in_regime = |regime: &Range<usize>| {
             let mut part = Mat::zeros(regime.len(), size);

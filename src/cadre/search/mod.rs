@@ -18,6 +18,7 @@ pub(super) use orient::{Directions, directions};
 pub(super) use prices::Inflation;
 pub(super) use regimes::regimes;
 
+use super::covariance::Pairs;
 use super::structure::{Equation, Structure};
 use crate::base::random::Rng;
 use crate::data::Constraints;
@@ -31,6 +32,8 @@ const MAX_REPRICINGS: usize = 2;
 pub(super) struct Rules<'a> {
     pub variables: usize,
     pub constraints: &'a Constraints,
+    /// For a large field.
+    pub pairs: Option<&'a Pairs>,
     /// Those of the constraints, which are slow to count.
     pub most_neighbours: usize,
     /// The longest lag that any fit of these data may use.
@@ -89,7 +92,10 @@ impl Structure {
             let bends = Vec::from_iter(old.bends.iter().map(|bend| (bend.parent, bend.kind)));
             Family::new(evidence, variable, old.parents.clone(), &bends).full_equation()
         };
-        Structure { order: self.order.clone(), equations: self.equations.iter().enumerate().map(equation).collect() }
+        Structure {
+            order: self.order.clone(),
+            equations: self.equations.par_iter().with_min_len(64).enumerate().map(equation).collect(),
+        }
     }
 
     /// Searches until the prices are about those that the result implies.

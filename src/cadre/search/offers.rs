@@ -46,12 +46,25 @@ pub(super) fn screen(
         (Kind::Drift, rules.varying),
         (Kind::Modulation, rules.varying && latents > 0),
     ];
-    let singles = (0..rows.design.ncols())
-        .flat_map(|parent| kinds.iter().filter(|kind| kind.1).map(move |kind| (parent, kind.0)));
-    let of_single = |offer: Offer| {
-        let promises = promise(offer, residuals.as_ref())?.into_iter().enumerate();
-        let worthy = promises.filter(|&(effect, promise)| promise > PROMISE && rules.allows(offer.0, effect));
-        Ok(Vec::from_iter(worthy.map(|(effect, promise)| (effect, offer, promise))))
+    let kinds = Vec::from_iter(kinds.into_iter().filter_map(|(kind, is_allowed)| is_allowed.then_some(kind)));
+    let dependants = rules.pairs.map(|_| rules.constraints.dependants());
+    let of_parent = |parent: usize| {
+        let near = dependants.as_ref().map(|all| &all[parent % rules.variables]);
+        let own = near.map(|near| Mat::from_fn(residuals.nrows(), near.len(), |row, at| residuals[(row, near[at])]));
+        let mut found = Vec::new();
+        for &kind in &kinds {
+            for (at, promise) in
+                promise((parent, kind), own.as_ref().unwrap_or(&residuals).as_ref())?.into_iter().enumerate()
+            {
+                let effect = near.map_or(at, |near| near[at]);
+                found.extend((promise > PROMISE && rules.allows(parent, effect)).then_some((
+                    effect,
+                    (parent, kind),
+                    promise,
+                )));
+            }
+        }
+        Ok(found)
     };
     let of_products = |effect: usize| {
         let parents = if rules.nonlinear { &structure.equations[effect].parents[..] } else { &[] };
@@ -60,9 +73,9 @@ pub(super) fn screen(
             .map(|offer| Ok((effect, offer, promise(offer, residuals.subcols(effect, 1))?[0])))
             .collect::<Result<Vec<_>>>()
     };
-    let found = Vec::from_iter(singles)
+    let found = (0..rows.design.ncols())
         .into_par_iter()
-        .map(of_single)
+        .map(of_parent)
         .chain((0..rules.variables).into_par_iter().map(of_products));
     let mut found = found.collect::<Result<Vec<_>>>()?.concat();
     found.sort_by(|a, b| b.2.total_cmp(&a.2));

@@ -5,8 +5,9 @@
 //! the next one is believed more readily.
 
 use super::Rules;
+use crate::cadre::covariance::with_neighbours;
 use crate::cadre::structure::{Kind, Structure};
-use crate::linalg::dense::{lagged_rows, moments};
+use crate::linalg::dense::lagged_rows;
 use faer::MatRef;
 
 /// The share of a variable's unexplained variance that a term must explain, however long the series. Below it,
@@ -49,13 +50,15 @@ impl Inflation {
     pub(super) fn new(structure: &Structure, rules: Rules, noise: MatRef<f64>, steps: &[usize]) -> Self {
         let (variables, mut same_step, mut lagged) = (rules.variables, Vec::new(), Vec::new());
         let design = lagged_rows(noise, steps, structure.longest_lag().min(1));
-        let correlations = moments(design.as_ref(), design.subcols(0, variables));
         let is_linked = |parent: usize, effect: usize| structure.equations[effect].parents.contains(&parent);
-        for (column, effect) in
-            (0..variables).flat_map(|effect| (0..design.ncols()).map(move |column| (column, effect)))
-        {
+        let at_lag = |first: usize| {
+            let all =
+                with_neighbours(rules.constraints, design.subcols(first, variables), design.subcols(0, variables));
+            all.map(move |(cause, effect, correlation)| (first + cause, effect, correlation))
+        };
+        for (column, effect, correlation) in (0..design.ncols()).step_by(variables).flat_map(at_lag) {
             if rules.allows(column, effect) && !is_linked(column, effect) {
-                let statistic = steps.len() as f64 * correlations[(column, effect)].powi(2);
+                let statistic = steps.len() as f64 * correlation.powi(2);
                 match Class::of(column, effect, variables) {
                     Class::SameStep if column < effect && !is_linked(effect, column) => same_step.push(statistic),
                     Class::Lagged => lagged.push(statistic),
@@ -80,6 +83,8 @@ pub(super) struct Prices {
     /// For each class: how many parents it has, and could have.
     counts: [(f64, f64); 3],
     parents: [f64; 3],
+    /// The variables whose parents were shortlisted from all, and what each of those parents pays for that.
+    shortlisted: (Vec<usize>, f64),
     pub inflation: Inflation,
     /// Whether the drivers were drawn from the same rows.
     has_drivers: bool,
@@ -91,7 +96,9 @@ impl Prices {
         let pairs = variables * (rules.most_neighbours - 1);
         let mut counts = [pairs / 2, pairs * rules.lags, variables * rules.lags].map(|possible| (0.0, possible as f64));
         structure.links().for_each(|(parent, effect)| counts[Class::of(parent, effect, variables) as usize].0 += 1.0);
-        let mut prices = Prices { variables, samples, counts, parents: [0.0; 3], inflation, has_drivers };
+        let shortlisted =
+            (rules.constraints.unplaced().to_vec(), (variables as f64 / rules.most_neighbours as f64).ln());
+        let mut prices = Prices { variables, samples, counts, parents: [0.0; 3], shortlisted, inflation, has_drivers };
         let factors = [inflation.same_step, inflation.lagged, inflation.lagged];
         prices.parents = [0, 1, 2].map(|class| prices.of_next(counts[class].0, counts[class].1, factors[class]));
         prices
@@ -121,7 +128,10 @@ impl Prices {
     }
 
     pub fn of_parent(&self, column: usize, effect: usize) -> f64 {
-        self.parents[Class::of(column, effect, self.variables) as usize]
+        let (effects, surcharge) = &self.shortlisted;
+        let was_picked =
+            effects.binary_search(&effect).is_ok() && effects.binary_search(&(column % self.variables)).is_err();
+        self.parents[Class::of(column, effect, self.variables) as usize] + if was_picked { *surcharge } else { 0.0 }
     }
 
     /// A bend must explain more than an edge must, since the simpler description is worth a little likelihood. That is

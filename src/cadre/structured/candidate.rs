@@ -101,8 +101,8 @@ impl<'a> Candidate<'a> {
         infer(&self.data, &self.structure, &self.weights, rng)
     }
 
-    /// Trains and searches in turn, and returns the [score](Candidate::finish).
-    pub fn settle(&mut self, rng: &mut Rng, progress: Progress) -> Result<f64> {
+    /// Trains and searches in turn.
+    pub fn settle(&mut self, rng: &mut Rng, progress: Progress) -> Result<()> {
         let (k, field) = (self.shapes().latents, self.problem.rank.is_degenerate_field());
         let part = |round: usize| {
             progress.part(round as f64 / (ROUNDS.end() + 1) as f64, (round + 1) as f64 / (ROUNDS.end() + 1) as f64)
@@ -121,11 +121,14 @@ impl<'a> Candidate<'a> {
         self.finish(rng, part(*ROUNDS.end()))
     }
 
-    /// Trains with the structure fixed. Returns a bound on the log likelihood of a step, less the penalties for edges
-    /// and drivers.
-    pub fn finish(&mut self, rng: &mut Rng, progress: Progress) -> Result<f64> {
+    /// Trains with the structure fixed.
+    pub fn finish(&mut self, rng: &mut Rng, progress: Progress) -> Result<()> {
+        self.train(stage_length(self.problem), RATE, rng.split(), progress)
+    }
+
+    /// A bound on the log likelihood of a step, less the penalties for edges and drivers.
+    pub fn score(&mut self) -> Result<f64> {
         let k = self.shapes().latents;
-        self.train(stage_length(self.problem), RATE, rng.split(), progress)?;
         let (variables, counted) = (self.data.variables(), self.steps.len());
         let bound = self.structure.log_jacobian() - self.loss()? + self.entropy / self.data.steps() as f64;
         let complexity = self.structure.complexity(self.problem.rules(), counted, k * (variables + k));

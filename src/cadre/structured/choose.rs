@@ -28,30 +28,29 @@ struct Contest<'a> {
     scores: Vec<(usize, f64)>,
 }
 
-/// The best candidate, and each number of drivers that was tried with its best score.
+/// The best candidate, and each number of drivers that competed with its best score.
 pub(super) fn choose<'a>(
     problem: &'a Problem,
     starts: &[LinearFit],
     rng: &mut Rng,
     progress: Progress,
 ) -> Result<(Candidate<'a>, Vec<(usize, f64)>)> {
-    let mut contest =
-        Contest { problem, called_for: starts[linear::best(starts)].latents(), best: None, scores: Vec::new() };
-    let arbitrates =
-        problem.data.usable_steps(problem.lags).len() >= MIN_STEPS_TO_ARBITRATE && !problem.rank.is_degenerate_field();
-    contest.climb(
-        starts,
-        if arbitrates { CLOSE_CALL / problem.data.variables().max(10) as f64 } else { 0.0 },
-        rng,
-        progress.part(0.0, 0.5),
-    )?;
-    for _ in 0..if arbitrates && starts.len() > 1 { MAX_SECOND_THOUGHTS } else { 0 } {
+    let first = &starts[linear::best(starts)];
+    if problem.data.usable_steps(problem.lags).len() < MIN_STEPS_TO_ARBITRATE || problem.rank.is_degenerate_field() {
+        let rng = &mut rng.split();
+        let mut only = Candidate::new(problem, first, rng)?;
+        only.settle(rng, progress)?;
+        return Ok((only, Vec::new()));
+    }
+    let mut contest = Contest { problem, called_for: first.latents(), best: None, scores: Vec::new() };
+    contest.climb(starts, CLOSE_CALL / problem.data.variables().max(10) as f64, rng, progress.part(0.0, 0.5))?;
+    for _ in 0..if starts.len() > 1 { MAX_SECOND_THOUGHTS } else { 0 } {
         if !contest.ask_again(rng, progress.part(0.5, 0.6))? {
             break;
         }
     }
     let [in_all, for_each] = ENOUGH_VARIABLES;
-    let is_loose = arbitrates && problem.data.variables() < in_all.min(for_each * contest.leader().shapes().latents);
+    let is_loose = problem.data.variables() < in_all.min(for_each * contest.leader().shapes().latents);
     if is_loose {
         contest.start_saturated(rng, progress.part(0.6, 0.7))?;
     }
@@ -78,7 +77,8 @@ impl<'a> Contest<'a> {
     fn enter(&mut self, starts: Vec<&LinearFit>, rng: &mut Rng, progress: Progress) -> Result<bool> {
         let settle = |(start, mut rng): (&LinearFit, Rng)| {
             let mut candidate = Candidate::new(self.problem, start, &mut rng)?;
-            Ok((candidate.settle(&mut rng, progress)?, candidate))
+            candidate.settle(&mut rng, progress)?;
+            Ok((candidate.score()?, candidate))
         };
         let (jobs, mut leads) = (Vec::from_iter(starts.into_iter().map(|start| (start, rng.split()))), false);
         for (score, candidate) in jobs.into_par_iter().map(settle).collect::<Result<Vec<_>>>()? {

@@ -1,6 +1,7 @@
 //! What all the stages share: their penalty, their optimiser and how much work they do.
 
 use crate::cadre::Problem;
+use crate::cadre::limits::MAX_SEARCHED_STEPS;
 use crate::graph::Tensor;
 use crate::nn::{Adam, Schedule};
 
@@ -21,7 +22,7 @@ pub(super) fn stage_length(problem: &Problem) -> usize {
     problem.data.steps().clamp(200, 1000)
 }
 
-/// A search reads at most 50,000 steps, spread evenly. More would cost memory and change no edge.
+/// The steps that a search reads.
 pub(super) fn thinned(steps: &[usize]) -> Vec<usize> {
-    steps.iter().copied().step_by(steps.len().div_ceil(50_000).max(1)).collect()
+    steps.iter().copied().step_by(steps.len().div_ceil(MAX_SEARCHED_STEPS).max(1)).collect()
 }

@@ -35,6 +35,7 @@ pub(super) fn identify(candidate: &mut Candidate, rng: &mut Rng, progress: Progr
     let rules = Rules {
         variables: k,
         constraints: &Constraints::none(k),
+        pairs: None,
         most_neighbours: k,
         lags,
         nonlinear: false,

@@ -36,8 +36,8 @@ pub(super) fn write_back(weights: &Array, structure: &mut Structure) {
     }
 }
 
-/// Variables by edges: 1 where the variable is the edge's effect.
+/// The effect of each edge.
 pub(super) fn targets(structure: &Structure) -> Array {
     let bends = bends(structure);
-    Array::from_fn([1, structure.variables(), bends.len()], |[_, variable, edge]| f64::from(bends[edge].1 == variable))
+    Array::from_fn([1, 1, bends.len()], |[_, _, edge]| bends[edge].1 as f64)
 }

@@ -133,7 +133,8 @@ pub(super) fn loss<'g>(
     let decoded = Shortcut::new(parameters, "decoder", delayed);
     let mut error = steps(y, windows, shapes.context() + reach, length) - decoded.direct;
     if let Some([causes, targets]) = modulated {
-        error = error - targets.matmul(causes * parameters.get(modulation::WEIGHTS).matmul(modulation::levers(z[0])));
+        let effects = causes * parameters.get(modulation::WEIGHTS).matmul(modulation::levers(z[0]));
+        error = error - effects.t().scatter_add(targets, error.shape()[1]).t();
     }
     let zero = y.graph().number(0.0);
     let [error, log_det, edge_penalty] =

@@ -71,5 +71,6 @@ fn challenge<'a>(
         rival.descend(steps, thrift, rng, progress.part(0.0, 0.7))?;
     }
     rival.search(None, rng, progress)?;
-    Ok((rival.finish(rng, progress.part(0.7, 1.0))?, rival))
+    rival.finish(rng, progress.part(0.7, 1.0))?;
+    Ok((rival.score()?, rival))
 }

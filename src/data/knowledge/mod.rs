@@ -1,11 +1,13 @@
 //! What is known about the graph before any data are seen.
 
 mod constraints;
+mod neighbourhood;
 mod places;
 #[cfg(feature = "files")]
 mod read;
 
 pub(crate) use constraints::Constraints;
+pub(crate) use neighbourhood::Reach;
 pub use places::Place;
 
 use crate::base::{Error, Result};
@@ -47,7 +49,8 @@ pub struct Knowledge {
     pub forbidden_links: Vec<NamedEdge>,
     /// Groups of columns, earliest first. No edge leads from a later tier to an earlier one, at any lag.
     pub tiers: Vec<Vec<String>>,
-    /// No edge joins columns that are farther apart than this, in km along a great circle.
+    /// No edge joins columns that are farther apart than this, in km along a great circle; infinity allows any. On a
+    /// grid the default is each cell's nearest neighbours. Columns that have no place are free.
     pub max_distance: Option<f64>,
     /// Where the columns are. One that is not listed needs a name such as `lat-7.5_lon180`.
     pub coordinates: Vec<Place>,
@@ -56,7 +59,8 @@ pub struct Knowledge {
 impl Knowledge {
     /// What is left to say once these columns are set aside. It is an error if an edge of one is required.
     pub fn without(&self, set_aside: &[String]) -> Result<Knowledge> {
-        let lost = |edge: &NamedEdge| set_aside.iter().find(|name| [&edge.cause, &edge.effect].contains(name));
+        let set_aside = std::collections::HashSet::<_>::from_iter(set_aside);
+        let lost = |edge: &NamedEdge| set_aside.get(&edge.cause).or(set_aside.get(&edge.effect)).copied();
         for edge in &self.required {
             if let Some(name) = lost(edge) {
                 edge.require(false, || format!("the column {name:?} was set aside"))?;
