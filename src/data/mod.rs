@@ -3,6 +3,7 @@
 mod ancestry;
 mod calendar;
 mod causal_graph;
+pub(crate) mod coast;
 mod geography;
 mod knowledge;
 mod moments;
@@ -17,6 +18,7 @@ mod timeline;
 pub(crate) use ancestry::Ancestry;
 pub use calendar::{Calendar, Date, Dates, Span};
 pub use causal_graph::{CausalGraph, Edge};
+pub use coast::is_land;
 pub use geography::{Field, Geography, Grid, Position, Site, Wind};
 pub(crate) use knowledge::Constraints;
 pub use knowledge::{Knowledge, NamedEdge, Place};
