@@ -1,5 +1,7 @@
 //! Where the variables of a series are on the Earth.
 
+use super::lattice::find_grid;
+use crate::base::{Error, Result};
 use std::collections::HashMap;
 
 /// The mean radius, in km.
@@ -21,6 +23,13 @@ impl Position {
         let (field, lat) = start.rsplit_once("lat")?;
         let position = Position { lat: lat.parse().ok()?, lon: lon.parse().ok()? };
         position.is_valid().then_some((field.trim_end_matches('_'), position))
+    }
+
+    /// Such as `lat-7.5_lon180`, with the shortest decimals that identify its degrees in single precision.
+    pub fn name(self) -> String {
+        // Sums of steps miss zero by a rounding error, which would print with a dozen zeros or a sign.
+        let [lat, lon] = [self.lat, self.lon].map(|degrees| if degrees.abs() < 1e-9 { 0.0 } else { degrees as f32 });
+        format!("lat{lat}_lon{lon}")
     }
 
     /// Whether its degrees are within ±90 and ±360.
@@ -62,6 +71,16 @@ impl Grid {
         match self {
             Grid::Rectilinear { lat, lon } => [lat.len(), lon.len()],
             Grid::Curvilinear { columns, centres } => [centres.len() / columns, *columns],
+        }
+    }
+
+    fn is_valid(&self) -> bool {
+        match self {
+            Grid::Rectilinear { lat, lon } => {
+                let within = |all: &[f64], most: f64| !all.is_empty() && all.iter().all(|one| one.abs() <= most);
+                within(lat, 90.0) && within(lon, 360.0) && lat.is_sorted_by(|south, north| south < north)
+            }
+            Grid::Curvilinear { columns, centres } => !centres.is_empty() && centres.len().is_multiple_of(*columns),
         }
     }
 
@@ -116,8 +135,44 @@ impl Geography {
             });
             Site { field, cell: None, position }
         };
-        let sites = variables.into_iter().map(|variable| variable.map(&mut site)).collect();
+        let mut sites: Vec<_> = variables.into_iter().map(|variable| variable.map(&mut site)).collect();
+        let mut by_field = Vec::from_iter(fields.iter().map(|_| Vec::new()));
+        sites.iter_mut().flatten().for_each(|site| by_field[site.field].push(site));
+        for (field, sites) in fields.iter_mut().zip(by_field) {
+            if let Some((grid, cells)) = find_grid(&Vec::from_iter(sites.iter().map(|site| site.position))) {
+                sites.into_iter().zip(cells).for_each(|(site, cell)| site.cell = Some(cell));
+                field.grid = Some(grid);
+            }
+        }
         Geography { fields, sites }
+    }
+
+    /// Fails unless every grid is whole, and every site is on the Earth, in a field, and in a cell of its grid if it
+    /// has one.
+    pub fn check(&self) -> Result<()> {
+        for Field { name, grid, .. } in &self.fields {
+            Error::require(grid.as_ref().is_none_or(Grid::is_valid), || {
+                format!(
+                    "the grid of the field {name:?} needs whole rows, degrees within ±90 and ±360, and rising latitudes"
+                )
+            })?;
+        }
+        for &Site { field, cell, position } in self.sites.iter().flatten() {
+            Error::require(position.is_valid(), || {
+                format!("latitude {} and longitude {} must be degrees within ±90 and ±360", position.lat, position.lon)
+            })?;
+            let cells =
+                self.fields.get(field).map(|field| field.grid.as_ref().map(|grid| grid.shape().iter().product()));
+            let fits = match (cells, cell) {
+                (Some(Some(cells)), Some(cell)) => cell < cells,
+                (Some(None), None) => true,
+                _ => false,
+            };
+            Error::require(fits, || {
+                format!("the site {} names a field or a cell that does not exist", position.name())
+            })?;
+        }
+        Ok(())
     }
 
     /// From names such as `lat-7.5_lon180` and `sst_lat0_lon5`, if there are any.

@@ -6,7 +6,12 @@ mod causal_graph;
 pub(crate) mod coast;
 mod geography;
 mod knowledge;
+mod lattice;
 mod moments;
+#[cfg(feature = "files")]
+pub mod netcdf;
+#[cfg(feature = "files")]
+pub mod region;
 mod series;
 mod standardise;
 mod structural_matrix;

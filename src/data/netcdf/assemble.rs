@@ -1,0 +1,228 @@
+//! Reads variables into one series: checks that they fit together and within the limits, and names their columns.
+
+use super::catalogue::Catalogue;
+use super::file::{MAX_PLACES, Variable};
+use super::places::identifiers;
+use super::plan::{MAX_COLUMNS, Plan};
+use super::steps::Steps;
+use super::{Selection, tiles};
+use crate::base::{Error, Result};
+use crate::data::region::{Averager, Blocks, Mask, Places, Region, Window, distinct};
+use crate::data::table::Table;
+use crate::data::{Field, Geography, Position, Series, Span, Warning};
+use rayon::prelude::*;
+use sha2::{Digest, Sha256};
+use std::collections::HashSet;
+
+const MAX_VALUES: usize = 250_000_000;
+const MAX_STEPS: usize = 1 << 24;
+
+/// Which steps to read.
+#[derive(Clone, Copy)]
+pub(super) enum Period {
+    All,
+    Within(Span),
+    /// Just the first in the file.
+    First,
+}
+
+/// The places of one or more variables, and the part of them that is read.
+struct Cut<'a> {
+    places: Places,
+    window: Window,
+    region: &'a Region,
+}
+
+pub(super) fn read(
+    catalogue: &Catalogue,
+    variables: &[&Variable],
+    selection: &Selection,
+    region: &Region,
+    period: Period,
+) -> Result<Table<Series>> {
+    let plans =
+        variables.iter().map(|variable| Plan::new(catalogue, variable, selection)).collect::<Result<Vec<_>>>()?;
+    require_agreement(&plans, selection)?;
+    let mut locations = plans.iter().filter_map(|plan| plan.axes.location.as_ref());
+    region.check(locations.clone().next().is_some(), locations.any(|location| location.is_grid()))?;
+
+    // Variables on one grid share its coordinates. One without a place is read as a lone station that no box cuts.
+    let (everywhere, mut keys, mut cuts, mut cut_of) = (Region::default(), Vec::new(), Vec::new(), Vec::new());
+    for location in plans.iter().map(|plan| plan.axes.location.as_ref()) {
+        let key = location.map(|location| location.key());
+        if !keys.contains(&key) {
+            let (places, region) = match location {
+                Some(location) => (location.read()?, region),
+                None => (Places::Stations(vec![Position { lat: 0.0, lon: 0.0 }]), &everywhere),
+            };
+            cuts.push(Cut { window: Window::new(&places, region)?, places, region });
+            keys.push(key);
+        }
+        cut_of.extend(keys.iter().position(|own| *own == key));
+    }
+
+    let members = plans[0].members.as_ref().map_or(vec![String::new()], |pick| distinct(pick.labels.clone()));
+    let windows = Vec::from_iter(plans.iter().zip(&cut_of).map(|(plan, &cut)| (plan, &cuts[cut].window)));
+    let (stored, mut warnings) = (plans[0].time().map_or(1, |(_, steps)| steps), Vec::new());
+    require_size(&windows, if matches!(period, Period::All) { stored } else { 1 }, members.len())?;
+    let steps = match period {
+        Period::All => Steps::new(catalogue, &plans[0], None, &mut warnings)?,
+        Period::Within(span) => Steps::new(catalogue, &plans[0], Some(span), &mut warnings)?,
+        Period::First => Steps::undated(1),
+    };
+    require_size(&windows, steps.indices.len(), members.len())?;
+
+    let mask = Mask::new(region)?;
+    let blocks = cuts.iter().zip(&keys).map(|(Cut { places, window, region }, key)| {
+        Blocks::new(places, window, region, if key.is_some() { &mask } else { &Mask::Everything }, |_, _| true)
+    });
+    let blocks = blocks.collect::<Result<Vec<_>>>()?;
+    let parts = Vec::from_iter(plans.iter().zip(cut_of).map(|(plan, cut)| (plan, &cuts[cut], &blocks[cut])));
+    let (names, geography) = describe(catalogue, &parts, &mut warnings)?;
+
+    let mut averager = Averager::new(members.len() * steps.indices.len(), names.len());
+    for (plan, cut, blocks) in parts {
+        let (along, mut outside) = (plan.along(&steps.indices, &cut.window), 0);
+        averager
+            .add(blocks, plan.layers(), |take| tiles::scan(plan.variable, &along, take).map(|count| outside = count))?;
+        let message = format!(
+            "{outside} values of {:?} lie outside its valid range, and are taken as missing.",
+            plan.variable.path
+        );
+        warnings.extend((outside > 0).then(|| Warning::new("outside-valid-range", message)));
+    }
+    let mut data = stack(members, names, averager.finish(&mut warnings), &steps)?;
+    if !geography.fields.is_empty() {
+        data = data.with_geography(geography)?;
+    }
+    let used: HashSet<&String> = variables.iter().map(|variable| &variable.path).collect();
+    let unused = catalogue.data().into_iter().map(|variable| &variable.path).filter(|path| !used.contains(path));
+    Ok(Table { sha256: hash(&data), data, unused: unused.cloned().collect(), warnings })
+}
+
+/// Fails unless the variables have the same steps and members, and each part of the selection applies to some.
+fn require_agreement(plans: &[Plan], selection: &Selection) -> Result<()> {
+    let clock = |plan: &Plan| plan.axes.clock.map(|clock| clock.path.clone());
+    for plan in plans {
+        let pair = || format!("{:?} and {:?}", plans[0].variable.path, plan.variable.path);
+        Error::require(plan.time() == plans[0].time() && clock(plan) == clock(&plans[0]), || {
+            format!("{} do not have the same time dimension; choose with --var", pair())
+        })?;
+        Error::require(plan.members == plans[0].members, || {
+            format!("{} do not have the same ensemble members", pair())
+        })?;
+    }
+    let lacking = |option: &str, what: &str| {
+        let dimensions = Vec::from_iter(plans[0].variable.dimensions().iter().map(|dimension| &dimension.name));
+        format!("{option} needs {what}, but {:?} has {}", plans[0].variable.path, crate::data::list_names(&dimensions))
+    };
+    Error::require(selection.levels.is_empty() || plans.iter().any(|plan| plan.level.is_some()), || {
+        lacking("--level", "a vertical dimension")
+    })?;
+    Error::require(selection.members.is_empty() || plans[0].members.is_some(), || {
+        lacking("--member", "a dimension of ensemble members")
+    })?;
+    selection.by_dimension()?.into_iter().try_for_each(|(name, _)| {
+        Error::require(plans.iter().any(|plan| plan.can_pick(name)), || {
+            lacking("--select", &format!("a dimension {name:?} besides those of time and place"))
+        })
+    })
+}
+
+fn require_size(windows: &[(&Plan, &Window)], steps: usize, members: usize) -> Result<()> {
+    let count =
+        |of: fn(&Window) -> usize| windows.iter().map(move |(plan, window)| plan.layers().saturating_mul(of(window)));
+    let columns = count(Window::blocks).fold(0, usize::saturating_add);
+    let stored = windows[0].0.time().map_or(1, |(_, steps)| steps);
+    let sizes = [
+        (stored, MAX_STEPS, "steps", "split the file along time"),
+        (count(Window::cells).max().unwrap_or(0), MAX_PLACES, "cells a step", "take less with --lat and --lon"),
+        (columns, MAX_COLUMNS, "columns", "take less with --lat, --lon or --coarsen"),
+        (
+            columns.saturating_mul(steps).saturating_mul(members),
+            MAX_VALUES,
+            "values",
+            "take less with --lat, --lon, --coarsen or a time range",
+        ),
+    ];
+    sizes.into_iter().try_for_each(|(size, limit, what, fix)| {
+        Error::require(size <= limit, || format!("the selection has {size} {what}, and the limit is {limit}; {fix}"))
+    })
+}
+
+/// The names and the sites of all columns.
+fn describe(
+    catalogue: &Catalogue,
+    parts: &[(&Plan, &Cut, &Blocks)],
+    warnings: &mut Vec<Warning>,
+) -> Result<(Vec<String>, Geography)> {
+    let (mut names, mut geography, mut unplaced) = (Vec::new(), Geography::default(), Vec::new());
+    let fields: usize =
+        parts.iter().filter(|(plan, ..)| plan.axes.location.is_some()).map(|(plan, ..)| plan.layers()).sum();
+    for (plan, Cut { places, window, .. }, blocks) in parts {
+        let layers = plan.layer_names(parts.len() == 1);
+        let Some(location) = &plan.axes.location else {
+            geography.sites.extend(layers.iter().map(|_| None));
+            names.extend(layers);
+            continue;
+        };
+        let mut ids = None;
+        if let (Places::Stations(stations), [_, Some(axis)]) = (places, location.axes) {
+            ids = identifiers(catalogue, plan.variable, axis)?;
+            let lost = (0..stations.len()).filter(|&station| !stations[station].is_valid());
+            unplaced = lost
+                .map(|station| ids.as_ref().map_or_else(|| station.to_string(), |ids| ids[station].clone()))
+                .collect();
+        }
+        for layer in layers {
+            for (site, source) in blocks.sites(geography.fields.len(), places, window) {
+                let id = ids.as_ref().zip(source).map(|(ids, station)| &ids[station]).filter(|id| !id.is_empty());
+                let place = id.cloned().unwrap_or_else(|| site.position.name());
+                names.push(match fields {
+                    _ if location.axes == [None; 2] => layer.clone(),
+                    1 => place,
+                    _ => format!("{layer}_{place}"),
+                });
+                geography.sites.push(Some(site));
+            }
+            geography.fields.push(Field {
+                name: layer,
+                units: plan.variable.text("units").into(),
+                grid: blocks.grid.clone(),
+            });
+        }
+    }
+    warnings.extend(Warning::set_aside("no-coordinates", "stations without coordinates", &unplaced));
+    Ok((distinct(names), geography))
+}
+
+/// Splits the rows among the members.
+fn stack(members: Vec<String>, names: Vec<String>, mut values: Vec<f64>, steps: &Steps) -> Result<Series> {
+    let (each, mut parts) = (values.len() / members.len(), Vec::new());
+    for (number, label) in members.into_iter().enumerate().rev() {
+        let own = if number == 0 { std::mem::take(&mut values) } else { values.split_off(number * each) };
+        values.shrink_to_fit();
+        parts.push((label, steps.mark(Series::new(names.clone(), own)?)?));
+    }
+    parts.reverse();
+    Series::stack(parts)
+}
+
+/// SHA-256 of the names and of the hashes of runs of steps, which threads can share out.
+fn hash(series: &Series) -> String {
+    let run = (1usize << 18).div_ceil(series.names().len());
+    let runs = (0..series.steps().div_ceil(run)).into_par_iter().map(|number| {
+        let mut hash = Sha256::new();
+        for step in number * run..series.steps().min((number + 1) * run) {
+            hash.update(format!("{}\0{}\0", series.member(step).unwrap_or_default(), series.time(step)));
+            // The bits of a NaN depend on the processor that made it.
+            let bits =
+                series.row(step).iter().map(|value| if value.is_nan() { [0xff; 8] } else { value.to_le_bytes() });
+            hash.update(Vec::from_iter(bits).as_flattened());
+        }
+        hash.finalize()
+    });
+    let mut hash = Sha256::new_with_prefix(series.names().join("\0"));
+    Vec::from_par_iter(runs).into_iter().for_each(|run| hash.update(run));
+    hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
+}

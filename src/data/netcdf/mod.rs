@@ -1,0 +1,79 @@
+//! Reads NetCDF 3 and 4 by the CF conventions.
+
+mod assemble;
+mod axes;
+mod catalogue;
+mod file;
+mod packing;
+mod places;
+mod plan;
+mod selection;
+mod steps;
+mod tiles;
+mod units;
+
+pub use selection::Selection;
+
+use super::region::Region;
+use super::table::{Source, Table};
+use super::{Position, Series, Span};
+use crate::base::{Error, Result};
+use assemble::Period;
+use catalogue::Catalogue;
+use file::File;
+use std::path::Path;
+
+/// A variable of a file that holds data, rather than coordinates, bounds, areas or masks.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct DataVariable {
+    /// As [`Selection::variables`] takes it.
+    pub name: String,
+    /// From the CF table; empty if the file gives none.
+    pub standard_name: String,
+    /// Empty if the file gives none.
+    pub units: String,
+}
+
+/// Whether a file that starts with these bytes, of which 8 are enough, is NetCDF.
+pub fn is_netcdf(first_bytes: &[u8]) -> bool {
+    matches!(first_bytes, [b'C', b'D', b'F', 1 | 2 | 5, ..]) || first_bytes.starts_with(b"\x89HDF\r\n\x1a\n")
+}
+
+/// The data variables of a file, in its order.
+pub fn variables(path: &Path) -> Result<Vec<DataVariable>> {
+    with_catalogue(path, |catalogue| {
+        let describe = |variable: &file::Variable| DataVariable {
+            name: variable.path.clone(),
+            standard_name: variable.text("standard_name").into(),
+            units: variable.text("units").into(),
+        };
+        Ok(catalogue.data().into_iter().map(describe).collect())
+    })
+}
+
+/// Reads the selected part of a file as a series, oldest step first. Cells without any value, such as land, are
+/// columns of NaN. The hash is that of the names, time stamps and values that were read, so it costs nothing for the rest
+/// of the file. Every error is an [`Error::Input`] that names the file.
+pub fn read(path: &Path, selection: &Selection, region: &Region, span: Option<Span>) -> Result<Table<Series>> {
+    with_catalogue(path, |catalogue| {
+        let variables = catalogue.choose(&selection.variables)?;
+        assemble::read(catalogue, &variables, selection, region, span.map_or(Period::All, Period::Within))
+    })
+}
+
+/// The first step of a variable at each of its places; by default, of the one that looks like a mask.
+pub(super) fn read_map(path: &Path, name: Option<&str>) -> Result<Vec<(Position, f64)>> {
+    with_catalogue(path, |catalogue| {
+        let variable = name.map_or_else(|| catalogue.mask(), |name| catalogue.named(name))?;
+        let map =
+            assemble::read(catalogue, &[variable], &Selection::default(), &Region::default(), Period::First)?.data;
+        let geography =
+            map.geography().ok_or_else(|| Error::Input("the mask has no latitudes and longitudes".into()))?;
+        Ok(geography.sites.iter().flatten().map(|site| site.position).zip(map.row(0).iter().copied()).collect())
+    })
+}
+
+fn with_catalogue<T>(path: &Path, read: impl FnOnce(&Catalogue) -> Result<T>) -> Result<T> {
+    let result = File::open(path).and_then(|file| read(&Catalogue::new(file.variables()?)));
+    result.map_err(|cause| Source::Path(path).blame(cause))
+}
