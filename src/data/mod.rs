@@ -3,9 +3,15 @@
 mod ancestry;
 mod calendar;
 mod causal_graph;
+pub(crate) mod coast;
 mod geography;
 mod knowledge;
+mod lattice;
 mod moments;
+#[cfg(feature = "files")]
+pub mod netcdf;
+#[cfg(feature = "files")]
+pub mod region;
 mod series;
 mod standardise;
 mod structural_matrix;
@@ -17,6 +23,7 @@ mod timeline;
 pub(crate) use ancestry::Ancestry;
 pub use calendar::{Calendar, Date, Dates, Span};
 pub use causal_graph::{CausalGraph, Edge};
+pub use coast::is_land;
 pub use geography::{Field, Geography, Grid, Position, Site, Wind};
 pub(crate) use knowledge::{Constraints, Reach};
 pub use knowledge::{Knowledge, NamedEdge, Place};
