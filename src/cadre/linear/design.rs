@@ -9,8 +9,9 @@ use std::borrow::Cow;
 pub(in crate::cadre) struct Design<'a> {
     pub data: &'a Standardised,
     pub lags: usize,
-    /// The steps that count.
+    /// The steps that count, and the others.
     pub steps: Vec<usize>,
+    pub uncounted: Vec<usize>,
     /// With the noise floor on its diagonal.
     pub covariance: Covariance<'a>,
 }
@@ -25,7 +26,8 @@ impl<'a> Design<'a> {
     ) -> Self {
         let parts = steps.chunks(1024).map(|chunk| Cow::Owned(lagged_rows(data.values.as_ref(), chunk, lags)));
         let covariance = Covariance::new(pairs, parts, [steps.len(), data.variables() * (lags + 1)], noise_floor);
-        Design { data, lags, steps, covariance }
+        let uncounted = (0..data.steps()).filter(|step| steps.binary_search(step).is_err()).collect();
+        Design { data, lags, steps, uncounted, covariance }
     }
 
     /// Each lag with its part of the series, and the first step that has it.

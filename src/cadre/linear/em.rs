@@ -7,13 +7,17 @@ use crate::base::{Progress, Result};
 use crate::cadre::covariance::Covariance;
 use crate::cadre::search::{Evidence, MAX_PARENTS, Rules};
 use crate::cadre::structure::{Scene, Structure};
-use crate::linalg::dense::{by_columns, column_scales, lagged_rows, moments, solve, standardised, with_ridge};
+use crate::linalg::dense::{
+    by_columns, column_scales, lagged_rows, moments, solve, standardised, take_rows, whitener, with_ridge,
+};
 use faer::{Mat, MatRef};
 
 const PERIODS: usize = 20;
 const SATURATED_ITERATIONS: usize = 20;
 const MAX_SEARCHES: usize = 12;
 const ITERATIONS_PER_SEARCH: usize = 5;
+/// The fit of a large field ends when a round gains less than this share of the price of a driver.
+const DRIVER_SHARE: f64 = 0.1;
 
 #[derive(Clone, serde::Serialize, serde::Deserialize)]
 pub(in crate::cadre) struct LinearFit {
@@ -100,7 +104,7 @@ impl Em<'_> {
         if is_saturated {
             structure = structure.saturated(structure.order.clone(), self.rules);
         }
-        let (samples, mut needs_delay) = (design.steps.len(), Vec::new());
+        let (samples, mut needs_delay, mut loading_price) = (design.steps.len(), Vec::new(), 0.0);
         for round in 0..=MAX_SEARCHES {
             progress.report(0.0)?;
             let (earlier, earlier_score) = (structure.clone(), score);
@@ -115,20 +119,29 @@ impl Em<'_> {
                 let lags = if searches { self.rules.lags } else { structure.longest_lag() };
                 let GivenDrivers { covariance, slopes, own } = self.given_drivers(&posterior, lags)?;
                 let evidence = Evidence::pooled(self.rules, covariance, samples, &structure);
-                structure =
-                    if searches { structure.search(&evidence, 0, &mut rng) } else { structure.refit(&evidence) };
+                structure = if searches {
+                    structure.search(&evidence, 0, &mut rng, progress)?
+                } else {
+                    structure.refit(&evidence)
+                };
                 let loadings = loadings(&structure, slopes.as_ref());
                 if latents > 0 {
                     let dynamics = Dynamics::fit(self.lagged_moments(&posterior).as_ref(), latents, self.order)?;
                     posterior = self.expect(&structure, loadings.as_ref(), &dynamics)?;
                 }
+                loading_price = evidence.loading_price();
                 let delays;
-                (needs_delay, delays) = self.price_delays(loadings.as_ref(), own.as_ref(), evidence.loading_price())?;
+                (needs_delay, delays) = self.price_delays(loadings.as_ref(), own.as_ref(), loading_price)?;
                 let complexity = structure.complexity(self.rules, samples, latents * (variables + latents)) + delays;
                 score = self.log_likelihood(&structure, &posterior) - complexity;
             }
-            let tolerance = if structure.is_like(&earlier) { 1e-4 } else { 3e-5 } * variables.max(20) as f64;
-            if round > 0 && score - earlier_score < tolerance {
+            // In a large field some edges change in every round, long after that matters to the choice of drivers.
+            let tolerance = match self.rules.pairs {
+                Some(_) => DRIVER_SHARE * loading_price,
+                None if structure.is_like(&earlier) => 1e-4,
+                None => 3e-5,
+            };
+            if round > 0 && score - earlier_score < tolerance * variables.max(20) as f64 {
                 break;
             }
         }
@@ -167,7 +180,24 @@ impl Em<'_> {
                 sum += loadings.col(variable) * faer::Scale(weight / equation.variance.sqrt());
             }
         }
-        smooth(dynamics, (loadings * loadings.transpose()).as_ref(), self.design.combine(information.as_ref()).as_ref())
+        let (precision, mut information) = (loadings * loadings.transpose(), self.design.combine(information.as_ref()));
+        self.temper(&mut information, &precision)?;
+        smooth(dynamics, precision.as_ref(), information.as_ref())
+    }
+
+    /// A step that does not count lacks some of its lags, so its residuals can be huge, and nothing charges for them.
+    /// Drivers would be credited for explaining those. So such a step may say no more than an average one does.
+    fn temper(&self, information: &mut Mat<f64>, precision: &Mat<f64>) -> Result<()> {
+        const SAMPLE: usize = 256;
+        let (white, counted) = (whitener(with_ridge(precision.clone(), 1.0).as_ref())?, &self.design.steps);
+        let sample = Vec::from_iter(counted.iter().copied().step_by(counted.len().div_ceil(SAMPLE)));
+        let sizes = |steps: &[usize]| take_rows(information.transpose(), steps) * white.transpose();
+        let usual = sizes(&sample).norm_l2() / (sample.len() as f64).sqrt();
+        for (&step, size) in self.design.uncounted.iter().zip(sizes(&self.design.uncounted).row_iter()) {
+            let mut column = information.col_mut(step);
+            column *= faer::Scale((usual / size.norm_l2()).min(1.0));
+        }
+        Ok(())
     }
 
     /// Most variables feel the drivers at few delays. So the loadings of one variable at one delay cost their price only

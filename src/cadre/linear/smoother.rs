@@ -45,10 +45,13 @@ type Row = Vec<Mat<f64>>;
 /// `precision`, and `Z` the drivers at that step and at as many before it as those have room for.
 pub(super) fn smooth(dynamics: &Dynamics, precision: MatRef<f64>, information: MatRef<f64>) -> Result<Posterior> {
     let (row, k, steps) = (steady_row(dynamics, precision)?, dynamics.0[0].nrows(), information.ncols());
-    let mut gathered = information.subrows(0, k).to_owned();
-    for lag in 1..information.nrows() / k {
-        let mut earlier = gathered.subcols_mut(0, steps - lag);
-        earlier += information.submatrix(lag * k, lag, k, steps - lag);
+    // The first observations also tell of the drivers before them. Without those, the steady row would credit the
+    // first drivers with more than the observations hold.
+    let before = information.nrows() / k - 1;
+    let mut gathered = Mat::<f64>::zeros(k, before + steps);
+    for lag in 0..=before {
+        let mut earlier = gathered.subcols_mut(before - lag, steps);
+        earlier += information.subrows(lag * k, k);
     }
     let forward: Vec<_> = row[1..].iter().map(|block| -(&row[0] * block)).collect();
     let backward: Vec<_> = row[1..].iter().map(|block| -(row[0].transpose() * block.transpose())).collect();
@@ -56,10 +59,10 @@ pub(super) fn smooth(dynamics: &Dynamics, precision: MatRef<f64>, information: M
     let mut white = &row[0] * gathered;
     recur(&mut white, &forward, false);
     let constant = dynamics.sharpness() + triangular_log_det(row[0].as_ref());
-    let gains = (0..white.ncols())
+    let gains = (before..white.ncols())
         .map(|step| constant + 0.5 * white.col_as_slice(step).iter().map(|value| value * value).sum::<f64>())
         .collect();
-    let mut mean = row[0].transpose() * white;
+    let mut mean = row[0].transpose() * white.subcols(before, steps);
     recur(&mut mean, &backward, true);
     Ok(Posterior { mean, covariance: stationary_covariance(&backward, row[0].transpose() * &row[0]), gains })
 }
@@ -146,6 +149,16 @@ mod tests {
     use super::*;
     use crate::base::random::Rng;
     use approx::assert_abs_diff_eq;
+
+    #[test]
+    fn no_gain_exceeds_what_the_observations_hold() {
+        // A sharp observation whose delays nearly cancel, so that the steady state is far from the start.
+        let (mut rng, dynamics) = (Rng::new(0), Dynamics(vec![faer::mat![[1.0]], faer::mat![[-0.5]]]));
+        let (loadings, observed) = (faer::mat![[10.0, -30.0, 30.0, -10.5]], Mat::from_fn(1, 40, |_, _| rng.normal()));
+        let (precision, information) = (loadings.transpose() * &loadings, loadings.transpose() * &observed);
+        let gain: f64 = smooth(&dynamics, precision.as_ref(), information.as_ref()).unwrap().gains.iter().sum();
+        assert!(gain < 0.5 * observed.squared_norm_l2(), "{gain}");
+    }
 
     #[test]
     fn the_middle_of_a_series_matches_the_dense_posterior() {

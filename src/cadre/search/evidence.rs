@@ -168,7 +168,7 @@ impl<'a> Evidence<'a> {
                 let at = columns.len();
                 columns.extend([parent, effect]);
                 let among = self.covariance.among(&columns);
-                let mut partial = Partial::new(&among, &Vec::from_iter(0..=at), at + 1);
+                let mut partial = Partial::of_all(&among);
                 (0..at).for_each(|other| partial.take(other));
                 0.5 * self.samples * partial.gain(at) < self.prices.of_parent(parent, effect)
                     && partial.slope(at) / equation.weight(parent) < BORNE_OUT

@@ -21,6 +21,7 @@ pub(super) use regimes::regimes;
 use super::covariance::Pairs;
 use super::structure::{Equation, Structure};
 use crate::base::random::Rng;
+use crate::base::{Progress, Result};
 use crate::data::Constraints;
 use family::Family;
 use rayon::prelude::*;
@@ -47,6 +48,11 @@ pub(super) struct Rules<'a> {
 }
 
 impl Rules<'_> {
+    /// The perturbations of the causal order that a thorough search tries. In a large field each sets off many moves.
+    pub fn shakes(&self) -> usize {
+        self.variables * if self.pairs.is_some() { 1 } else { 10 }
+    }
+
     pub fn allows(&self, column: usize, effect: usize) -> bool {
         self.constraints.allows(column % self.variables, effect, column / self.variables)
     }
@@ -98,26 +104,27 @@ impl Structure {
         }
     }
 
-    /// Searches until the prices are about those that the result implies.
-    pub fn search_and_reprice(&self, evidence: &mut Evidence, shakes: usize, rng: &mut Rng) -> Structure {
-        let mut found = self.search(evidence, shakes, rng);
+    /// Searches thoroughly, until the prices are about those that the result implies.
+    pub fn search_and_reprice(&self, evidence: &mut Evidence, rng: &mut Rng, progress: Progress) -> Result<Structure> {
+        let shakes = evidence.rules.shakes();
+        let mut found = self.search(evidence, shakes, rng, progress)?;
         for _ in 0..MAX_REPRICINGS {
             if !evidence.reprice(&found) {
                 break;
             }
-            found = found.search(evidence, shakes / 4, rng);
+            found = found.search(evidence, shakes / 5, rng, progress)?;
         }
-        found
+        Ok(found)
     }
 
-    /// The best structure found from this one, trying `shakes` perturbations of the order for each variable.
-    pub fn search(&self, evidence: &Evidence, shakes: usize, rng: &mut Rng) -> Structure {
-        order::search(self.families(evidence), self.order.clone(), Some(shakes * self.variables()), rng)
+    /// The best structure found from this one, trying up to `shakes` perturbations of the order.
+    pub fn search(&self, evidence: &Evidence, shakes: usize, rng: &mut Rng, progress: Progress) -> Result<Structure> {
+        order::search(self.families(evidence), &self.order, Some(shakes), rng, progress)
     }
 
     /// The best structure that has this causal order.
-    pub fn search_in_order(&self, evidence: &Evidence, order: &[usize], rng: &mut Rng) -> Structure {
-        order::search(self.families(evidence), order.to_vec(), None, rng)
+    pub fn search_in_order(&self, evidence: &Evidence, order: &[usize], rng: &mut Rng) -> Result<Structure> {
+        order::search(self.families(evidence), order, None, rng, Progress::SILENT)
     }
 
     fn families<'a>(&self, evidence: &'a Evidence) -> Vec<Family<'a>> {

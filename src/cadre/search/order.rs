@@ -1,9 +1,11 @@
 //! Local search over causal orders: move one variable at a time to its best place, then shake a neighbourhood of
-//! the order and settle again, keeping the result if it is better.
+//! the order and settle again, keeping the result if it is better. A move costs the same however many variables there are.
 
 use super::family::{Family, Set};
 use crate::base::random::Rng;
+use crate::base::{Progress, Result};
 use crate::cadre::structure::Structure;
+use rayon::prelude::*;
 use std::collections::VecDeque;
 
 /// Differences of cost below this are rounding.
@@ -11,150 +13,218 @@ const TOLERANCE: f64 = 1e-4;
 /// Shaking stops when twice for each variable, and at least this often, it has gained no more than the second.
 const MIN_PATIENCE: usize = 100;
 const WORTHWHILE: f64 = 1.0;
+/// Nothing moves between ranks that are this close, until the next shake has spread them evenly again.
+const CROWDED: f64 = 1e-8;
 
-struct Search<'a> {
-    families: Vec<Family<'a>>,
-    /// For each variable, those that it is a same-step candidate of, or that are its own.
-    neighbours: Vec<Vec<usize>>,
-    order: Vec<usize>,
-    position: Vec<usize>,
-    /// The cost and the parents of each variable in this order.
-    chosen: Vec<(f64, Set)>,
+/// Two variables of which one is a same-step candidate of the other, as the first sees it.
+#[derive(Clone, Copy)]
+struct Neighbour {
+    other: usize,
+    /// The other among its candidates, and itself among the other's; empty where it is none.
+    as_parent: Set,
+    as_child: Set,
+}
+
+#[derive(Clone, Copy)]
+struct State {
+    /// Causes have lower ranks.
+    rank: f64,
+    /// The candidates that are lagged or come earlier, and the terms chosen among them with their cost.
+    allowed: Set,
+    chosen: Set,
+    cost: f64,
+}
+
+struct Search<'a, 'b> {
+    families: &'b mut [Family<'a>],
+    neighbours: &'b [Vec<Neighbour>],
+    states: Vec<State>,
+    /// The states that the moves since the latest shake have replaced.
+    undo: Vec<(usize, State)>,
+    is_crowded: bool,
+    /// Who should look for a better place.
+    queue: VecDeque<usize>,
+    is_queued: Vec<bool>,
 }
 
 /// Without `shakes`, the order stays as it is.
-pub(super) fn search(families: Vec<Family>, order: Vec<usize>, shakes: Option<usize>, rng: &mut Rng) -> Structure {
-    let variables = order.len();
-    let mut neighbours = vec![Vec::new(); variables];
-    for (variable, family) in families.iter().enumerate() {
-        for &candidate in family.candidates.iter().filter(|&&candidate| candidate < variables) {
-            if !neighbours[variable].contains(&candidate) {
-                neighbours[variable].push(candidate);
-                neighbours[candidate].push(variable);
+pub(super) fn search(
+    mut families: Vec<Family>,
+    order: &[usize],
+    shakes: Option<usize>,
+    rng: &mut Rng,
+    progress: Progress,
+) -> Result<Structure> {
+    let (variables, neighbours) = (order.len(), neighbours(&families));
+    let mut ranks = vec![0.0; variables];
+    order.iter().enumerate().for_each(|(position, &variable)| ranks[variable] = position as f64);
+    let state = |(variable, family): (usize, &mut Family)| {
+        let later = neighbours[variable].iter().filter(|near| ranks[near.other] > ranks[variable]);
+        let allowed = later.fold(family.all_parents(), |set, near| set & !near.as_parent);
+        let (cost, chosen) = family.best(allowed);
+        State { rank: ranks[variable], allowed, chosen, cost }
+    };
+    let mut search = Search {
+        states: families.par_iter_mut().enumerate().map(state).collect(),
+        families: &mut families,
+        neighbours: &neighbours,
+        undo: Vec::new(),
+        is_crowded: false,
+        queue: VecDeque::new(),
+        is_queued: vec![false; variables],
+    };
+    if let Some(shakes) = shakes {
+        rng.permutation(variables).into_iter().for_each(|variable| search.enqueue(variable));
+        search.settle();
+        let mut in_vain = 0;
+        for _ in 0..shakes {
+            progress.report(0.0)?;
+            in_vain = if search.shake(rng) > WORTHWHILE { 0 } else { in_vain + 1 };
+            if in_vain >= MIN_PATIENCE.max(2 * variables) {
+                break;
             }
         }
     }
-    let mut search = Search { families, neighbours, position: vec![0; variables], order, chosen: Vec::new() };
-    search.index();
-    search.chosen = (0..variables).map(|variable| search.best(variable)).collect();
-    if shakes.is_some() {
-        search.settle(rng.permutation(variables).into());
-    }
-    let (mut left, mut in_vain) = (shakes.unwrap_or(0), 0);
-    while left > 0 && in_vain < MIN_PATIENCE.max(2 * variables) {
-        let (order, chosen, cost) = (search.order.clone(), search.chosen.clone(), search.cost());
-        let shaken = search.shake(rng);
-        search.settle(shaken);
-        (left, in_vain) = (left - 1, if search.cost() < cost - WORTHWHILE { 0 } else { in_vain + 1 });
-        if search.cost() > cost + TOLERANCE {
-            (search.order, search.chosen) = (order, chosen);
-            search.index();
-        }
-    }
-    let equations =
-        search.families.iter().zip(&search.chosen).map(|(family, &(_, set))| family.equation(set)).collect();
-    Structure { order: search.order, equations }
+    let equations = search.families.iter().zip(&search.states).map(|(family, state)| family.equation(state.chosen));
+    Ok(Structure { equations: equations.collect(), order: search.order() })
 }
 
-impl Search<'_> {
-    fn index(&mut self) {
-        self.order.iter().enumerate().for_each(|(position, &variable)| self.position[variable] = position);
+fn neighbours(families: &[Family]) -> Vec<Vec<Neighbour>> {
+    let mut all = vec![Vec::new(); families.len()];
+    for (variable, family) in families.iter().enumerate() {
+        for &other in family.candidates.iter().filter(|&&candidate| candidate < families.len()) {
+            let (as_parent, as_child) = (family.only(other), families[other].only(variable));
+            all[variable].push(Neighbour { other, as_parent, as_child });
+            all[other].extend((as_child == 0).then_some(Neighbour {
+                other: variable,
+                as_parent: 0,
+                as_child: as_parent,
+            }));
+        }
+    }
+    all
+}
+
+impl Search<'_, '_> {
+    fn order(&self) -> Vec<usize> {
+        let mut order = Vec::from_iter(0..self.states.len());
+        order.sort_by(|&a, &b| self.states[a].rank.total_cmp(&self.states[b].rank));
+        order
     }
 
-    fn cost(&self) -> f64 {
-        self.chosen.iter().map(|(cost, _)| cost).sum()
+    fn enqueue(&mut self, variable: usize) {
+        if !std::mem::replace(&mut self.is_queued[variable], true) {
+            self.queue.push_back(variable);
+        }
     }
 
-    /// The candidates that are lagged or come earlier.
-    fn allowed(&self, variable: usize) -> Set {
-        let precedes =
-            |candidate: usize| self.position.get(candidate).is_none_or(|&position| position < self.position[variable]);
-        self.families[variable]
-            .candidates
-            .iter()
-            .enumerate()
-            .fold(0, |set, (bit, &candidate)| set | Set::from(precedes(candidate)) << bit)
+    /// The neighbours that are now its parents or children.
+    fn linked(&self, variable: usize) -> Vec<usize> {
+        let is_linked = |near: &&Neighbour| {
+            (self.states[variable].chosen & near.as_parent) | (self.states[near.other].chosen & near.as_child) != 0
+        };
+        self.neighbours[variable].iter().filter(is_linked).map(|near| near.other).collect()
     }
 
-    fn best(&mut self, variable: usize) -> (f64, Set) {
-        let allowed = self.allowed(variable);
-        self.families[variable].best(allowed)
-    }
-
-    fn only(&self, variable: usize, candidate: usize) -> Set {
-        self.families[variable].only(candidate)
-    }
-
-    fn are_linked(&self, a: usize, b: usize) -> bool {
-        (self.chosen[a].1 & self.only(a, b)) | (self.chosen[b].1 & self.only(b, a)) != 0
-    }
-
-    /// Moves `variable` to just after another one, or to the front. Returns those whose parents changed.
-    fn place(&mut self, variable: usize, after: Option<usize>) -> Vec<usize> {
-        let from = self.position[variable];
-        let to = after.map_or(0, |other| self.position[other] + usize::from(self.position[other] < from));
-        self.order.remove(from);
-        self.order.insert(to, variable);
-        self.index();
-        let mut affected = [&self.neighbours[variable][..], &[variable]].concat();
-        affected.retain(|&other| {
-            let best = self.best(other);
-            std::mem::replace(&mut self.chosen[other], best).1 != best.1
-        });
-        affected
-    }
-
-    /// Slides `variable` from the front past each of its neighbours. Returns the best place, if it is not there now.
-    fn better_place(&mut self, variable: usize) -> Option<Option<usize>> {
-        let mut neighbours = self.neighbours[variable].clone();
-        neighbours.sort_by_key(|&other| self.position[other]);
-        let mut own = neighbours.iter().fold(self.allowed(variable), |set, &other| set & !self.only(variable, other));
-        let (mut others, mut present) = (0.0, self.families[variable].best(own).0);
-        let mut best = (present, None);
-        for other in neighbours {
-            let (allowed, bit) = (self.allowed(other), self.only(other, variable));
-            others += self.families[other].best(allowed & !bit).0 - self.families[other].best(allowed | bit).0;
-            own |= self.only(variable, other);
-            let cost = others + self.families[variable].best(own).0;
-            if self.position[other] < self.position[variable] {
-                present = cost;
+    /// Moves `variable` to just after this rank. Returns those whose parents changed, and the fall in cost.
+    fn place(&mut self, variable: usize, after: f64) -> (Vec<usize>, f64) {
+        let ranks = self.neighbours[variable].iter().map(|near| self.states[near.other].rank);
+        let next = ranks.filter(|&rank| rank > after).fold(after + 1.0, f64::min);
+        if next - after < CROWDED {
+            self.is_crowded = true;
+            return (Vec::new(), 0.0);
+        }
+        // Each variable takes its own share of the gap, so that ranks hardly ever tie.
+        let share = 0.25 + 0.5 * variable as f64 / self.states.len() as f64;
+        let (rank, mut own) = (after + share * (next - after), self.states[variable].allowed);
+        let (mut changed, mut gain) = (Vec::new(), 0.0);
+        let mut update = |search: &mut Self, variable: usize, rank: f64, allowed: Set| {
+            let (old, (cost, chosen)) = (search.states[variable], search.families[variable].best(allowed));
+            search.undo.push((variable, old));
+            search.states[variable] = State { rank, allowed, chosen, cost };
+            changed.extend((chosen != old.chosen).then_some(variable));
+            gain += old.cost - cost;
+        };
+        for &Neighbour { other, as_parent, as_child } in &self.neighbours[variable] {
+            let state = self.states[other];
+            let allowed = if state.rank > after { state.allowed | as_child } else { state.allowed & !as_child };
+            own = if state.rank > after { own & !as_parent } else { own | as_parent };
+            if allowed != state.allowed {
+                update(self, other, state.rank, allowed);
             }
-            if cost < best.0 {
-                best = (cost, Some(other));
+        }
+        update(self, variable, rank, own);
+        (changed, gain)
+    }
+
+    /// Slides `variable` from the front past each of its neighbours. Returns the rank after which it is best placed,
+    /// if it is not there now.
+    fn better_place(&mut self, variable: usize) -> Option<f64> {
+        let (mut neighbours, now) = (self.neighbours[variable].clone(), self.states[variable]);
+        neighbours.sort_by(|a, b| self.states[a.other].rank.total_cmp(&self.states[b.other].rank));
+        let mut own = neighbours.iter().fold(now.allowed, |set, near| set & !near.as_parent);
+        let (mut others, mut own_cost) = (0.0, self.families[variable].best(own).0);
+        let (mut present, mut best) = (own_cost, (own_cost, self.states[neighbours.first()?.other].rank - 1.0));
+        for (at, &Neighbour { other, as_parent, as_child }) in neighbours.iter().enumerate() {
+            let state = self.states[other];
+            if as_child != 0 {
+                let change = self.families[other].best(state.allowed ^ as_child).0 - state.cost;
+                others += if state.rank > now.rank { change } else { -change };
+            }
+            if as_parent != 0 {
+                own |= as_parent;
+                own_cost = self.families[variable].best(own).0;
+            }
+            if state.rank < now.rank {
+                present = others + own_cost;
+            }
+            // Two that are not each other's neighbours may have the same rank, and nothing fits between them.
+            let is_gap = neighbours.get(at + 1).is_none_or(|next| self.states[next.other].rank > state.rank);
+            if is_gap && others + own_cost < best.0 {
+                best = (others + own_cost, state.rank);
             }
         }
         (best.0 < present - TOLERANCE).then_some(best.1)
     }
 
-    fn settle(&mut self, mut queue: VecDeque<usize>) {
-        while let Some(variable) = queue.pop_front() {
+    /// Returns the fall in cost.
+    fn settle(&mut self) -> f64 {
+        let mut total = 0.0;
+        while let Some(variable) = self.queue.pop_front() {
+            self.is_queued[variable] = false;
             let Some(after) = self.better_place(variable) else { continue };
-            for changed in self.place(variable, after) {
-                for &other in self.neighbours[changed].iter().chain([&changed]) {
-                    if (other == changed || self.are_linked(changed, other)) && !queue.contains(&other) {
-                        queue.push_back(other);
-                    }
-                }
+            let (changed, gain) = self.place(variable, after);
+            total += gain;
+            for changed in changed {
+                self.linked(changed).into_iter().chain([changed]).for_each(|other| self.enqueue(other));
             }
         }
+        total
     }
 
-    /// Scatters a few linked variables over the order. Returns who should look for a better place.
-    fn shake(&mut self, rng: &mut Rng) -> VecDeque<usize> {
-        let (variables, mut queue) = (self.order.len(), VecDeque::new());
+    /// Scatters a few linked variables over the order and settles, or goes back if that is worse. Returns the fall in cost.
+    fn shake(&mut self, rng: &mut Rng) -> f64 {
+        if std::mem::take(&mut self.is_crowded) {
+            self.order()
+                .into_iter()
+                .enumerate()
+                .for_each(|(position, variable)| self.states[variable].rank = position as f64);
+        }
+        self.undo.clear();
+        let (variables, mut total) = (self.states.len(), 0.0);
         let mut variable = rng.below(variables);
         for _ in 0..2 + rng.below(4) {
-            let linked: Vec<usize> =
-                self.neighbours[variable].iter().copied().filter(|&other| self.are_linked(variable, other)).collect();
-            let after = Some(rng.below(variables)).filter(|&other| other != variable);
-            for changed in self.place(variable, after) {
-                if !queue.contains(&changed) {
-                    queue.push_back(changed);
-                }
-            }
+            let linked = self.linked(variable);
+            let (changed, gain) = self.place(variable, self.states[rng.below(variables)].rank);
+            total += gain;
+            changed.into_iter().for_each(|changed| self.enqueue(changed));
             let Some(&next) = linked.get(rng.below(linked.len())) else { break };
             variable = next;
         }
-        queue
+        total += self.settle();
+        if total < -TOLERANCE {
+            self.undo.drain(..).rev().for_each(|(variable, state)| self.states[variable] = state);
+        }
+        total
     }
 }

@@ -7,21 +7,38 @@ pub(super) struct Partial<'a> {
     /// The target is last. Methods take positions in this list.
     columns: Vec<usize>,
     variance: Vec<f64>,
+    /// A column with less variance left than this is a combination of those taken.
+    negligible: Vec<f64>,
     with_target: Vec<f64>,
-    /// The Cholesky factor of those taken.
-    factors: Vec<Vec<f64>>,
+    /// The Cholesky factor of those taken, a column after another.
+    factors: Vec<f64>,
 }
 
 impl<'a> Partial<'a> {
     pub fn new(covariance: &'a Mat<f64>, columns: &[usize], target: usize) -> Self {
-        let columns = [columns, &[target]].concat();
-        let variance = columns.iter().map(|&column| covariance[(column, column)]).collect();
-        let with_target = columns.iter().map(|&column| covariance[(column, target)]).collect();
-        Partial { covariance, columns, variance, with_target, factors: Vec::new() }
+        Partial::ending_in_target(covariance, [columns, &[target]].concat())
+    }
+
+    /// The last column is the target.
+    pub fn of_all(covariance: &'a Mat<f64>) -> Self {
+        Partial::ending_in_target(covariance, (0..covariance.nrows()).collect())
+    }
+
+    fn ending_in_target(covariance: &'a Mat<f64>, columns: Vec<usize>) -> Self {
+        let of_target = covariance.col_as_slice(columns[columns.len() - 1]);
+        let variance: Vec<f64> = columns.iter().map(|&column| covariance[(column, column)]).collect();
+        Partial {
+            covariance,
+            negligible: variance.iter().map(|variance| 1e-10 * variance).collect(),
+            variance,
+            with_target: columns.iter().map(|&column| of_target[column]).collect(),
+            factors: Vec::with_capacity(8 * columns.len()),
+            columns,
+        }
     }
 
     fn is_new(&self, at: usize, variance: f64) -> bool {
-        variance > 1e-10 * self.covariance[(self.columns[at], self.columns[at])]
+        variance > self.negligible[at]
     }
 
     fn unexplained(&self) -> f64 {
@@ -33,25 +50,27 @@ impl<'a> Partial<'a> {
             return;
         }
         let covariances = self.covariance.col_as_slice(self.columns[at]);
-        let mut factor: Vec<f64> = self.columns.iter().map(|&other| covariances[other]).collect();
-        for earlier in &self.factors {
-            factor.iter_mut().zip(earlier).for_each(|(value, part)| *value -= part * earlier[at]);
+        let start = self.factors.len();
+        self.factors.extend(self.columns.iter().map(|&other| covariances[other]));
+        let (earlier, factor) = self.factors.split_at_mut(start);
+        for earlier in earlier.chunks_exact(factor.len()) {
+            let share = earlier[at];
+            factor.iter_mut().zip(earlier).for_each(|(value, part)| *value -= part * share);
         }
         let scale = self.variance[at].sqrt().recip();
         factor.iter_mut().for_each(|value| *value *= scale);
         let of_target = factor[factor.len() - 1];
-        for ((variance, with_target), part) in self.variance.iter_mut().zip(&mut self.with_target).zip(&factor) {
+        for ((variance, with_target), part) in self.variance.iter_mut().zip(&mut self.with_target).zip(&*factor) {
             *variance -= part * part;
             *with_target -= part * of_target;
         }
         self.variance[at] = 0.0;
-        self.factors.push(factor);
     }
 
     /// The share of what is left of the target that one more column would explain.
     pub fn gain(&self, at: usize) -> f64 {
         let variance = self.variance[at];
-        if self.is_new(at, variance) { self.with_target[at].powi(2) / variance / self.unexplained() } else { 0.0 }
+        if self.is_new(at, variance) { self.with_target[at].powi(2) / (variance * self.unexplained()) } else { 0.0 }
     }
 
     /// The weight that it would get.
@@ -62,7 +81,7 @@ impl<'a> Partial<'a> {
     /// [`Partial::gain`] for several together.
     pub fn joint_gain(&self, group: &[usize]) -> f64 {
         let left = |a: usize, b: usize| {
-            let taken: f64 = self.factors.iter().map(|factor| factor[a] * factor[b]).sum();
+            let taken: f64 = self.factors.chunks_exact(self.columns.len()).map(|factor| factor[a] * factor[b]).sum();
             self.covariance[(self.columns[a], self.columns[b])] - taken
         };
         let (size, mut explained) = (group.len(), 0.0);
@@ -79,6 +98,50 @@ impl<'a> Partial<'a> {
             }
         }
         explained / self.unexplained()
+    }
+}
+
+/// A regression from which columns can be dropped at little cost: Goodnight's sweep operator.
+pub(super) struct Regression {
+    size: usize,
+    swept: Vec<f64>,
+}
+
+impl Regression {
+    /// Of the last column on these. Methods take positions in that list.
+    pub fn new(covariance: &Mat<f64>, columns: &[usize]) -> Self {
+        let (all, size) = (columns.iter().copied().chain([covariance.nrows() - 1]), columns.len() + 1);
+        let mut regression = Regression { size, swept: Vec::with_capacity(size * (size + 1)) };
+        for column in all.clone().map(|column| covariance.col_as_slice(column)) {
+            regression.swept.extend(all.clone().map(|other| column[other]));
+        }
+        // One more row, to hold the pivot's.
+        regression.swept.resize(size * (size + 1), 0.0);
+        (0..columns.len()).for_each(|at| regression.toggle(at));
+        regression
+    }
+
+    /// Takes a column in, or out again.
+    pub fn toggle(&mut self, at: usize) {
+        let (rows, pivot) = self.swept.split_at_mut(self.size * self.size);
+        pivot.copy_from_slice(&rows[at * self.size..][..self.size]);
+        let scale = std::mem::replace(&mut pivot[at], 1.0).recip();
+        pivot.iter_mut().for_each(|value| *value *= scale);
+        for row in rows.chunks_exact_mut(self.size) {
+            let share = std::mem::take(&mut row[at]);
+            row.iter_mut().zip(&*pivot).for_each(|(value, pivot)| *value -= share * pivot);
+        }
+        rows[at * self.size..][..self.size].copy_from_slice(pivot);
+    }
+
+    pub fn unexplained(&self) -> f64 {
+        self.swept[self.size * self.size - 1].max(1e-14)
+    }
+
+    /// The share by which [`Regression::unexplained`] would grow without a column.
+    pub fn loss(&self, at: usize) -> f64 {
+        let row = &self.swept[at * self.size..][..self.size];
+        row[self.size - 1].powi(2) / (row[at] * self.unexplained())
     }
 }
 

@@ -19,11 +19,11 @@ use std::collections::BTreeSet;
 
 /// Training and searching alternate until two searches in a row agree, within these bounds.
 const ROUNDS: std::ops::RangeInclusive<usize> = 3..=6;
+/// In a large field two searches never agree on every close call, and more rounds only trade those.
+const FIELD_ROUNDS: usize = 2;
 /// With this many variables for each driver, the drivers hardly depend on the graph, and the first agreement is enough.
 const PINNING: usize = 6;
 pub(super) const RATE: f64 = 0.007;
-/// Perturbations of the causal order that a search tries for each variable.
-pub(super) const SHAKES: usize = 10;
 /// About how many parameters the networks can fit to noise, for each variable and driver.
 const NETWORK_FREEDOM: f64 = 10.0;
 
@@ -104,10 +104,10 @@ impl<'a> Candidate<'a> {
     /// Trains and searches in turn.
     pub fn settle(&mut self, rng: &mut Rng, progress: Progress) -> Result<()> {
         let (k, field) = (self.shapes().latents, self.problem.rank.is_degenerate_field());
-        let part = |round: usize| {
-            progress.part(round as f64 / (ROUNDS.end() + 1) as f64, (round + 1) as f64 / (ROUNDS.end() + 1) as f64)
-        };
-        for round in 1..=*ROUNDS.end() {
+        let rounds = if self.problem.rules().pairs.is_some() { FIELD_ROUNDS } else { *ROUNDS.end() };
+        let part =
+            |round: usize| progress.part(round as f64 / (rounds + 1) as f64, (round + 1) as f64 / (rounds + 1) as f64);
+        for round in 1..=rounds {
             let earlier = self.structure.clone();
             self.descend(stage_length(self.problem), 1.0, rng, part(round - 1))?;
             self.search(None, rng, part(round))?;
@@ -118,7 +118,7 @@ impl<'a> Candidate<'a> {
                 break;
             }
         }
-        self.finish(rng, part(*ROUNDS.end()))
+        self.finish(rng, part(rounds))
     }
 
     /// Trains with the structure fixed.
@@ -159,7 +159,7 @@ impl<'a> Candidate<'a> {
         let (steps, scene, mut rng) = (thinned(&self.steps), inference.scene(&self.data), rng.split());
         let found;
         (found, self.findings) =
-            progress.slot(&rng).remember(|| self.search_given(&inference, &steps, order, &mut rng))?;
+            progress.slot(&rng).remember(|| self.search_given(&inference, &steps, order, &mut rng, progress))?;
         if self.shapes().latents > 0 {
             let y = found.residuals(scene);
             let [features, change] = [&inference.features, &(&y - self.structure.residuals(scene))]
@@ -177,6 +177,7 @@ impl<'a> Candidate<'a> {
         steps: &[usize],
         order: Option<&[usize]>,
         rng: &mut Rng,
+        progress: Progress,
     ) -> Result<(Structure, Findings)> {
         let sample = Sample {
             scene: inference.scene(&self.data),
@@ -192,12 +193,12 @@ impl<'a> Candidate<'a> {
         let so_far = if is_afresh { self.structure.stripped(self.problem.rules()) } else { self.structure.clone() };
         let mut evidence = Evidence::of_sample(self.problem.rules(), sample, &so_far)?;
         let found = if self.problem.rank.is_degenerate_field() {
-            so_far.search(&evidence, 0, rng)
+            so_far.search(&evidence, 0, rng, progress)?
         } else {
             evidence = evidence.in_light_of(&so_far)?;
             match order {
-                Some(order) => so_far.search_in_order(&evidence, order, rng),
-                None => so_far.search_and_reprice(&mut evidence, SHAKES, rng),
+                Some(order) => so_far.search_in_order(&evidence, order, rng)?,
+                None => so_far.search_and_reprice(&mut evidence, rng, progress)?,
             }
         };
         let (directions, corrections) = (search::directions(&found, &evidence), evidence.corrections(&found));

@@ -1,6 +1,6 @@
 //! Turns the drivers to their axes, and searches the graph among them.
 
-use super::candidate::{Candidate, SHAKES};
+use super::candidate::Candidate;
 use super::descent::{stage_length, thinned};
 use super::{axes, readout};
 use crate::base::random::Rng;
@@ -51,9 +51,9 @@ pub(super) fn identify(candidate: &mut Candidate, rng: &mut Rng, progress: Progr
     };
     // The second search has the prices that the first one's graph sets.
     let empty = Structure::required(k, rules.constraints);
-    let sketch = empty.search(&evidence(&empty)?, 0, rng);
+    let sketch = empty.search(&evidence(&empty)?, 0, rng, Progress::SILENT)?;
     let evidence = evidence(&sketch)?;
-    let structure = sketch.search(&evidence, SHAKES, rng);
+    let structure = sketch.search(&evidence, rules.shakes(), rng, Progress::SILENT)?;
     let edges = readout::edges(&structure, &search::directions(&structure, &evidence).known, scene, &steps).into_iter();
     Ok(edges.map(|edge| Edge { weight: edge.weight * scales[edge.effect].1 / scales[edge.cause].1, ..edge }).collect())
 }

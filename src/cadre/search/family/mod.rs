@@ -1,17 +1,17 @@
 //! Scores the equations that one variable could have.
 
+mod choose;
+
 use super::Evidence;
-use super::offers::{MAX_BENDS, Offer};
-use super::partial::{Partial, solve_small};
+use super::offers::Offer;
+use super::partial::solve_small;
 use crate::cadre::structure::{Bend, Equation};
 use crate::linalg::dense::{moments, with_ridge};
 use faer::Mat;
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 use std::ops::Range;
 
 pub(in crate::cadre) const MAX_PARENTS: usize = 16;
-/// The cost of an order that leaves out a required parent. It is finite so that two are worse than one.
-const UNMET_REQUIREMENT: f64 = 1e9;
 /// Keeps the weights of hidden units that nearly repeat each other small.
 const UNIT_RIDGE: f64 = 1e-5;
 
@@ -47,9 +47,9 @@ pub(super) struct Family<'a> {
     pooled: Mat<f64>,
     /// The same within each regime, with its size.
     regimes: Vec<(f64, Mat<f64>)>,
-    gaussian_costs: HashMap<Set, f64>,
-    row_costs: HashMap<Set, f64>,
-    best_within: HashMap<(Set, Set), (f64, Set)>,
+    gaussian_costs: FxHashMap<Set, f64>,
+    row_costs: FxHashMap<Set, f64>,
+    growth: choose::Growth,
 }
 
 /// A least-squares fit whose weights all regimes share, while each has its own variance.
@@ -94,9 +94,9 @@ impl<'a> Family<'a> {
             units,
             pooled: Mat::new(),
             regimes: Vec::new(),
-            gaussian_costs: HashMap::new(),
-            row_costs: HashMap::new(),
-            best_within: HashMap::new(),
+            gaussian_costs: FxHashMap::default(),
+            row_costs: FxHashMap::default(),
+            growth: choose::Growth::default(),
         };
         family.regimes = family.moments_by_regime();
         let shares = family.regimes.iter().map(|(size, moments)| moments * faer::Scale(size / evidence.samples));
@@ -148,72 +148,12 @@ impl<'a> Family<'a> {
         (1 << self.candidates.len()) - 1
     }
 
-    /// The cheapest terms that growing and then shrinking finds among the `allowed` candidates, with their cost.
-    pub fn best(&mut self, allowed: Set) -> (f64, Set) {
-        let (cost, set) = self.best_keeping(allowed, self.required & allowed);
-        (cost + UNMET_REQUIREMENT * f64::from((self.required & !allowed).count_ones()), set)
-    }
-
-    /// The same, where the `kept` ones must stay.
-    pub fn best_keeping(&mut self, allowed: Set, kept: Set) -> (f64, Set) {
-        if let Some(&best) = self.best_within.get(&(allowed, kept)) {
-            return best;
-        }
-        let mut set = self.grow(allowed, kept);
-        let mut cost = self.gaussian_cost(set);
-        loop {
-            let without = |gone: usize| {
-                members(set).filter(|&term| self.terms[term].brings >> gone & 1 == 0).map(|term| 1 << term).sum()
-            };
-            let smaller: Vec<Set> = members(set & !kept).map(without).collect();
-            match smaller
-                .into_iter()
-                .map(|smaller| (self.gaussian_cost(smaller), smaller))
-                .min_by(|a, b| a.0.total_cmp(&b.0))
-            {
-                Some(better) if better.0 < cost => (cost, set) = better,
-                _ => break,
-            }
-        }
-        // Only the winner gets a pass over the rows. That is enough to compare orders.
-        let best = (self.row_cost(set).unwrap_or(cost), set);
-        self.best_within.insert((allowed, kept), best);
-        best
-    }
-
     fn features(&self, set: Set) -> impl Iterator<Item = usize> {
         members(set).flat_map(|term| self.terms[term].features.clone())
     }
 
     fn price(&self, set: Set) -> f64 {
         members(set).map(|term| self.terms[term].price).sum()
-    }
-
-    /// Growth uses the pooled moments, which is cheap, and half the prices. The true cost decides what stays.
-    fn grow(&self, allowed: Set, kept: Set) -> Set {
-        let (parents, samples) = (self.all_parents(), self.evidence.samples);
-        let mut partial = Partial::new(&self.pooled, &Vec::from_iter(0..self.target()), self.target());
-        let (mut set, mut added) = (0, kept);
-        loop {
-            self.features(added).for_each(|feature| partial.take(feature));
-            set |= added;
-            let fits = |&new: &Set| {
-                let (own, bends) = ((set | new) & parents, (set | new) & !parents);
-                new != 0
-                    && own & !allowed == 0
-                    && own.count_ones() as usize <= MAX_PARENTS
-                    && bends.count_ones() as usize <= MAX_BENDS
-            };
-            let merit = |new: Set| match new & !parents {
-                0 => partial.gain(new.trailing_zeros() as usize) * samples - self.price(new),
-                _ => partial.joint_gain(&Vec::from_iter(self.features(new))) * samples - self.price(new),
-            };
-            let options = self.terms.iter().map(|term| term.brings & !set).filter(fits).map(|new| (merit(new), new));
-            match options.max_by(|a, b| a.0.total_cmp(&b.0)) {
-                Some((merit, new)) if merit > 0.0 => added = new,
-                _ => return set,
-            }
-        }
     }
 
     /// The negative log likelihood, plus the prices.

@@ -1,0 +1,132 @@
+//! Chooses the terms of an equation by growing and then shrinking. An order search asks for this under thousands of
+//! allowed sets, whose growths mostly take the same path, so the paths are kept as a tree.
+
+use super::{Family, MAX_PARENTS, Set, members};
+use crate::cadre::search::offers::MAX_BENDS;
+use crate::cadre::search::partial::{Partial, Regression};
+use std::ops::Range;
+
+/// The cost of an order that leaves out a required parent. It is finite so that two are worse than one.
+const UNMET_REQUIREMENT: f64 = 1e9;
+
+#[derive(Default)]
+pub(super) struct Growth {
+    /// For each set that growth has started from, its node.
+    roots: Vec<(Set, usize)>,
+    nodes: Vec<Node>,
+    branches: Vec<Branch>,
+}
+
+/// A set of terms that growth has reached.
+struct Node {
+    /// The additions that would pay, best first.
+    branches: Range<usize>,
+    /// What shrinking makes of it, with the cost.
+    shrunk: Option<(f64, Set)>,
+}
+
+struct Branch {
+    added: Set,
+    merit: f64,
+    node: Option<usize>,
+}
+
+impl Family<'_> {
+    /// The cheapest terms that growing and then shrinking finds among the `allowed` candidates, with their cost.
+    pub fn best(&mut self, allowed: Set) -> (f64, Set) {
+        let (cost, set) = self.best_keeping(allowed, self.required & allowed);
+        (cost + UNMET_REQUIREMENT * f64::from((self.required & !allowed).count_ones()), set)
+    }
+
+    /// The same, where the `kept` ones must stay.
+    pub fn best_keeping(&mut self, allowed: Set, kept: Set) -> (f64, Set) {
+        let mut growth = std::mem::take(&mut self.growth);
+        let (node, grown) = self.grow(&mut growth, allowed, kept);
+        let best = *growth.nodes[node].shrunk.get_or_insert_with(|| {
+            let (cost, set) = self.shrink(grown, kept);
+            // Only the winner gets a pass over the rows. That is enough to compare orders.
+            (self.row_cost(set).unwrap_or(cost), set)
+        });
+        self.growth = growth;
+        best
+    }
+
+    /// Growth uses the pooled moments, which is cheap, and half the prices. The true cost decides what stays.
+    fn grow(&self, growth: &mut Growth, allowed: Set, kept: Set) -> (usize, Set) {
+        let (barred, mut set) = (self.all_parents() & !allowed, kept);
+        // Made only when the path leaves the tree, with the terms that it has taken.
+        let mut partial = None;
+        let mut expand = |growth: &mut Growth, set: Set| {
+            let (partial, taken) = partial.get_or_insert_with(|| (Partial::of_all(&self.pooled), 0));
+            self.features(set & !std::mem::replace(taken, set)).for_each(|feature| partial.take(feature));
+            self.expand(growth, set, partial)
+        };
+        let mut node = growth.roots.iter().find(|root| root.0 == kept).map(|root| root.1).unwrap_or_else(|| {
+            let node = expand(growth, kept);
+            growth.roots.push((kept, node));
+            node
+        });
+        while let Some(at) = growth.nodes[node].branches.clone().find(|&at| growth.branches[at].added & barred == 0) {
+            set |= growth.branches[at].added;
+            node = growth.branches[at].node.unwrap_or_else(|| expand(growth, set));
+            growth.branches[at].node = Some(node);
+        }
+        (node, set)
+    }
+
+    /// Adds the node of a set that `partial` has taken.
+    fn expand(&self, Growth { nodes, branches, .. }: &mut Growth, set: Set, partial: &Partial) -> usize {
+        let (parents, samples, start) = (self.all_parents(), self.evidence.samples, branches.len());
+        let has_room = |new: Set| {
+            let count = |kind: Set| ((set | new) & kind).count_ones() as usize;
+            count(parents) <= MAX_PARENTS && count(!parents) <= MAX_BENDS
+        };
+        for (at, term) in self.terms.iter().enumerate().rev().filter(|&(at, _)| set >> at & 1 == 0) {
+            let added = term.brings & !set;
+            let merit = if at < self.candidates.len() {
+                partial.gain(at) * samples - term.price
+            } else {
+                partial.joint_gain(&Vec::from_iter(self.features(added))) * samples - self.price(added)
+            };
+            branches.extend((merit > 0.0 && has_room(added)).then_some(Branch { added, merit, node: None }));
+        }
+        branches[start..].sort_by(|a, b| b.merit.total_cmp(&a.merit));
+        nodes.push(Node { branches: start..branches.len(), shrunk: None });
+        nodes.len() - 1
+    }
+
+    /// Drops one term after another, for as long as that lowers the Gaussian cost.
+    fn shrink(&mut self, mut set: Set, kept: Set) -> (f64, Set) {
+        if self.regimes.len() == 1 && set & !self.all_parents() == 0 {
+            return self.shrink_plain(set, kept);
+        }
+        let mut cost = self.gaussian_cost(set);
+        loop {
+            let without = |gone: usize| {
+                members(set).filter(|&term| self.terms[term].brings >> gone & 1 == 0).map(|term| 1 << term).sum()
+            };
+            let smaller: Vec<Set> = members(set & !kept).map(without).collect();
+            let costs = smaller.into_iter().map(|smaller| (self.gaussian_cost(smaller), smaller));
+            match costs.min_by(|a, b| a.0.total_cmp(&b.0)) {
+                Some(better) if better.0 < cost => (cost, set) = better,
+                _ => return (cost, set),
+            }
+        }
+    }
+
+    /// With one regime and no bends, a single inverse tells what each parent is worth.
+    fn shrink_plain(&self, mut set: Set, kept: Set) -> (f64, Set) {
+        let (parents, half) = (Vec::from_iter(members(set)), 0.5 * self.evidence.samples);
+        let mut regression = Regression::new(&self.pooled, &parents);
+        loop {
+            let droppable = parents.iter().enumerate().filter(|&(_, &term)| (set & !kept) >> term & 1 == 1);
+            let savings =
+                droppable.map(|(at, &term)| (self.terms[term].price - half * regression.loss(at).ln_1p(), at));
+            let Some((_, at)) = savings.filter(|saving| saving.0 > 0.0).min_by(|a, b| b.0.total_cmp(&a.0)) else {
+                return (half * regression.unexplained().ln() + self.price(set), set);
+            };
+            regression.toggle(at);
+            set ^= 1 << parents[at];
+        }
+    }
+}
