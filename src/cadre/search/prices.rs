@@ -83,8 +83,8 @@ pub(super) struct Prices {
     /// For each class: how many parents it has, and could have.
     counts: [(f64, f64); 3],
     parents: [f64; 3],
-    /// The variables whose parents were shortlisted from all, and what each of those parents pays for that.
-    shortlisted: (Vec<usize>, f64),
+    /// The variables that have no place, and what an edge between one and a cell pays for its choice of all cells.
+    unplaced: (Vec<usize>, f64),
     pub inflation: Inflation,
     /// Whether the drivers were drawn from the same rows.
     has_drivers: bool,
@@ -96,9 +96,9 @@ impl Prices {
         let pairs = variables * (rules.most_neighbours - 1);
         let mut counts = [pairs / 2, pairs * rules.lags, variables * rules.lags].map(|possible| (0.0, possible as f64));
         structure.links().for_each(|(parent, effect)| counts[Class::of(parent, effect, variables) as usize].0 += 1.0);
-        let shortlisted =
+        let unplaced =
             (rules.constraints.unplaced().to_vec(), (variables as f64 / rules.most_neighbours as f64).ln());
-        let mut prices = Prices { variables, samples, counts, parents: [0.0; 3], shortlisted, inflation, has_drivers };
+        let mut prices = Prices { variables, samples, counts, parents: [0.0; 3], unplaced, inflation, has_drivers };
         let factors = [inflation.same_step, inflation.lagged, inflation.lagged];
         prices.parents = [0, 1, 2].map(|class| prices.of_next(counts[class].0, counts[class].1, factors[class]));
         prices
@@ -128,10 +128,9 @@ impl Prices {
     }
 
     pub fn of_parent(&self, column: usize, effect: usize) -> f64 {
-        let (effects, surcharge) = &self.shortlisted;
-        let was_picked =
-            effects.binary_search(&effect).is_ok() && effects.binary_search(&(column % self.variables)).is_err();
-        self.parents[Class::of(column, effect, self.variables) as usize] + if was_picked { *surcharge } else { 0.0 }
+        let (unplaced, surcharge) = &self.unplaced;
+        let [from, to] = [column % self.variables, effect].map(|variable| unplaced.binary_search(&variable).is_ok());
+        self.parents[Class::of(column, effect, self.variables) as usize] + if from == to { 0.0 } else { *surcharge }
     }
 
     /// A bend must explain more than an edge must, since the simpler description is worth a little likelihood. That is
