@@ -104,6 +104,7 @@ impl Series {
     pub fn with_geography(self, geography: Geography) -> Result<Series> {
         let (sites, variables) = (geography.sites.len(), self.names.len());
         Error::require(sites == variables, || format!("{sites} sites for {variables} variables"))?;
+        geography.check()?;
         Ok(Series { geography: Some(geography), ..self })
     }
 
