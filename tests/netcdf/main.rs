@@ -1,0 +1,11 @@
+//! Reading NetCDF, and cutting, masking and coarsening fields.
+
+mod coarsen;
+mod damage;
+mod geography;
+mod layout;
+mod mask;
+mod shared;
+mod support;
+mod time;
+mod values;
