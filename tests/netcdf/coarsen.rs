@@ -2,6 +2,7 @@
 
 use crate::support::*;
 use hindcause::data::Series;
+use hindcause::data::netcdf::{Selection, read_with_extremes};
 
 const NAN: f64 = f64::NAN;
 
@@ -89,4 +90,19 @@ fn a_table_keeps_its_other_columns_and_its_seams() {
         refusal(region("--lat 5:9").apply(series.located_by_names())),
         "latitudes -1 to 1 and longitudes 179 to -179",
     );
+}
+
+#[test]
+fn a_box_or_a_mask_may_leave_out_whole_fields() {
+    let names = ["paris_lat49_lon2", "rome_lat42_lon12.7", "buoy_lat45_lon-30"].map(String::from);
+    let series = Series::new(names.to_vec(), count_to(3)).unwrap().located_by_names();
+    assert_eq!(region("--lat 44:50 --only land").apply(series.clone()).unwrap().names(), ["paris_lat49_lon2"]);
+    assert_says(refusal(region("--lon 0:20 --only ocean").apply(series)), "all the data lie on land");
+}
+
+#[test]
+fn a_code_that_a_mean_hides_shows_among_the_extremes() {
+    let file = field(&[0.0], &count_to(3), &[1.0, NAN, 2.0, 3.0, -9999.0, 0.0]).save();
+    let (_, extremes) = read_with_extremes(&file, &Selection::default(), &region("--coarsen 3"), None).unwrap();
+    assert_eq!(extremes, [-9999.0, 3.0]);
 }

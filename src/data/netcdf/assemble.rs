@@ -33,13 +33,14 @@ struct Cut<'a> {
     region: &'a Region,
 }
 
+/// See [`super::read_with_extremes`].
 pub(super) fn read(
     catalogue: &Catalogue,
     variables: &[&Variable],
     selection: &Selection,
     region: &Region,
     period: Period,
-) -> Result<Table<Series>> {
+) -> Result<(Table<Series>, Vec<f64>)> {
     let plans =
         variables.iter().map(|variable| Plan::new(catalogue, variable, selection)).collect::<Result<Vec<_>>>()?;
     require_agreement(&plans, selection)?;
@@ -77,19 +78,19 @@ pub(super) fn read(
         Blocks::new(places, window, region, if key.is_some() { &mask } else { &Mask::Everything }, |_, _| true)
     });
     let blocks = blocks.collect::<Result<Vec<_>>>()?;
+    mask.require_some(blocks.iter().all(|blocks| blocks.width() > 0))?;
     let parts = Vec::from_iter(plans.iter().zip(cut_of).map(|(plan, cut)| (plan, &cuts[cut], &blocks[cut])));
     let (names, geography) = describe(catalogue, &parts, &mut warnings)?;
 
     let mut averager = Averager::new(members.len() * steps.indices.len(), names.len());
+    let mut extremes = Vec::new();
     for (plan, cut, blocks) in parts {
-        let (along, mut outside) = (plan.along(&steps.indices, &cut.window), 0);
-        averager
-            .add(blocks, plan.layers(), |take| tiles::scan(plan.variable, &along, take).map(|count| outside = count))?;
-        let message = format!(
-            "{outside} values of {:?} lie outside its valid range, and are taken as missing.",
-            plan.variable.path
-        );
+        let (along, mut seen) = (plan.along(&steps.indices, &cut.window), tiles::Seen::default());
+        averager.add(blocks, plan.layers(), |take| tiles::scan(plan.variable, &along, take).map(|own| seen = own))?;
+        let (outside, path) = (seen.outside, &plan.variable.path);
+        let message = format!("{outside} values of {path:?} lie outside its valid range, and are taken as missing.");
         warnings.extend((outside > 0).then(|| Warning::new("outside-valid-range", message)));
+        extremes.extend([f64::min, f64::max].into_iter().filter_map(|pick| seen.extremes.iter().copied().reduce(pick)));
     }
     let mut data = stack(members, names, averager.finish(&mut warnings), &steps)?;
     if !geography.fields.is_empty() {
@@ -97,7 +98,7 @@ pub(super) fn read(
     }
     let used: HashSet<&String> = variables.iter().map(|variable| &variable.path).collect();
     let unused = catalogue.data().into_iter().map(|variable| &variable.path).filter(|path| !used.contains(path));
-    Ok(Table { sha256: hash(&data), data, unused: unused.cloned().collect(), warnings })
+    Ok((Table { sha256: hash(&data), data, unused: unused.cloned().collect(), warnings }, extremes))
 }
 
 /// Fails unless the variables have the same steps and members, and each part of the selection applies to some.

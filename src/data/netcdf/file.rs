@@ -151,7 +151,11 @@ impl<'f> Variable<'f> {
         let slice =
             |range: &Range<usize>| NcSliceInfoElem::Slice { start: range.start as u64, end: range.end as u64, step: 1 };
         let selection = NcSliceInfo { selections: ranges.iter().map(slice).collect() };
-        let values = self.file.netcdf.read_variable_slice_as_f64(&self.path, &selection).map_err(damaged)?;
+        let values = self.file.netcdf.read_variable_slice_as_f64(&self.path, &selection).map_err(|cause| match cause {
+            netcdf_reader::Error::Hdf5(hdf5_reader::error::Error::UnsupportedFilter(filter)) => Error::Input(format!(
+                "{:?} is compressed in a way that cannot be read ({filter}); save it with zlib, as by nccopy -d1", self.path)),
+            _ => damaged(cause),
+        })?;
         self.counted(values.into_raw_vec_and_offset().0, ranges.iter().map(Range::len).product())
     }
 
@@ -161,7 +165,7 @@ impl<'f> Variable<'f> {
         Ok(self.dimensions().iter().map(|dimension| 0..dimension.size as usize).collect())
     }
 
-    /// Refuses to take so many values as a coordinate, if that is past the limit or more than the file can hold.
+    /// Refuses to take so many values as a coordinate or a dimension, if that is past the limit or more than the file can hold.
     pub fn require_held(&self, count: usize) -> Result<()> {
         let most = self.file.bytes.saturating_mul(MAX_COMPRESSION) / self.kind().size().unwrap_or(1) as u64;
         Error::require(count as u64 <= most, || {

@@ -55,6 +55,17 @@ pub fn variables(path: &Path) -> Result<Vec<DataVariable>> {
 /// columns of NaN. The hash is that of the names, time stamps and values that were read, so it costs nothing for the rest
 /// of the file. Every error is an [`Error::Input`] that names the file.
 pub fn read(path: &Path, selection: &Selection, region: &Region, span: Option<Span>) -> Result<Table<Series>> {
+    read_with_extremes(path, selection, region, span).map(|(table, _)| table)
+}
+
+/// [`read`], which also gives the least and the greatest value of each variable before any averaging, from the box and
+/// perhaps a little around it. A code such as -9999 that the file does not declare shows there, though not in a mean.
+pub fn read_with_extremes(
+    path: &Path,
+    selection: &Selection,
+    region: &Region,
+    span: Option<Span>,
+) -> Result<(Table<Series>, Vec<f64>)> {
     with_catalogue(path, |catalogue| {
         let variables = catalogue.choose(&selection.variables)?;
         assemble::read(catalogue, &variables, selection, region, span.map_or(Period::All, Period::Within))
@@ -66,7 +77,7 @@ pub(super) fn read_map(path: &Path, name: Option<&str>) -> Result<Vec<(Position,
     with_catalogue(path, |catalogue| {
         let variable = name.map_or_else(|| catalogue.mask(), |name| catalogue.named(name))?;
         let map =
-            assemble::read(catalogue, &[variable], &Selection::default(), &Region::default(), Period::First)?.data;
+            assemble::read(catalogue, &[variable], &Selection::default(), &Region::default(), Period::First)?.0.data;
         let geography =
             map.geography().ok_or_else(|| Error::Input("the mask has no latitudes and longitudes".into()))?;
         Ok(geography.sites.iter().flatten().map(|site| site.position).zip(map.row(0).iter().copied()).collect())

@@ -3,6 +3,7 @@
 use super::catalogue::{Catalogue, is_among, references};
 use super::file::Variable;
 use crate::base::{Error, Result};
+use crate::data::lattice::SAME_DEGREE;
 use crate::data::region::Places;
 use crate::data::{Grid, Position};
 use netcdf_reader::{NcDimension, NcType};
@@ -80,11 +81,10 @@ impl<'c> Location<'c> {
     }
 
     pub fn read(&self) -> Result<Places> {
-        let (lat, mut lon) = (degrees(self.lat)?, degrees(self.lon)?);
-        // Ocean grids often run on past 360.
-        lon.iter_mut()
-            .filter(|lon| (360.0..=720.0).contains(&lon.abs()) && lon.abs() > 360.0)
-            .for_each(|lon| *lon %= 360.0);
+        let (mut lat, mut lon) = (degrees(self.lat)?, degrees(self.lon)?);
+        // Sums of steps overshoot the poles by a rounding error, and ocean grids often run on past 360.
+        lat.iter_mut().filter(|lat| lat.abs() <= 90.0 + SAME_DEGREE).for_each(|lat| *lat = lat.clamp(-90.0, 90.0));
+        lon.iter_mut().filter(|lon| lon.abs() > 360.0 && lon.abs() <= 720.0).for_each(|lon| *lon %= 360.0);
         if self.is_grid() && self.own_axes[0].len() < 2 {
             let mut sorted = lat.clone();
             sorted.sort_by(f64::total_cmp);

@@ -44,6 +44,7 @@ impl<'c> Plan<'c> {
             Error::require(size <= MAX_COLUMNS, || {
                 format!("the dimension {name:?} has {size} entries, and the limit is {MAX_COLUMNS}")
             })?;
+            variable.require_held(size)?;
             let mut wanted =
                 Vec::from_iter(entries.iter().filter(|entry| entry.0 == name).flat_map(|entry| entry.1.split(',')));
             wanted.extend(selection.levels.iter().filter(|_| Some(axis) == level).map(String::as_str));

@@ -7,8 +7,10 @@ use crate::data::region::Patch;
 use rayon::prelude::*;
 use std::ops::Range;
 
-/// A tile has about this many values, unless one chunk has more.
+/// A tile has about this many values, unless one chunk has more or the chunks are many.
 const TILE: usize = 1 << 18;
+/// Each read walks the index of all chunks, so a tile gets this many values for each of them, to make up for that.
+const PER_CHUNK: usize = 64;
 /// Threads hold about this many values between them, unless one tile has more.
 const IN_FLIGHT: usize = 1 << 24;
 /// Where nothing is chunked, rows up to this long are read whole: one long read is quicker than many short ones.
@@ -50,17 +52,19 @@ fn cut(variable: &Variable, along: &[Along]) -> Result<(Vec<Vec<Side>>, usize)> 
     let chunk = variable.chunk()?.filter(|chunk| chunk.len() == along.len());
     let widest = |sides: &[Side]| sides.iter().map(|side| side.range.len()).max().unwrap_or(1);
     let length = |axis: usize| chunk.as_ref().map_or(1, |chunk| chunk[axis]);
+    let size = |axis: usize| variable.dimensions()[axis].size as usize;
+    let chunks = (0..along.len()).map(|axis| size(axis).div_ceil(length(axis)));
+    let wished = chunk.as_ref().map_or(0, |_| chunks.fold(PER_CHUNK, usize::saturating_mul)).clamp(TILE, IN_FLIGHT / 2);
     let mut sides = Vec::from_iter(along.iter().map(|along| along.sides(usize::MAX)));
     let mut extents = Vec::from_iter(sides.iter().enumerate().map(|(axis, sides)| widest(sides).min(length(axis))));
     let volume = |extents: &[usize]| extents.iter().fold(1, |volume: usize, &extent| volume.saturating_mul(extent));
     for axis in (0..along.len()).rev() {
-        let size = variable.dimensions()[axis].size as usize;
-        let room = TILE / (volume(&extents) / extents[axis]);
+        let room = wished / (volume(&extents) / extents[axis]);
         // Entries far apart, such as two levels of many, are read without those between.
         let is_sparse = axis + 1 < along.len() && 2 * along[axis].indices.len() <= widest(&sides[axis]);
-        if chunk.is_none() && axis + 1 == along.len() && size <= SHORT_ROW {
+        if chunk.is_none() && axis + 1 == along.len() && size(axis) <= SHORT_ROW {
             let wanted = along[axis].indices.iter().enumerate().map(|(at, &index)| (index, at * along[axis].stride));
-            sides[axis] = vec![Side { range: 0..size, wanted: wanted.collect() }];
+            sides[axis] = vec![Side { range: 0..size(axis), wanted: wanted.collect() }];
         } else if is_sparse || widest(&sides[axis]) > room {
             let chunks = if is_sparse { 1 } else { (room / length(axis)).max(1) };
             sides[axis] = along[axis].sides(chunks * length(axis));
@@ -70,9 +74,30 @@ fn cut(variable: &Variable, along: &[Along]) -> Result<(Vec<Vec<Side>>, usize)> 
     Ok((sides, volume(&extents)))
 }
 
-/// Gives every wanted value to `take` once, in an order that no thread changes. Returns how many of them were outside
-/// the valid range.
-pub(super) fn scan(variable: &Variable, along: &[Along], take: &mut dyn FnMut(Patch)) -> Result<usize> {
+/// What a scan came across.
+#[derive(Default)]
+pub(super) struct Seen {
+    /// How many wanted values were outside the valid range.
+    pub outside: usize,
+    /// The least and the greatest value of each tile.
+    pub extremes: Vec<f64>,
+}
+
+fn extremes(values: &[f64]) -> impl Iterator<Item = f64> + use<> {
+    // Several running bounds, so that the loop is vectorised. A NaN loses every comparison.
+    let (mut least, mut greatest) = ([f64::INFINITY; 8], [f64::NEG_INFINITY; 8]);
+    for group in values.chunks(8) {
+        for ((least, greatest), &value) in least.iter_mut().zip(&mut greatest).zip(group) {
+            *least = if value < *least { value } else { *least };
+            *greatest = if value > *greatest { value } else { *greatest };
+        }
+    }
+    let both = [least.into_iter().reduce(f64::min), greatest.into_iter().reduce(f64::max)];
+    both.into_iter().flatten().filter(|bound| bound.is_finite())
+}
+
+/// Gives every wanted value to `take` once, in an order that no thread changes.
+pub(super) fn scan(variable: &Variable, along: &[Along], take: &mut dyn FnMut(Patch)) -> Result<Seen> {
     let (packing, (sides, volume)) = (Packing::of(variable), cut(variable, along)?);
     let tile = |mut number: usize| {
         let mut tile = Vec::from_iter(sides.iter().rev().map(|sides| {
@@ -86,22 +111,24 @@ pub(super) fn scan(variable: &Variable, along: &[Along], take: &mut dyn FnMut(Pa
     let read = |number: usize| {
         let mut values = variable.raw(&Vec::from_iter(tile(number).iter().map(|side| side.range.clone())))?;
         let invalid = packing.unpack(&mut values);
-        Ok((number, values, invalid))
+        Ok((number, extremes(&values), values, invalid))
     };
     let tiles: usize = sides.iter().map(Vec::len).product();
-    let (batch, mut outside) = ((IN_FLIGHT / volume).clamp(1, 2 * rayon::current_num_threads()), 0);
+    let (batch, mut seen) = ((IN_FLIGHT / volume).clamp(1, 2 * rayon::current_num_threads()), Seen::default());
     for first in (0..tiles).step_by(batch) {
         for read in Vec::<Result<_>>::from_par_iter((first..tiles.min(first + batch)).into_par_iter().map(read)) {
-            let (number, values, invalid) = read?;
+            let (number, extremes, values, invalid) = read?;
+            seen.extremes.extend(extremes);
             let [steps, rows, columns] = offsets(&tile(number), along);
             if !invalid.is_empty() {
                 let starts = steps.iter().flat_map(|step| rows.iter().map(move |row| step.0 + row.0));
-                outside += starts.map(|start| columns.iter().filter(|at| invalid[start + at.0]).count()).sum::<usize>();
+                seen.outside +=
+                    starts.map(|start| columns.iter().filter(|at| invalid[start + at.0]).count()).sum::<usize>();
             }
             take(Patch { values: &values, steps: &steps, rows: &rows, columns: &columns });
         }
     }
-    Ok(outside)
+    Ok(seen)
 }
 
 /// The lists of a [`Patch`]. Its columns lie along the fastest dimension of cells, and its rows along all the others.

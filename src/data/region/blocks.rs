@@ -54,7 +54,6 @@ impl Blocks {
             }
             kept.extend(is_used.then_some(block));
         }
-        mask.require_some(!kept.is_empty())?;
         Ok(Blocks { grid: block_grid(places, window), kept, shares, is_averaged })
     }
 

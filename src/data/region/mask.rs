@@ -53,12 +53,11 @@ impl Mask {
     }
 
     /// Says why nothing is left of a box, unless `some` is.
-    pub(super) fn require_some(&self, some: bool) -> Result<()> {
+    pub fn require_some(&self, some: bool) -> Result<()> {
         Error::require(some, || match self {
-            Mask::Everything => "the box holds only cells that have no data, such as land".into(),
             Mask::Coastlines(Surface::Land) => "--only land leaves nothing: all the data lie at sea".into(),
             Mask::Coastlines(Surface::Ocean) => "--only ocean leaves nothing: all the data lie on land".into(),
-            Mask::File(_) => "the mask leaves no cell or station".into(),
+            _ => "the mask leaves no cell or station".into(),
         })
     }
 }
@@ -73,6 +72,7 @@ fn key(position: Position) -> [i32; 2] {
 fn marking(cells: &[(Position, f64)]) -> impl Fn(f64) -> bool + use<> {
     let [least, most] = [f64::min, f64::max].map(|pick| cells.iter().map(|cell| cell.1).fold(f64::NAN, pick));
     let is_outline = least == most && cells.iter().any(|cell| cell.1.is_nan());
-    let half = if (most - 100.0).abs() < 0.01 { 50.0 } else { 0.5 };
+    let is_percent = most == 100.0 || most > 1.01 && cells.iter().any(|cell| cell.1.fract() > 0.0);
+    let half = if is_percent { 50.0 } else { 0.5 };
     move |value| if is_outline { !value.is_nan() } else { value.abs() >= half }
 }

@@ -42,6 +42,10 @@ pub(super) fn apply(region: &Region, series: &Series, warnings: &mut Vec<Warning
     let nowhere = Geography::default();
     let Geography { fields, sites } = series.geography().unwrap_or(&nowhere);
     region.check(sites.iter().any(Option::is_some), fields.iter().any(|field| field.grid.is_some()))?;
+    let positions = Vec::from_iter(sites.iter().flatten().map(|site| site.position));
+    if !positions.iter().any(|&position| region.has(position)) {
+        return Err(Places::Stations(positions).missed());
+    }
     let mask = Mask::new(region)?;
     let (mut by_field, mut unplaced) = (vec![Vec::new(); fields.len()], Vec::new());
     for (variable, site) in sites.iter().enumerate() {
@@ -50,8 +54,11 @@ pub(super) fn apply(region: &Region, series: &Series, warnings: &mut Vec<Warning
             None => unplaced.push(variable),
         }
     }
-    let filled = fields.iter().zip(&by_field).filter(|(_, sites)| !sites.is_empty());
-    let parts = filled.map(|(field, sites)| Part::new(field, sites, region, &mask)).collect::<Result<Vec<_>>>()?;
+    // Whole fields may drop out: `paris_lat49_lon2` and `rome_lat42_lon12` are two.
+    let met = fields.iter().zip(&by_field).filter(|(_, sites)| sites.iter().any(|(_, site)| region.has(site.position)));
+    let mut parts = met.map(|(field, sites)| Part::new(field, sites, region, &mask)).collect::<Result<Vec<_>>>()?;
+    parts.retain(|part| part.blocks.width() > 0);
+    mask.require_some(!parts.is_empty())?;
 
     let width = parts.iter().map(|part| part.blocks.width()).sum::<usize>() + unplaced.len();
     let (mut averager, mut names, mut geography) =

@@ -30,7 +30,7 @@ impl Places {
     }
 
     /// Says that the box is empty, and where there are data.
-    fn missed(&self) -> Error {
+    pub(super) fn missed(&self) -> Error {
         let (lat, lon): (Vec<f64>, Vec<f64>) = match self {
             Places::Grid(Grid::Rectilinear { lat, lon }) => (lat.clone(), lon.clone()),
             Places::Grid(Grid::Curvilinear { centres: all, .. }) | Places::Stations(all) => {
