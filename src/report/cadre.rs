@@ -1,9 +1,7 @@
 //! The files of a CaDRe fit, and of a simulated world.
 
-use super::figures::{self, Figure};
-use super::page::{self, Page};
 use super::tables::{Digits, Extra};
-use super::{About, DATA, Folder, PAGE, TABLES, TRUE, tables};
+use super::{About, DATA, Folder, PAGE, TABLES, TRUE, figures, page, tables};
 use crate::base::Result;
 use crate::cadre::{Confidence, Fit, Hidden, Model, Variation};
 use crate::data::{CausalGraph, Edge, Series, Warning};
@@ -24,8 +22,8 @@ pub fn applied_files() -> Vec<String> {
 
 /// The names of the files that [`stage_fit`] may write.
 pub fn fit_files(with_report: bool) -> Vec<String> {
-    let report = [PAGE].into_iter().chain(figures::NAMES).filter(|_| with_report);
-    applied_files().into_iter().chain([MODEL, BOOTSTRAP].into_iter().chain(report).map(str::to_owned)).collect()
+    let report = figures::fit_files().into_iter().chain([PAGE.to_owned()]).filter(|_| with_report);
+    applied_files().into_iter().chain([MODEL, BOOTSTRAP].map(str::to_owned)).chain(report).collect()
 }
 
 /// The names of the files that [`stage_truth`] writes.
@@ -34,28 +32,32 @@ pub fn truth_files() -> Vec<String> {
 }
 
 /// Writes what a model finds in a series. `graph` has the model's edges, with any further columns for them.
+/// Returns the weights over time that it wrote, if any vary.
 pub fn stage_applied(
     folder: &mut Folder,
     model: &Model,
     series: &Series,
     hidden: &Hidden,
     (graph, extras): (&CausalGraph, &[Extra]),
-) -> Result<()> {
-    let variations = Vec::from_iter(graph.edges.iter().map(|edge| describe(model.variation(edge))));
+) -> Result<Option<Series>> {
+    let variations = Vec::from_iter(graph.edges.iter().map(|edge| describe(model.variation(edge), " ")));
     let varying = variations.iter().filter(|words| !words.is_empty()).count();
     let extras = [&[("varies_with", variations)], extras].concat();
     tables::stage_all(folder, "", [(graph, &extras), (model.latent_graph(), &[])], [&hidden.drivers, &hidden.sources])?;
-    if varying > 0 {
-        let steps = Vec::from_iter((0..series.steps()).step_by((series.steps() * varying).div_ceil(MAX_WEIGHTS)));
-        let weights = model.varying_weights(series, &steps)?;
-        folder.stage(OVER_TIME, |file| tables::write_series(file, &weights, Digits::Single))?;
+    if varying == 0 {
+        return Ok(None);
     }
-    Ok(())
+    let stride = (series.steps() * varying).div_ceil(MAX_WEIGHTS);
+    let steps = Vec::from_iter((0..series.steps()).step_by(stride));
+    let seams = series.seams().iter().map(|seam| seam.div_ceil(stride)).filter(|&seam| seam < steps.len());
+    let weights = model.varying_weights(series, &steps)?;
+    folder.stage(OVER_TIME, |file| tables::write_series(file, &weights, Digits::Single))?;
+    weights.with_seams(seams.collect()).map(Some)
 }
 
-fn describe(Variation { parents, time, drivers }: Variation) -> String {
+fn describe(Variation { parents, time, drivers }: Variation, separator: &str) -> String {
     let words = [("parents", parents), ("time", time), ("drivers", drivers)];
-    Vec::from_iter(words.into_iter().filter_map(|(word, applies)| applies.then_some(word))).join(" ")
+    Vec::from_iter(words.into_iter().filter_map(|(word, applies)| applies.then_some(word))).join(separator)
 }
 
 /// Writes the files of a fit to `series`, and returns its part of the summary. `warnings` are all that the user should see.
@@ -79,15 +81,14 @@ pub fn stage_fit(
             CausalGraph { names: graph.names.clone(), edges: confidence.iter().map(|found| found.edge).collect() };
         folder.stage(BOOTSTRAP, |file| tables::write_edges(file, &all, &extras))?;
     }
-    stage_applied(folder, &fit.model, series, &fit.hidden, (graph, &extras))?;
+    let weights = stage_applied(folder, &fit.model, series, &fit.hidden, (graph, &extras))?;
     let model = fit.model.to_bytes()?;
     folder.stage(MODEL, |file| file.write_all(&model))?;
-    if let Some(About { title, .. }) = about {
-        let figures = figures::of(fit);
-        for figure in &figures {
-            folder.stage(figure.file, |file| file.write_all(figure.svg.as_bytes()))?;
-        }
-        folder.stage(PAGE, |file| file.write_all(render(title, fit, warnings, &figures).as_bytes()))?;
+    if let Some(about) = about {
+        let varying = graph.edges.iter().map(|edge| (*edge, describe(fit.model.variation(edge), ", ")));
+        let varying = Vec::from_iter(varying.filter(|(_, words)| !words.is_empty()));
+        let over_time = weights.and_then(|weights| figures::of_varying_weights(graph, &varying, &weights));
+        page::cadre::of_fit(folder.run(), series, fit, over_time, (about, warnings)).stage(folder)?;
     }
     let term = |edge: &Edge| json!({ "cause": graph.names[edge.cause], "effect": graph.names[edge.effect], "lag": edge.lag, "weight": edge.weight });
     let final_loss = fit.training.curve.last();
@@ -104,20 +105,4 @@ pub fn stage_fit(
 pub fn stage_truth(folder: &mut Folder, truth: &Truth) -> Result<()> {
     folder.stage(DATA, |file| tables::write_series(file, &truth.data, Digits::All))?;
     tables::stage_all(folder, TRUE, [(&truth.graph, &[]), (&truth.latent_graph, &[])], [&truth.drivers, &truth.sources])
-}
-
-fn render(title: &str, fit: &Fit, warnings: &[Warning], figures: &[Figure]) -> String {
-    let (graph, rows, drivers) = (fit.model.graph(), fit.hidden.sources.steps(), fit.hidden.drivers.names().len());
-    let lead = format!(
-        "Rows: {rows}. Columns: {}. Hidden drivers: {drivers}. Edges between variables: {}.",
-        graph.names.len(),
-        graph.cross_edges().count()
-    );
-    let mut page = Page::new(&format!("CaDRe: {title}"), &lead, warnings);
-    figures.iter().for_each(|figure| page.figure(figure));
-    page::strongest_edges(&mut page, graph);
-    let choices =
-        fit.choices.iter().map(|choice| [choice.setting.to_owned(), choice.value.to_string(), choice.reason.clone()]);
-    page.table("Choices", ["Setting", "Value", "Why"], choices);
-    page.finish()
 }

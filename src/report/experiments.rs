@@ -1,6 +1,6 @@
 //! The files and the printed tables of the CaDRe paper's experiments.
 
-use super::chart::{self, Line, Panel};
+use super::figures::shares::{self, Line, Panel};
 use super::{Folder, name_of};
 use crate::base::Result;
 use crate::cadre::Estimator;
@@ -188,5 +188,5 @@ fn figure4(cells: &[Cell]) -> Option<String> {
         let panel = |&metric| Panel { title: heading(metric), axis, lines: ESTIMATORS.map(|by| line(by, metric)) };
         rows.extend((!ran.is_empty()).then(|| shown_metrics(experiment).iter().map(panel).collect()));
     }
-    (!rows.is_empty()).then(|| chart::grid("Means over seeds, with one deviation on either side.", &rows))
+    (!rows.is_empty()).then(|| shares::grid(FILES[2], "Means over seeds, with one deviation on either side", &rows))
 }

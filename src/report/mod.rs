@@ -1,14 +1,16 @@
 //! Results as files: tables, figures, the report page, and the folder that holds them.
 
 pub mod cadre;
-mod chart;
 mod checkpoint;
 pub mod experiments;
-mod figures;
+pub mod figures;
 mod folder;
+mod map;
 mod page;
 pub mod slcd;
+mod svg;
 pub mod tables;
+mod words;
 
 use crate::data::Wind;
 pub use checkpoint::CheckpointFile;

@@ -1,7 +1,8 @@
 //! The files of an SLCD solve, and of the paper's experiments.
 
-use super::figures::{self, Figure};
-use super::page::{self, Page};
+use super::figures::{self, sweep};
+pub use super::page::slcd::equation;
+use super::page::slcd::{TOTAL_EFFECTS, of_solution};
 use super::tables::{self, Digits};
 use super::{About, DATA, Folder, PAGE, TABLES, TRUE, name_of};
 use crate::base::Result;
@@ -20,32 +21,8 @@ const STUDY_FIGURES: [(&str, &str); 3] =
 
 /// The names of the files that [`stage_solution`] may write.
 pub fn solution_files(with_report: bool) -> Vec<String> {
-    [TABLES[0], STRUCTURE, DESCENT]
-        .into_iter()
-        .chain([PAGE, figures::NAMES[0]].into_iter().filter(|_| with_report))
-        .map(str::to_owned)
-        .collect()
-}
-
-/// As in `total = 2 a - b + constant`.
-pub fn equation(identity: &Identity, names: &[String]) -> String {
-    let mut text = format!("{} =", names[identity.column]);
-    for (position, &(other, weight)) in identity.terms.iter().enumerate() {
-        let rounded: f64 = format!("{:.3e}", weight.abs()).parse().unwrap_or(weight);
-        let sign = if weight < 0.0 {
-            " -"
-        } else if position > 0 {
-            " +"
-        } else {
-            ""
-        };
-        text += &if rounded == 1.0 {
-            format!("{sign} {}", names[other])
-        } else {
-            format!("{sign} {rounded:?} {}", names[other])
-        };
-    }
-    text + " + constant"
+    let report = figures::graph_files().into_iter().chain([PAGE.to_owned()]).filter(|_| with_report);
+    [TABLES[0], STRUCTURE, DESCENT].map(str::to_owned).into_iter().chain(report).collect()
 }
 
 /// Writes a solution's files, and returns its part of the summary.
@@ -63,10 +40,8 @@ pub fn stage_solution(
     {
         matrix.map(|matrix| folder.stage(name, |file| tables::write_matrix(file, matrix))).transpose()?;
     }
-    if let Some(About { title, .. }) = about {
-        let figure = figures::of_graph(&solution.graph);
-        figure.iter().try_for_each(|figure| folder.stage(figure.file, |file| file.write_all(figure.svg.as_bytes())))?;
-        folder.stage(PAGE, |file| file.write_all(render(title, solution, warnings, figure).as_bytes()))?;
+    if let Some(about) = about {
+        of_solution(folder.run(), solution, moments, (about, warnings)).stage(folder)?;
     }
     let named = |columns: &[usize]| Vec::from_iter(columns.iter().map(|&column| &names[column]));
     let identity = |identity: &Identity| {
@@ -87,36 +62,6 @@ pub fn stage_solution(
         "descent": solution.descent.as_ref().map(|descent| descent.evaluation),
         "counts": { "rows": moments.rows(), "incomplete_rows": moments.incomplete_rows(), "columns": names.len(), "edges": solution.graph.edges.len() },
     }))
-}
-
-const TOTAL_EFFECTS: &str = "An edge is a root's total effect: in a noiseless chain, the middle layer cannot be seen.";
-
-fn render(title: &str, solution: &Solution, warnings: &[Warning], figure: Option<Figure>) -> String {
-    let (names, verdict) = (&solution.graph.names, name_of(solution.verdict));
-    let listed = |columns: &[usize]| Vec::from_iter(columns.iter().map(|&column| names[column].as_str())).join(", ");
-    let mut page = Page::new(
-        &format!("SLCD: {title}"),
-        &format!("Verdict: {verdict}. {} {TOTAL_EFFECTS}", solution.reason),
-        warnings,
-    );
-    let identities = solution
-        .identities
-        .iter()
-        .map(|identity| [equation(identity, names), format!("{:.0e}", identity.residual_share)]);
-    page.table(
-        "Linear identities",
-        ["These have no direction, and hold whatever the verdict", "Share of variance left"],
-        identities,
-    );
-    page.table("Roots", ["Columns"], (!solution.roots.is_empty()).then(|| [listed(&solution.roots)]));
-    page.table(
-        "Interchangeable columns",
-        ["Any of a class could be its root"],
-        solution.classes.iter().map(|class| [listed(class)]),
-    );
-    figure.iter().for_each(|figure| page.figure(figure));
-    page::strongest_edges(&mut page, &solution.graph);
-    page.finish()
 }
 
 /// The names of the files that [`stage_truth`] writes.
@@ -180,8 +125,7 @@ pub fn stage_study(folder: &mut Folder, recoveries: &[Recovery], sweep: &[SweepP
             )
         };
         let panels: Vec<_> = sweep.chunks(SIGMAS.len() * LAMBDAS.len()).map(panel).collect();
-        folder.stage(file, |file| {
-            file.write_all(figures::heat_maps(title, &panels, ("σ", &SIGMAS), ("λ", &LAMBDAS)).as_bytes())
-        })
+        let svg = sweep::heat_maps((file, title), &panels, ("σ", &SIGMAS), ("λ", &LAMBDAS));
+        folder.stage(file, |file| file.write_all(svg.as_bytes()))
     })
 }

@@ -1,0 +1,180 @@
+//! Edges on a map, with a panel for each lag and each pair of fields.
+
+use super::{MAP, MEMORY, by_strength, timing};
+use crate::data::{CausalGraph, Edge, Site, Wind};
+use crate::report::map::Map;
+use crate::report::svg::arrow::{Curve, Pens};
+use crate::report::svg::colour::{Diverging, GREY};
+use crate::report::svg::text::shorten;
+use crate::report::svg::{Figure, Point, SYMBOL, distance, dot, titled};
+use crate::report::words::{self, count, strongest};
+use std::collections::BTreeMap;
+
+const MAX_PANELS: usize = 9;
+/// A panel takes edges until it has a pixel of line for so many of its own; each counts as at least a short one.
+const AREA_PER_LENGTH: f64 = 14.0;
+const SHORT: f64 = 10.0;
+/// Up to so many edges of mixed lags are labelled with them.
+const LABELLED: usize = 80;
+
+/// What one end of an edge belongs to.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum End {
+    Field(usize),
+    /// A variable that has no place.
+    Index(usize),
+}
+
+/// The ends of a panel's edges, and their lag: 0, 1, or 2 for all longer ones.
+type Group = ([End; 2], usize);
+
+fn group(map: &Map, edge: &Edge) -> Group {
+    let end = |variable: usize| map.sites[variable].map_or(End::Index(variable), |site| End::Field(site.field));
+    let [cause, effect] = [edge.cause, edge.effect].map(end);
+    let ends = if edge.lag == 0 { [cause.min(effect), cause.max(effect)] } else { [cause, effect] };
+    (ends, edge.lag.min(2))
+}
+
+/// The groups of edges that get a panel, each with its strongest first, and the number of edges in the others.
+fn panels<'a>(map: &Map, graph: &'a CausalGraph) -> (Vec<(Group, Vec<&'a Edge>)>, usize) {
+    let mut groups = BTreeMap::<Group, Vec<&Edge>>::new();
+    for edge in by_strength(graph.cross_edges()) {
+        if map.sites[edge.cause].or(map.sites[edge.effect]).is_some() {
+            groups.entry(group(map, edge)).or_default().push(edge);
+        }
+    }
+    let mut groups = Vec::from_iter(groups);
+    let total = |edges: &[&Edge]| edges.iter().map(|edge| edge.standardised_weight.abs()).sum::<f64>();
+    groups.sort_by(|a, b| total(&b.1).total_cmp(&total(&a.1)));
+    let left_out = groups.drain(MAX_PANELS.min(groups.len())..).map(|group| group.1.len()).sum();
+    groups.sort_by_key(|&(([cause, effect], lag), _)| (cause != effect, cause, effect, lag));
+    (groups, left_out)
+}
+
+/// The ends of an edge. They coincide for two fields at one place, and where only one end has a place.
+fn route(map: &Map, edge: &Edge) -> Option<[Point; 2]> {
+    let [cause, effect] = [edge.cause, edge.effect].map(|variable| map.sites[variable]);
+    Some(map.view.route(cause.or(effect)?.position, effect.or(cause)?.position))
+}
+
+fn heading(map: &Map, graph: &CausalGraph, ([cause, effect], lag): Group, edges: &[&Edge], shown: usize) -> String {
+    let name = |end: End| match end {
+        End::Field(field) => map.field_name(field),
+        End::Index(variable) => shorten(&graph.names[variable], 160.0),
+    };
+    let ends = match (name(cause), name(effect)) {
+        _ if cause == effect && map.fields().len() == 1 => String::new(),
+        (field, _) if cause == effect => format!(", within {field}"),
+        (first, second) if lag == 0 => format!(", between {first} and {second}"),
+        (first, second) => format!(", from {first} to {second}"),
+    };
+    format!("{}{ends}: {}", timing(edges), strongest(shown, edges.len(), "edge"))
+}
+
+/// The places of some fields, as small dots.
+fn places(map: &Map, fields: &[usize]) -> String {
+    let radius = (0.05 * map.view.spacing).clamp(0.6, 2.5);
+    let dot = |(_, site): (usize, Site)| {
+        let [x, y] = map.view.locate(site.position);
+        format!("<circle cx=\"{x:.1}\" cy=\"{y:.1}\" r=\"{radius:.1}\"/>")
+    };
+    format!(
+        "<g fill=\"{GREY}\">{}</g>",
+        String::from_iter(fields.iter().flat_map(|&field| map.sites_of(field)).map(dot))
+    )
+}
+
+/// The edges, which come strongest first, with the places and labels of their panel.
+fn marks(map: &Map, graph: &CausalGraph, pens: Pens, fields: &[usize], edges: &[&Edge]) -> String {
+    let (mut placer, mut layers) = (map.placer(), [String::new(), String::new()]);
+    let mut labels = map.station_names(fields, &mut placer);
+    let shows_lags = edges.len() <= LABELLED && edges.iter().any(|edge| edge.lag != edges[0].lag);
+    for (edge, ends) in edges.iter().rev().filter_map(|edge| Some((edge, route(map, edge)?))) {
+        let (pen, length) = (pens.of(edge), distance(ends[0], ends[1]));
+        // Bowing keeps a long edge off the short ones along its row, and a lagged one off its opposite.
+        let bow = if edge.lag > 0 || length > 1.6 * map.view.spacing { 0.09 } else { 0.0 };
+        let (gap, mut drawn) = ((0.09 * length.min(map.view.spacing)).min(5.0), String::new());
+        for [from, to] in map.view.copies(ends) {
+            let curve = Curve::bowed(from, to, bow);
+            drawn += &match length > 1.0 {
+                true => pen.draw(curve.trimmed(gap, gap)),
+                false => dot(from, 1.0 + 1.4 * pen.width, pen.colour, "white"),
+            };
+            if shows_lags {
+                let beside = [0.5, 0.3].map(|share| curve.at(share)).map(|[x, y]| [x, y - 9.0]);
+                labels += &placer.place(&edge.lag.to_string(), beside);
+            }
+        }
+        layers[usize::from(edge.oriented)] += &titled(&words::weighted_edge(graph, edge), &drawn);
+    }
+    places(map, fields) + &layers.concat() + &labels
+}
+
+pub(super) fn edges(map: &Map, graph: &CausalGraph, wind: Option<&Wind>) -> Figure {
+    let (mut sheet, (panels, left_out)) = (map.sheet(MAP, "Causal map"), panels(map, graph));
+    let all = || panels.iter().flat_map(|panel| &panel.1);
+    let scale = Diverging::for_weights(all().map(|edge| edge.standardised_weight));
+    let pens = Pens { scale, widest: (0.2 * map.view.spacing).clamp(1.8, 4.0) };
+    let (wind, wind_key) = wind.and_then(|wind| map.wind(wind)).unzip();
+    let wind = wind.unwrap_or_default();
+    let length = |edge: &Edge| route(map, edge).map_or(0.0, |[from, to]| distance(from, to));
+
+    for (group, edges) in &panels {
+        let mut left = map.view.area.width * map.view.area.height / AREA_PER_LENGTH;
+        let fits = |edge: &&&Edge| {
+            left -= length(edge).max(SHORT);
+            left > 0.0
+        };
+        let shown = edges.iter().take_while(fits).count();
+        let mut fields = Vec::from_iter(
+            group.0.iter().filter_map(|end| if let End::Field(field) = *end { Some(field) } else { None }),
+        );
+        fields.dedup();
+        sheet.panel(&heading(map, graph, *group, edges, shown));
+        map.panel(&mut sheet, &wind, &marks(map, graph, pens, &fields, &edges[..shown]));
+    }
+    if panels.is_empty() {
+        sheet.note("No edge leads to or from these places.");
+        map.panel(&mut sheet, &wind, &marks(map, graph, pens, &map.fields(), &[]));
+        sheet.key(wind_key);
+    } else {
+        sheet.key(pens.signs(all().any(|edge| !edge.oriented)));
+        sheet.key(pens.strengths().into_iter().chain(wind_key));
+    }
+    if all().any(|edge| length(edge) <= 1.0) {
+        let meaning = "an edge within one place, or with a variable that has none; larger is stronger";
+        sheet.key([(dot([SYMBOL / 2.0, 0.0], 4.0, GREY, "white"), meaning.into())]);
+    }
+    if left_out > 0 {
+        sheet.note(&format!("Not drawn: {} between other pairs of fields, or at other lags.", count(left_out, "edge")));
+    }
+    let placeless = Vec::from_iter(graph.names.iter().zip(&map.sites).filter(|own| own.1.is_none()).map(|own| own.0));
+    if !placeless.is_empty() {
+        sheet.note(&format!("Variables without a place: {}.", words::some_names(&placeless)));
+    }
+    map.credit(&mut sheet);
+    sheet.finish(
+        "Each arrow runs from a cause to its effect. Red is a positive \
+         effect and blue a negative one, and wider is stronger. A pale line without a head is a link whose direction \
+         the data do not show.",
+    )
+}
+
+/// Each variable's effect on its own future.
+pub(super) fn memory(map: &Map, graph: &CausalGraph) -> Option<Figure> {
+    let mut sums = vec![None::<f64>; graph.names.len()];
+    for edge in graph.edges.iter().filter(|edge| edge.cause == edge.effect && map.sites[edge.cause].is_some()) {
+        *sums[edge.cause].get_or_insert(0.0) += edge.standardised_weight;
+    }
+    let mut fields = map.fields();
+    fields.retain(|&field| map.sites_of(field).any(|(variable, _)| sums[variable].is_some()));
+    fields.first()?;
+    let sums = Vec::from_iter(sums.into_iter().map(|sum| sum.unwrap_or(f64::NAN)));
+    let (mut sheet, scale) = (map.sheet(MEMORY, "Memory of each place"), Diverging::for_weights(sums.iter().copied()));
+    map.shade(&mut sheet, &fields, (&sums, scale), "Effect on its own future");
+    sheet.colour_bar(scale, "Standardised weight of its own past, summed over lags");
+    map.credit(&mut sheet);
+    Some(sheet.finish(
+        "How strongly each place follows its own past, given its other causes. A place without such an edge is blank.",
+    ))
+}

@@ -1,0 +1,143 @@
+//! Which part of the Earth a map shows, and in which projection.
+
+use crate::data::Position;
+use crate::report::svg::axis::range;
+use crate::report::svg::{Area, Point, WIDTH};
+
+/// Leaves room for the labels of the graticule.
+const SIDE: f64 = 62.0;
+const MAP_WIDTH: f64 = WIDTH - SIDE - 26.0;
+/// The least and the most that a map's height may be, as shares of its width.
+const ASPECT: [f64; 2] = [0.3, 0.62];
+const POLAR_RADIUS: f64 = 270.0;
+const KM_PER_DEGREE: f64 = 111.2;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Projection {
+    /// Equidistant cylindrical.
+    Flat,
+    /// Azimuthal equidistant, around the North Pole for 1 and the South Pole for -1.
+    Polar(f64),
+}
+
+pub struct View {
+    pub projection: Projection,
+    /// From south to north.
+    pub lat: [f64; 2],
+    /// From west to east, rising even across the date line.
+    pub lon: [f64; 2],
+    /// Around the map, within its panel.
+    pub area: Area,
+    /// The usual distance from a place to its nearest neighbour, in pixels.
+    pub spacing: f64,
+}
+
+/// By how many degrees one longitude is east of another, the short way round.
+pub fn eastward(from: f64, to: f64) -> f64 {
+    (to - from + 180.0).rem_euclid(360.0) - 180.0
+}
+
+/// In degrees, the median over a sample of the places; `None` if they all coincide.
+fn usual_spacing(places: &[Position]) -> Option<f64> {
+    let nearest = |from: &Position| places.iter().map(|to| from.distance(*to)).filter(|&km| km > 1e-3).reduce(f64::min);
+    let mut sample = Vec::from_iter(places.iter().step_by(places.len().div_ceil(64)).filter_map(nearest));
+    sample.sort_by(f64::total_cmp);
+    sample.get(sample.len() / 2).map(|km| km / KM_PER_DEGREE)
+}
+
+/// The shortest run of longitudes that holds all places. For places evenly round the globe, it starts where the data do.
+fn longitudes(places: &[Position]) -> [f64; 2] {
+    let mut all = Vec::from_iter(places.iter().map(|place| place.lon.rem_euclid(360.0)));
+    all.sort_by(f64::total_cmp);
+    all.insert(0, all[all.len() - 1] - 360.0);
+    let least = range(places.iter().map(|place| place.lon))[0];
+    let merit = |gap: &[f64]| (gap[1] - gap[0]) * if eastward(gap[1], least).abs() < 1e-9 { 1.25 } else { 1.0 };
+    let gap = all.windows(2).max_by(|a, b| merit(a).total_cmp(&merit(b))).unwrap_or(&all);
+    [gap[1], gap[0] + 360.0]
+}
+
+fn around([low, high]: [f64; 2], span: f64) -> [f64; 2] {
+    [(low + high - span) / 2.0, (low + high + span) / 2.0]
+}
+
+impl View {
+    /// There must be a place.
+    pub fn of(places: &[Position]) -> View {
+        let (lat, lon) = (range(places.iter().map(|place| place.lat)), longitudes(places));
+        let (spacing, pole) = (usual_spacing(places).unwrap_or(5.0), (lat[0] + lat[1]).signum());
+        let [nearest, farthest] = range(lat.map(|lat| 90.0 - pole * lat));
+        if lon[1] - lon[0] > 180.0 && nearest <= 30.0 && farthest <= 70.0 {
+            let reach = 1.04 * farthest + spacing.min(0.2 * farthest);
+            return View {
+                projection: Projection::Polar(pole),
+                lat: range([90.0 * pole, (90.0 - reach) * pole]),
+                lon: [-180.0, 180.0],
+                area: Area::around([WIDTH / 2.0, POLAR_RADIUS + 22.0], 2.0 * POLAR_RADIUS, 2.0 * POLAR_RADIUS),
+                spacing: spacing * POLAR_RADIUS / reach,
+            };
+        }
+
+        // Lengths are in degrees of latitude. A map of much of the globe is not narrowed.
+        let narrowing =
+            if lat[1] - lat[0] > 90.0 { 1.0 } else { ((lat[0] + lat[1]) / 2.0).to_radians().cos().max(0.2) };
+        let (wide, high) = ((lon[1] - lon[0]) * narrowing, lat[1] - lat[0]);
+        let pad = (0.06 * wide.max(high)).max(1.6 * spacing.min(12.0));
+        let span = ((wide + pad).max((high + pad).min(180.0) / ASPECT[1]) / narrowing).min(360.0);
+        let span = if span > 345.0 { 360.0 } else { span };
+        let high = (high + pad).max(ASPECT[0] * span * narrowing).min(180.0);
+        let south = around(lat, high)[0].clamp(-90.0, 90.0 - high);
+        let scale = MAP_WIDTH / (span * narrowing);
+        View {
+            projection: Projection::Flat,
+            lat: [south, south + high],
+            lon: around(lon, span),
+            area: Area { left: SIDE, top: 6.0, width: MAP_WIDTH, height: high * scale },
+            spacing: spacing * scale,
+        }
+    }
+
+    /// Whether what leaves at the right comes in at the left.
+    pub fn wraps(&self) -> bool {
+        self.projection == Projection::Flat && self.lon[1] - self.lon[0] > 359.0
+    }
+
+    /// Takes the longitude as it is, so the point may lie whole turns beside the map.
+    pub fn project(&self, [lon, lat]: [f64; 2]) -> Point {
+        let share = |value: f64, [low, high]: [f64; 2]| (value - low) / (high - low);
+        match self.projection {
+            Projection::Flat => [
+                self.area.left + self.area.width * share(lon, self.lon),
+                self.area.bottom() - self.area.height * share(lat, self.lat),
+            ],
+            Projection::Polar(pole) => {
+                let radius = POLAR_RADIUS * (90.0 - pole * lat) / (self.lat[1] - self.lat[0]);
+                let ([x, y], (sin, cos)) = (self.area.centre(), lon.to_radians().sin_cos());
+                [x + radius * sin, y + pole * radius * cos]
+            }
+        }
+    }
+
+    /// The longitude, in the map's own turn, and the latitude.
+    pub fn degrees(&self, position: Position) -> [f64; 2] {
+        [self.lon[0] + (position.lon - self.lon[0]).rem_euclid(360.0), position.lat]
+    }
+
+    pub fn locate(&self, position: Position) -> Point {
+        self.project(self.degrees(position))
+    }
+
+    /// A shape, and its copy at the other side of the map if it crosses the seam.
+    pub fn copies<const N: usize>(&self, shape: [Point; N]) -> impl Iterator<Item = [Point; N]> {
+        let ([left, right], area) = (range(shape.map(|point| point[0])), self.area);
+        let shifts = [(left < area.left - 0.1, area.width), (right > area.right() + 0.1, -area.width)];
+        let shifts = shifts.into_iter().filter(|shift| shift.0 && self.wraps()).map(|shift| shift.1);
+        [0.0].into_iter().chain(shifts).map(move |shift| shape.map(|[x, y]| [x + shift, y]))
+    }
+
+    /// From one place to another, by way of the seam if that is shorter.
+    pub fn route(&self, from: Position, to: Position) -> [Point; 2] {
+        let (start, end) = (self.degrees(from), self.degrees(to));
+        let end = if self.wraps() { [start[0] + eastward(from.lon, to.lon), to.lat] } else { end };
+        [self.project(start), self.project(end)]
+    }
+}
