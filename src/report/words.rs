@@ -18,9 +18,9 @@ pub(super) fn significant(value: f64, digits: usize) -> String {
     if is_plain { (rounded + 0.0).to_string() } else { format!("{rounded:e}") }.replace('-', "−")
 }
 
-/// A correlation or a standardised weight.
+/// A correlation or a standardised weight. One that would round to zero keeps a digit.
 pub(super) fn two_places(value: f64) -> String {
-    format!("{value:.2}").replace('-', "−")
+    if value.abs() < 0.005 { significant(value, 1) } else { format!("{value:.2}").replace('-', "−") }
 }
 
 pub(super) fn percent(share: f64) -> String {

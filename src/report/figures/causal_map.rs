@@ -6,15 +6,16 @@ use crate::report::map::Map;
 use crate::report::svg::arrow::{Curve, Pens};
 use crate::report::svg::colour::{Diverging, GREY};
 use crate::report::svg::text::shorten;
-use crate::report::svg::{Figure, Point, SYMBOL, distance, dot, titled};
+use crate::report::svg::{Area, Figure, Point, SYMBOL, distance, dot, titled};
 use crate::report::words::{self, count, strongest};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 const MAX_PANELS: usize = 9;
+const MAX_DOTS: usize = 5000;
 /// A panel takes edges until it has a pixel of line for so many of its own; each counts as at least a short one.
 const AREA_PER_LENGTH: f64 = 14.0;
-const SHORT: f64 = 10.0;
-/// Up to so many edges of mixed lags are labelled with them.
+const SHORT: f64 = 22.0;
+/// Up to so many edges have their heads kept clear of names, and their lags written if these differ.
 const LABELLED: usize = 80;
 
 /// What one end of an edge belongs to.
@@ -25,14 +26,23 @@ enum End {
     Index(usize),
 }
 
-/// The ends of a panel's edges, and their lag: 0, 1, or 2 for all longer ones.
-type Group = ([End; 2], usize);
+/// What the edges of one panel have in common. Panels come in this order.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Group {
+    is_across_fields: bool,
+    ends: [End; 2],
+    /// 2 stands for all longer ones too.
+    lag: usize,
+    /// Between two fields, links of unknown direction have a panel of their own.
+    is_unoriented: bool,
+}
 
 fn group(map: &Map, edge: &Edge) -> Group {
     let end = |variable: usize| map.sites[variable].map_or(End::Index(variable), |site| End::Field(site.field));
     let [cause, effect] = [edge.cause, edge.effect].map(end);
-    let ends = if edge.lag == 0 { [cause.min(effect), cause.max(effect)] } else { [cause, effect] };
-    (ends, edge.lag.min(2))
+    let ends = if edge.oriented { [cause, effect] } else { [cause.min(effect), cause.max(effect)] };
+    let is_across_fields = cause != effect;
+    Group { is_across_fields, ends, lag: edge.lag.min(2), is_unoriented: is_across_fields && !edge.oriented }
 }
 
 /// The groups of edges that get a panel, each with its strongest first, and the number of edges in the others.
@@ -47,7 +57,7 @@ fn panels<'a>(map: &Map, graph: &'a CausalGraph) -> (Vec<(Group, Vec<&'a Edge>)>
     let total = |edges: &[&Edge]| edges.iter().map(|edge| edge.standardised_weight.abs()).sum::<f64>();
     groups.sort_by(|a, b| total(&b.1).total_cmp(&total(&a.1)));
     let left_out = groups.drain(MAX_PANELS.min(groups.len())..).map(|group| group.1.len()).sum();
-    groups.sort_by_key(|&(([cause, effect], lag), _)| (cause != effect, cause, effect, lag));
+    groups.sort_by_key(|group| group.0);
     (groups, left_out)
 }
 
@@ -57,51 +67,62 @@ fn route(map: &Map, edge: &Edge) -> Option<[Point; 2]> {
     Some(map.view.route(cause.or(effect)?.position, effect.or(cause)?.position))
 }
 
-fn heading(map: &Map, graph: &CausalGraph, ([cause, effect], lag): Group, edges: &[&Edge], shown: usize) -> String {
+/// Bowing keeps a long edge off the short ones along its row, and a lagged one off its opposite.
+fn curve(map: &Map, edge: &Edge, [from, to]: [Point; 2]) -> Curve {
+    Curve::bowed(from, to, if edge.lag > 0 || distance(from, to) > 1.6 * map.view.spacing { 0.09 } else { 0.0 })
+}
+
+fn heading(map: &Map, graph: &CausalGraph, group: Group, edges: &[&Edge], shown: usize) -> String {
     let name = |end: End| match end {
         End::Field(field) => map.field_name(field),
         End::Index(variable) => shorten(&graph.names[variable], 160.0),
     };
-    let ends = match (name(cause), name(effect)) {
-        _ if cause == effect && map.fields().len() == 1 => String::new(),
-        (field, _) if cause == effect => format!(", within {field}"),
-        (first, second) if lag == 0 => format!(", between {first} and {second}"),
+    let ends = match (name(group.ends[0]), name(group.ends[1])) {
+        _ if !group.is_across_fields && map.fields().len() == 1 => String::new(),
+        (field, _) if !group.is_across_fields => format!(", within {field}"),
+        (first, second) if group.is_unoriented => format!(", between {first} and {second}"),
         (first, second) => format!(", from {first} to {second}"),
     };
     format!("{}{ends}: {}", timing(edges), strongest(shown, edges.len(), "edge"))
 }
 
-/// The places of some fields, as small dots.
+/// The places of some fields as small dots, unless they are so many that they would only grey the map.
 fn places(map: &Map, fields: &[usize]) -> String {
-    let radius = (0.05 * map.view.spacing).clamp(0.6, 2.5);
+    if map.sites_of(fields).nth(MAX_DOTS).is_some() {
+        return String::new();
+    }
+    let radius = (0.05 * map.view.spacing).clamp(0.6, 2.0);
     let dot = |(_, site): (usize, Site)| {
         let [x, y] = map.view.locate(site.position);
         format!("<circle cx=\"{x:.1}\" cy=\"{y:.1}\" r=\"{radius:.1}\"/>")
     };
-    format!(
-        "<g fill=\"{GREY}\">{}</g>",
-        String::from_iter(fields.iter().flat_map(|&field| map.sites_of(field)).map(dot))
-    )
+    format!("<g fill=\"{GREY}\">{}</g>", String::from_iter(map.sites_of(fields).map(dot)))
 }
 
 /// The edges, which come strongest first, with the places and labels of their panel.
 fn marks(map: &Map, graph: &CausalGraph, pens: Pens, fields: &[usize], edges: &[&Edge]) -> String {
     let (mut placer, mut layers) = (map.placer(), [String::new(), String::new()]);
+    let is_sparse = edges.len() <= LABELLED;
+    for edge in edges.iter().filter(|edge| is_sparse && edge.oriented) {
+        if let Some(ends) = route(map, edge) {
+            placer.claim(Area::around(curve(map, edge, ends).trimmed(0.0, 10.0).to, 8.0, 8.0));
+        }
+    }
     let mut labels = map.station_names(fields, &mut placer);
-    let shows_lags = edges.len() <= LABELLED && edges.iter().any(|edge| edge.lag != edges[0].lag);
+    let shows_lags = is_sparse && edges.iter().any(|edge| edge.lag != edges[0].lag);
     for (edge, ends) in edges.iter().rev().filter_map(|edge| Some((edge, route(map, edge)?))) {
         let (pen, length) = (pens.of(edge), distance(ends[0], ends[1]));
-        // Bowing keeps a long edge off the short ones along its row, and a lagged one off its opposite.
-        let bow = if edge.lag > 0 || length > 1.6 * map.view.spacing { 0.09 } else { 0.0 };
+
         let (gap, mut drawn) = ((0.09 * length.min(map.view.spacing)).min(5.0), String::new());
         for [from, to] in map.view.copies(ends) {
-            let curve = Curve::bowed(from, to, bow);
+            let curve = curve(map, edge, [from, to]);
             drawn += &match length > 1.0 {
                 true => pen.draw(curve.trimmed(gap, gap)),
-                false => dot(from, 1.0 + 1.4 * pen.width, pen.colour, "white"),
+                false => dot(from, 2.0 + 1.6 * pen.width, pen.colour, "white"),
             };
             if shows_lags {
-                let beside = [0.5, 0.3].map(|share| curve.at(share)).map(|[x, y]| [x, y - 9.0]);
+                let [x, y] = curve.at(0.5);
+                let beside = [[x, y - 9.0], [x - 10.0, y], [x + 10.0, y], [x, y + 9.0]];
                 labels += &placer.place(&edge.lag.to_string(), beside);
             }
         }
@@ -114,7 +135,7 @@ pub(super) fn edges(map: &Map, graph: &CausalGraph, wind: Option<&Wind>) -> Figu
     let (mut sheet, (panels, left_out)) = (map.sheet(MAP, "Causal map"), panels(map, graph));
     let all = || panels.iter().flat_map(|panel| &panel.1);
     let scale = Diverging::for_weights(all().map(|edge| edge.standardised_weight));
-    let pens = Pens { scale, widest: (0.2 * map.view.spacing).clamp(1.8, 4.0) };
+    let pens = Pens { scale, widest: (0.14 * map.view.spacing).clamp(1.6, 4.0) };
     let (wind, wind_key) = wind.and_then(|wind| map.wind(wind)).unzip();
     let wind = wind.unwrap_or_default();
     let length = |edge: &Edge| route(map, edge).map_or(0.0, |[from, to]| distance(from, to));
@@ -127,9 +148,9 @@ pub(super) fn edges(map: &Map, graph: &CausalGraph, wind: Option<&Wind>) -> Figu
         };
         let shown = edges.iter().take_while(fits).count();
         let mut fields = Vec::from_iter(
-            group.0.iter().filter_map(|end| if let End::Field(field) = *end { Some(field) } else { None }),
+            group.ends.iter().filter_map(|end| if let End::Field(field) = *end { Some(field) } else { None }),
         );
-        fields.dedup();
+        fields.sort_unstable();
         sheet.panel(&heading(map, graph, *group, edges, shown));
         map.panel(&mut sheet, &wind, &marks(map, graph, pens, &fields, &edges[..shown]));
     }
@@ -143,7 +164,7 @@ pub(super) fn edges(map: &Map, graph: &CausalGraph, wind: Option<&Wind>) -> Figu
     }
     if all().any(|edge| length(edge) <= 1.0) {
         let meaning = "an edge within one place, or with a variable that has none; larger is stronger";
-        sheet.key([(dot([SYMBOL / 2.0, 0.0], 4.0, GREY, "white"), meaning.into())]);
+        sheet.key([(dot([SYMBOL / 2.0, 0.0], 5.5, GREY, "white"), meaning.into())]);
     }
     if left_out > 0 {
         sheet.note(&format!("Not drawn: {} between other pairs of fields, or at other lags.", count(left_out, "edge")));
@@ -166,8 +187,8 @@ pub(super) fn memory(map: &Map, graph: &CausalGraph) -> Option<Figure> {
     for edge in graph.edges.iter().filter(|edge| edge.cause == edge.effect && map.sites[edge.cause].is_some()) {
         *sums[edge.cause].get_or_insert(0.0) += edge.standardised_weight;
     }
-    let mut fields = map.fields();
-    fields.retain(|&field| map.sites_of(field).any(|(variable, _)| sums[variable].is_some()));
+    let fields = sums.iter().zip(&map.sites).filter_map(|(sum, site)| Some(sum.and(*site)?.field));
+    let fields = Vec::from_iter(BTreeSet::from_iter(fields));
     fields.first()?;
     let sums = Vec::from_iter(sums.into_iter().map(|sum| sum.unwrap_or(f64::NAN)));
     let (mut sheet, scale) = (map.sheet(MEMORY, "Memory of each place"), Diverging::for_weights(sums.iter().copied()));

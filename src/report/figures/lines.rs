@@ -128,9 +128,9 @@ impl<'a> Chart<'a> {
     }
 }
 
-/// The loss over the course of training, if anything was trained.
+/// The loss over the course of training, if there is more than one point of it.
 pub fn of_training(training: &Training) -> Option<Figure> {
-    training.curve.first()?;
+    training.curve.get(1)?;
     let (mut sheet, stride) = (Sheet::new(TRAINING, "Training"), training.steps as f64 / training.curve.len() as f64);
     let across = Axis::steps(training.steps, thousands);
     let up = Axis::padded(range(training.curve.iter().copied()), 6.0);

@@ -9,8 +9,7 @@ use crate::report::words::{self, count, strongest, two_places};
 use std::collections::{BTreeSet, HashMap};
 
 pub(super) const CAPTION: &str = "In the heat map each row is a cause and each column its effect. The colour is the change \
-    of the effect for one standard deviation of the cause, in standard deviations. Where a pair has several lags, \
-    the strongest is shown.";
+    of the effect for one standard deviation of the cause, in standard deviations.";
 const LABEL_ROOM: f64 = 130.0;
 /// The least side of a cell whose row is named, of one that holds its weight, and the most.
 const CELL: [f64; 3] = [14.5, 36.0, 48.0];
@@ -63,6 +62,7 @@ fn named(sheet: &mut Sheet, graph: &CausalGraph, order: &[usize], edges: &[&Edge
     let side = ((full - room - 20.0 * (abreast - 1) as f64) / abreast as f64 / variables).min(CELL[2]);
     let (size, lie_flat) = (side * variables, room + 4.0 <= side);
     let left = (WIDTH + room + 26.0 - (size + 20.0) * abreast as f64 + 20.0) / 2.0;
+    let has_lags = graph.edges.iter().any(|edge| edge.lag > 0);
     let under = if lie_flat { 20.0 } else { room + 8.0 };
 
     for row_of_panels in panels.chunks(abreast) {
@@ -73,7 +73,9 @@ fn named(sheet: &mut Sheet, graph: &CausalGraph, order: &[usize], edges: &[&Edge
         }
         for (place, edges) in row_of_panels.iter().enumerate() {
             let area = Area { left: left + (size + 20.0) * place as f64, top, width: size, height: size };
-            sheet.panel_at([area.left, top - 13.0], &timing(edges));
+            if has_lags {
+                sheet.panel_at([area.left, top - 13.0], &timing(edges));
+            }
             for (at, name) in names.iter().enumerate() {
                 let (cell, under) = (square(area, side, at, at), area.bottom());
                 sheet.add(line([area.left, cell.top], [area.right(), cell.top], FAINT, 0.6));
@@ -102,7 +104,7 @@ fn overview(sheet: &mut Sheet, graph: &CausalGraph, scale: Diverging) {
     let (order, edges) = (order::linked_together(graph, &graph.edges), by_strength(&graph.edges));
     let shown = edges.len().min(MAX_MARKS);
     let (variables, drawn) = (count(order.len(), "variable"), strongest(shown, edges.len(), "edge"));
-    sheet.panel(&format!("All lags, with linked variables side by side: {variables} and {drawn}"));
+    sheet.panel(&format!("The whole graph, with linked variables side by side: {variables} and {drawn}"));
     let top = sheet.reserve(OVERVIEW + 30.0) + 4.0;
     let (area, side) =
         (Area::around([WIDTH / 2.0, top + OVERVIEW / 2.0], OVERVIEW, OVERVIEW), OVERVIEW / order.len() as f64);
@@ -144,7 +146,7 @@ pub(super) fn draw(sheet: &mut Sheet, graph: &CausalGraph) {
         sheet.key([(dot([SYMBOL / 2.0, 0.0], 2.6, "none", INK), "direction unknown, so drawn both ways".into())]);
     }
     if BTreeSet::from_iter(edges.iter().map(|edge| edge.lag).filter(|&lag| lag > 0)).len() > 1 {
-        sheet.note("A whole number in a cell is the lag at which the edge is strongest.");
+        sheet.note("A whole number in a cell is its lag. Of several lags for one pair, the strongest is shown.");
     }
     if edges.len() < graph.edges.len() {
         overview(sheet, graph, scale);

@@ -8,12 +8,15 @@ use crate::report::svg::text::{self, Anchor, Placer, label};
 use crate::report::svg::{Area, MARGIN, Point, Sheet, WIDTH, distance, dot, titled};
 use crate::report::words::{self, count, thousands, two_places};
 use std::collections::{BTreeMap, BTreeSet};
+use std::f64::consts::TAU;
 
 pub(super) const CAPTION: &str = "Each arrow runs from a cause to its effect. Red is a positive effect and blue a negative \
     one, and wider is stronger. A pale line without a head is a link whose direction the data do not show.";
 const MAX_ARROWS: usize = 120;
 /// Up to so many arrows are labelled with their weights.
 const WEIGHTED: usize = 20;
+/// Up to so many variables, those without edges are drawn too, and same-step edges are straight.
+const SMALL: usize = 8;
 const LABEL_ROOM: f64 = 210.0;
 
 /// The edges that one arrow stands for, strongest first: a same-step edge, or all lagged ones from a cause to an effect.
@@ -27,6 +30,27 @@ fn arrows<'a>(edges: &[&'a Edge]) -> Vec<Vec<&'a Edge>> {
     arrows
 }
 
+/// Evenly round a circle of radius 1, with none at the very top or bottom, where a label would lie along the edges.
+fn polygon(variables: &[usize]) -> Vec<(usize, Point)> {
+    let turned = if variables.len().is_multiple_of(4) { 0.5 } else { 0.0 };
+    let place = |(at, &variable): (usize, &usize)| {
+        let (sin, cos) = (TAU * (at as f64 + turned) / variables.len() as f64).sin_cos();
+        (variable, [-cos, sin])
+    };
+    variables.iter().enumerate().map(place).collect()
+}
+
+/// From -1 down to 1 at one side, on a straight line or on half a circle.
+fn column(variables: &[usize], side: f64, is_round: bool) -> Vec<(usize, Point)> {
+    let place = |(row, &variable): (usize, &usize)| {
+        let even = (2 * row + 1) as f64 / variables.len() as f64 - 1.0;
+        // Between even heights and even angles, which leaves no wide gap at the top of the ring.
+        let down = 0.65 * even + 0.35 * (even * TAU / 4.0).sin();
+        (variable, if is_round { [side * (1.0 - down * down).sqrt(), down] } else { [side, even] })
+    };
+    variables.iter().enumerate().map(place).collect()
+}
+
 struct Layout {
     area: Area,
     is_ring: bool,
@@ -35,32 +59,36 @@ struct Layout {
 }
 
 impl Layout {
-    /// Causes face their effects if no variable is both. Otherwise the order runs anticlockwise from the top.
+    /// Causes face their effects if no variable is both. Otherwise the order runs anticlockwise.
     fn new(sheet: &mut Sheet, graph: &CausalGraph, edges: &[&Edge]) -> Layout {
-        let order = order::linked_together(graph, edges.iter().copied());
+        let mut order = order::linked_together(graph, edges.iter().copied());
+        let unlinked =
+            (0..graph.names.len()).filter(|variable| graph.names.len() <= SMALL && !order.contains(variable));
+        let unlinked = Vec::from_iter(unlinked);
+        order.extend(&unlinked);
         let causes = BTreeSet::from_iter(edges.iter().map(|edge| edge.cause));
-        let is_ring = edges.iter().any(|edge| causes.contains(&edge.effect));
+        let is_ring = !unlinked.is_empty() || edges.iter().any(|edge| causes.contains(&edge.effect));
         let (left, right): (Vec<usize>, Vec<usize>) = match order.split_at(order.len().div_ceil(2)) {
             (first, second) if is_ring => (first.to_vec(), second.iter().rev().copied().collect()),
             _ => order.iter().partition(|variable| causes.contains(variable)),
         };
-        let rows = left.len().max(right.len()) as f64;
-        let height =
-            if is_ring { (110.0 * rows).min(300.0 + 12.0 * rows) } else { (44.0 * rows).min(240.0 + 14.0 * rows) };
+        let height = match left.len().max(right.len()) as f64 {
+            1.0 => 90.0,
+            rows if is_ring => (260.0 + 14.0 * rows).min(130.0 * rows),
+            rows => (240.0 + 14.0 * rows).min(70.0 * rows),
+        };
         let room = text::widest(order.iter().map(|&variable| &graph.names[variable])).min(LABEL_ROOM);
-        let width = (WIDTH - 2.0 * (MARGIN + room + 14.0)).min(if is_ring { 1.25 * height } else { 420.0 });
-        let area = Area::around([WIDTH / 2.0, sheet.reserve(height + 16.0) + 6.0 + height / 2.0], width, height);
-        let mut nodes = BTreeMap::new();
-        for (column, side) in [(left, -1.0), (right, 1.0)] {
-            for (row, &variable) in column.iter().enumerate() {
-                let down = (2 * row + 1) as f64 / column.len() as f64 - 1.0;
-                // Halfway between even heights and even angles, which leaves no wide gap at the top of the ring.
-                let down = if is_ring { 0.65 * down + 0.35 * (down * std::f64::consts::FRAC_PI_2).sin() } else { down };
-                let (across, [x, y]) = (if is_ring { (1.0 - down * down).sqrt() } else { 1.0 }, area.centre());
-                nodes.insert(variable, ([x + side * across * width / 2.0, y + down * height / 2.0], side < 0.0));
-            }
-        }
-        Layout { area, is_ring, nodes }
+        let width = (WIDTH - 2.0 * (MARGIN + room + 14.0)).min(if is_ring { (1.3 * height).max(300.0) } else { 420.0 });
+        let area = Area::around([WIDTH / 2.0, sheet.reserve(height + 24.0) + 10.0 + height / 2.0], width, height);
+        let places = match is_ring && order.len() <= SMALL {
+            true => polygon(&order),
+            false => [column(&left, -1.0, is_ring), column(&right, 1.0, is_ring)].concat(),
+        };
+        let ([x, y], half) = (area.centre(), [width / 2.0, height / 2.0]);
+        let node = |(variable, [across, down]): (usize, Point)| {
+            (variable, ([x + across * half[0], y + down * half[1]], across < 0.0))
+        };
+        Layout { area, is_ring, nodes: places.into_iter().map(node).collect() }
     }
 
     /// On the ring, edges between near nodes bend inward, clear of the nodes between them and of the labels.
@@ -70,8 +98,24 @@ impl Layout {
         let curve = Curve::bowed(from, to, if is_lagged { (20.0 / length).min(0.1) } else { 0.0 });
         let inward =
             (0.35 * length + if is_lagged { 60.0 } else { 30.0 }) / distance(curve.control, self.area.centre());
-        if self.is_ring && self.nodes.len() > 8 { curve.drawn_to(self.area.centre(), inward.min(0.6)) } else { curve }
+        if self.is_ring && self.nodes.len() > SMALL {
+            curve.drawn_to(self.area.centre(), inward.min(0.6))
+        } else {
+            curve
+        }
     }
+}
+
+/// Points along one of some curves, with those that are clear of the others first, and among them the middle one.
+fn clearest_first(curves: &[Curve], own: usize) -> [Point; 7] {
+    let clearance = |point: Point| {
+        let others = curves[..own].iter().chain(&curves[own + 1..]);
+        let samples = others.flat_map(|curve| (0..=32).map(|at| curve.at(f64::from(at) / 32.0)));
+        samples.map(|sample| distance(sample, point)).fold(20.0, f64::min) as u32
+    };
+    let mut points = [0.5, 0.42, 0.58, 0.34, 0.66, 0.26, 0.74].map(|share| curves[own].at(share));
+    points.sort_by_cached_key(|&point| std::cmp::Reverse(clearance(point)));
+    points
 }
 
 fn lags(edges: &[&Edge]) -> String {
@@ -90,7 +134,7 @@ pub(super) fn draw(sheet: &mut Sheet, graph: &CausalGraph) {
     let (radius, widest) = if layout.nodes.len() > 16 { (4.0, 3.0) } else { (6.0, 4.5) };
     let pens = Pens { scale: Diverging::for_weights(shown.iter().map(|edge| edge.standardised_weight)), widest };
 
-    let mut placer = Placer::new(layout.area);
+    let mut placer = Placer::new(Area { left: 0.0, width: WIDTH, ..layout.area });
     for edges in arrows.iter().rev() {
         let pen = Pen { is_dashed: edges[0].lag > 0, ..pens.of(edges[0]) };
         let title = Vec::from_iter(edges.iter().map(|edge| words::weighted_edge(graph, edge))).join("; ");
@@ -109,14 +153,15 @@ pub(super) fn draw(sheet: &mut Sheet, graph: &CausalGraph) {
         ));
     }
     let has_weights = arrows.len() <= WEIGHTED;
-    for edges in &arrows {
+    let curves = Vec::from_iter(arrows.iter().map(|edges| layout.curve(edges[0])));
+    for (number, edges) in arrows.iter().enumerate() {
         let words = match (has_weights, edges[0].lag > 0) {
             (true, true) => format!("{} (lag {})", two_places(edges[0].standardised_weight), lags(edges)),
             (true, false) => two_places(edges[0].standardised_weight),
             (false, true) => lags(edges),
             (false, false) => continue,
         };
-        sheet.add(placer.place(&words, [0.5, 0.38, 0.62, 0.26, 0.74].map(|share| layout.curve(edges[0]).at(share))));
+        sheet.add(placer.place(&words, clearest_first(&curves, number)));
     }
 
     let dashed = Pen { colour: GREY, width: 1.6, has_head: true, is_dashed: true };
@@ -136,6 +181,6 @@ pub(super) fn draw(sheet: &mut Sheet, graph: &CausalGraph) {
         let others = graph.names.iter().enumerate().filter(|own| !layout.nodes.contains_key(&own.0));
         let others = Vec::from_iter(others.map(|own| text::shorten(own.1, LABEL_ROOM)));
         let which = if unlinked > NAMED { count(unlinked, "variable") } else { words::some_names(&others) };
-        sheet.note(&format!("Not drawn, for lack of such edges: {which}."));
+        sheet.note(&format!("Not drawn, as they have none of these edges: {which}."));
     }
 }

@@ -4,7 +4,7 @@ use super::Map;
 use super::view::{Projection, View, eastward};
 use crate::data::{Grid, Position};
 use crate::report::svg::colour::{CLASSES, Diverging, GREY};
-use crate::report::svg::{Point, Sheet, dot, path, through};
+use crate::report::svg::{Point, Sheet, distance, dot, path, through};
 
 const MAX_FIELDS: usize = 6;
 
@@ -12,7 +12,7 @@ impl Map<'_> {
     /// A panel for each of these fields. There is a value for each variable, and NaN is left blank.
     pub fn shade(&self, sheet: &mut Sheet, fields: &[usize], (values, scale): (&[f64], Diverging), heading: &str) {
         for &field in fields.iter().take(MAX_FIELDS) {
-            let is_named = !self.geography.fields[field].name.is_empty();
+            let is_named = !self.fields[field].name.is_empty();
             sheet.panel(&if is_named { format!("{heading}: {}", self.field_name(field)) } else { heading.into() });
             self.shade_field(sheet, field, values, scale);
         }
@@ -22,20 +22,20 @@ impl Map<'_> {
     }
 
     fn shade_field(&self, sheet: &mut Sheet, field: usize, values: &[f64], scale: Diverging) {
-        let (mut classes, mut dots) = (vec![String::new(); CLASSES.len()], String::new());
-        let grid = self.geography.fields[field].grid.as_ref();
-        for (variable, site) in self.sites_of(field).filter(|&(variable, _)| !values[variable].is_nan()) {
+        let (mut classes, mut dots) = (vec![Vec::new(); CLASSES.len()], String::new());
+        let grid = self.fields[field].grid.as_ref();
+        for (variable, site) in self.sites_of(&[field]).filter(|&(variable, _)| !values[variable].is_nan()) {
             let value = values[variable];
             match grid.zip(site.cell).and_then(|(grid, cell)| corners(&self.view, grid, cell)) {
-                Some(corners) => {
-                    classes[scale.class(value)].extend(self.view.copies(corners).map(|cell| through(cell) + "z"))
-                }
+                Some(corners) => join(&mut classes[scale.class(value)], corners),
                 None => dots += &dot(self.view.locate(site.position), self.dot_radius(), scale.colour(value), GREY),
             }
         }
         // The outline closes the hairlines between cells.
-        let class = |(cells, colour): (&String, &str)| {
-            path(cells, &format!("fill=\"{colour}\" stroke=\"{colour}\" stroke-width=\"0.6\""))
+        let class = |(cells, colour): (&Vec<[Point; 4]>, &str)| {
+            let data: String =
+                cells.iter().flat_map(|&cell| self.view.copies(cell)).map(|cell| through(cell) + "z").collect();
+            path(&data, &format!("fill=\"{colour}\" stroke=\"{colour}\" stroke-width=\"0.6\""))
         };
         let cells: String = classes.iter().zip(CLASSES).filter(|(cells, _)| !cells.is_empty()).map(class).collect();
         let names = self.station_names(&[field], &mut self.placer());
@@ -44,6 +44,15 @@ impl Map<'_> {
 
     pub(super) fn dot_radius(&self) -> f64 {
         (0.45 * self.view.spacing).clamp(2.5, 7.0)
+    }
+}
+
+/// Adds a cell, or lengthens the last if it goes on in the same level strip. That keeps fine grids small.
+fn join(cells: &mut Vec<[Point; 4]>, cell: [Point; 4]) {
+    let meets = |last: &[Point; 4]| distance(last[1], cell[0]) + distance(last[2], cell[3]) < 0.01;
+    match cells.last_mut().filter(|last| meets(last) && last[0][1] == cell[1][1] && last[3][1] == cell[2][1]) {
+        Some(last) => [last[1], last[2]] = [cell[1], cell[2]],
+        None => cells.push(cell),
     }
 }
 

@@ -9,9 +9,10 @@ mod wind;
 use super::svg::colour::GREY;
 use super::svg::text::{self, Placer};
 use super::svg::{Area, Sheet, moved, path, stroke};
-use crate::data::{Geography, Position, Site};
+use crate::data::{Field, Geography, Position, Site};
 use graticule::Graticule;
 use land::Land;
+use std::collections::BTreeSet;
 use view::{Projection, View};
 
 const LAND: &str = "#e8e6e1";
@@ -20,9 +21,11 @@ const NAMED_STATIONS: usize = 40;
 /// On a map of fewer degrees of latitude, coasts at 1:50 million would mislead.
 const LEAST_FOR_COASTS: f64 = 0.5;
 
+static STATIONS: [Field; 1] = [Field { name: String::new(), units: String::new(), grid: None }];
+
 pub struct Map<'a> {
     pub view: View,
-    pub geography: &'a Geography,
+    fields: &'a [Field],
     /// For each variable.
     pub sites: Vec<Option<Site>>,
     names: &'a [String],
@@ -33,11 +36,17 @@ pub struct Map<'a> {
 impl<'a> Map<'a> {
     /// `None` if no variable has a place.
     pub fn new(names: &'a [String], geography: &'a Geography) -> Option<Map<'a>> {
-        let sites = Vec::from_iter(geography.sites.iter().map(|site| site.filter(|site| site.position.is_valid())));
+        let mut sites = Vec::from_iter(geography.sites.iter().map(|site| site.filter(|site| site.position.is_valid())));
         let places = Vec::from_iter(sites.iter().flatten().map(|site| site.position));
+        let mut fields = &geography.fields[..];
+        // Names such as `Halifax_lat44_lon-63` make a field of each station, but belong on one map.
+        if fields.len() == places.len() {
+            fields = &STATIONS;
+            sites.iter_mut().flatten().for_each(|site| (site.field, site.cell) = (0, None));
+        }
         let view = (!places.is_empty()).then(|| View::of(&places))?;
         let land = (view.lat[1] - view.lat[0] >= LEAST_FOR_COASTS).then(|| Land::within(&view));
-        Some(Map { graticule: Graticule::of(&view), land, view, geography, sites, names })
+        Some(Map { graticule: Graticule::of(&view), land, view, fields, sites, names })
     }
 
     /// A sheet that holds the coasts once, for all its panels.
@@ -63,7 +72,9 @@ impl<'a> Map<'a> {
             &path(cap, &format!("fill=\"{LAND}\" stroke=\"{LAND}\"")),
             under,
             &path(&self.graticule.lines, &(stroke(GREY, 0.5) + " stroke-opacity=\"0.25\"")),
-            &coast(&stroke("#74787d", 0.6)),
+            // A pale casing keeps the coasts visible on dark cells.
+            &coast(&(stroke("white", 1.6) + " stroke-opacity=\"0.45\"")),
+            &coast(&stroke("#63676c", 0.6)),
             over,
         ];
         let clipped = format!("<g clip-path=\"url(#{})\">{}</g>", sheet.id("clip"), layers.concat());
@@ -82,19 +93,19 @@ impl<'a> Map<'a> {
         sheet.note(&format!("{projection} projection. {coasts}"));
     }
 
-    /// The variables of a field.
-    pub fn sites_of(&self, field: usize) -> impl Iterator<Item = (usize, Site)> {
+    /// The variables of some fields, which must rise.
+    pub fn sites_of(&self, fields: &[usize]) -> impl Iterator<Item = (usize, Site)> {
         let placed = self.sites.iter().enumerate().filter_map(|(variable, site)| Some((variable, (*site)?)));
-        placed.filter(move |(_, site)| site.field == field)
+        placed.filter(|(_, site)| fields.binary_search(&site.field).is_ok())
     }
 
     /// The fields that have a variable.
     pub fn fields(&self) -> Vec<usize> {
-        std::collections::BTreeSet::from_iter(self.sites.iter().flatten().map(|site| site.field)).into_iter().collect()
+        BTreeSet::from_iter(self.sites.iter().flatten().map(|site| site.field)).into_iter().collect()
     }
 
     pub fn field_name(&self, field: usize) -> String {
-        let name = &self.geography.fields[field].name;
+        let name = &self.fields[field].name;
         if name.is_empty() { "the field".into() } else { text::shorten(name, 200.0) }
     }
 
@@ -105,19 +116,27 @@ impl<'a> Map<'a> {
 
     /// Labels for the places of some fields, if they are few and their names say more than their positions.
     pub fn station_names(&self, fields: &[usize], placer: &mut Placer) -> String {
-        let stations = fields.iter().flat_map(|&field| self.sites_of(field));
-        let named = stations.filter(|&(variable, _)| Position::from_name(&self.names[variable]).is_none());
-        let mut named =
-            Vec::from_iter(named.map(|(variable, site)| (&self.names[variable], self.view.locate(site.position))));
+        let name = |variable: usize| match Position::from_name(&self.names[variable]) {
+            Some((prefix, _)) => Some(prefix).filter(|prefix| !prefix.is_empty() && self.fields == STATIONS),
+            None => Some(self.names[variable].as_str()),
+        };
+        let named = self
+            .sites_of(fields)
+            .filter_map(|(variable, site)| Some((name(variable)?, self.view.locate(site.position))));
+        let mut named = Vec::from_iter(named);
         if named.len() > NAMED_STATIONS {
             named.clear();
         }
         let radius = self.dot_radius();
         named.iter().for_each(|&(_, at)| placer.claim(Area::around(at, 2.0 * radius, 2.0 * radius)));
-        let place = |(name, [x, y]): (&String, [f64; 2])| {
+        let place = |(name, [x, y]): (&str, [f64; 2])| {
             let name = text::shorten(name, 150.0);
             let (aside, above) = (0.45 * text::width(&name) + radius + 4.0, radius + 8.0);
-            placer.place(&name, [[x, y - above], [x + aside, y], [x - aside, y], [x, y + above]])
+            placer.place(
+                &name,
+                [[0.0, -above], [aside, 0.0], [-aside, 0.0], [0.0, above], [0.0, -above - 10.0], [0.0, above + 10.0]]
+                    .map(|by| [x + by[0], y + by[1]]),
+            )
         };
         named.into_iter().map(place).collect()
     }

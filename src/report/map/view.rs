@@ -2,7 +2,7 @@
 
 use crate::data::Position;
 use crate::report::svg::axis::range;
-use crate::report::svg::{Area, Point, WIDTH};
+use crate::report::svg::{Area, Point, WIDTH, distance};
 
 /// Leaves room for the labels of the graticule.
 const SIDE: f64 = 62.0;
@@ -37,12 +37,12 @@ pub fn eastward(from: f64, to: f64) -> f64 {
     (to - from + 180.0).rem_euclid(360.0) - 180.0
 }
 
-/// In degrees, the median over a sample of the places; `None` if they all coincide.
-fn usual_spacing(places: &[Position]) -> Option<f64> {
-    let nearest = |from: &Position| places.iter().map(|to| from.distance(*to)).filter(|&km| km > 1e-3).reduce(f64::min);
+/// From a place to its nearest neighbour, as the median over a sample; `None` if all places coincide.
+fn usual_spacing<T: Copy>(places: &[T], apart: fn(T, T) -> f64) -> Option<f64> {
+    let nearest = |from: &T| places.iter().map(|to| apart(*from, *to)).filter(|&apart| apart > 1e-3).reduce(f64::min);
     let mut sample = Vec::from_iter(places.iter().step_by(places.len().div_ceil(64)).filter_map(nearest));
     sample.sort_by(f64::total_cmp);
-    sample.get(sample.len() / 2).map(|km| km / KM_PER_DEGREE)
+    sample.get(sample.len() / 2).copied()
 }
 
 /// The shortest run of longitudes that holds all places. For places evenly round the globe, it starts where the data do.
@@ -60,40 +60,37 @@ fn around([low, high]: [f64; 2], span: f64) -> [f64; 2] {
     [(low + high - span) / 2.0, (low + high + span) / 2.0]
 }
 
+/// The projection, the latitudes and longitudes, and the area of a map that has room around these places.
+fn frame(places: &[Position]) -> (Projection, [[f64; 2]; 2], Area) {
+    let (lat, lon) = (range(places.iter().map(|place| place.lat)), longitudes(places));
+    let spacing = usual_spacing(places, Position::distance).map_or(5.0, |km| km / KM_PER_DEGREE);
+    let pole = (lat[0] + lat[1]).signum();
+    let [nearest, farthest] = range(lat.map(|lat| 90.0 - pole * lat));
+    if lon[1] - lon[0] > 180.0 && nearest <= 30.0 && farthest <= 70.0 {
+        let reach = 1.04 * farthest + spacing.min(0.2 * farthest + 1.0);
+        let area = Area::around([WIDTH / 2.0, POLAR_RADIUS + 22.0], 2.0 * POLAR_RADIUS, 2.0 * POLAR_RADIUS);
+        return (Projection::Polar(pole), [range([90.0 * pole, (90.0 - reach) * pole]), [-180.0, 180.0]], area);
+    }
+
+    // Lengths are in degrees of latitude. A map of much of the globe is not narrowed.
+    let narrowing = if lat[1] - lat[0] > 90.0 { 1.0 } else { ((lat[0] + lat[1]) / 2.0).to_radians().cos().max(0.2) };
+    let (wide, high) = ((lon[1] - lon[0]) * narrowing, lat[1] - lat[0]);
+    let pad = (0.06 * wide.max(high)).max(1.6 * spacing.min(12.0));
+    let span = ((wide + pad).max((high + pad).min(180.0) / ASPECT[1]) / narrowing).min(360.0);
+    let span = if span > 345.0 { 360.0 } else { span };
+    let high = (high + pad).max(ASPECT[0] * span * narrowing).min(180.0);
+    let south = around(lat, high)[0].clamp(-90.0, 90.0 - high);
+    let area = Area { left: SIDE, top: 6.0, width: MAP_WIDTH, height: MAP_WIDTH * high / (span * narrowing) };
+    (Projection::Flat, [[south, south + high], around(lon, span)], area)
+}
+
 impl View {
     /// There must be a place.
     pub fn of(places: &[Position]) -> View {
-        let (lat, lon) = (range(places.iter().map(|place| place.lat)), longitudes(places));
-        let (spacing, pole) = (usual_spacing(places).unwrap_or(5.0), (lat[0] + lat[1]).signum());
-        let [nearest, farthest] = range(lat.map(|lat| 90.0 - pole * lat));
-        if lon[1] - lon[0] > 180.0 && nearest <= 30.0 && farthest <= 70.0 {
-            let reach = 1.04 * farthest + spacing.min(0.2 * farthest);
-            return View {
-                projection: Projection::Polar(pole),
-                lat: range([90.0 * pole, (90.0 - reach) * pole]),
-                lon: [-180.0, 180.0],
-                area: Area::around([WIDTH / 2.0, POLAR_RADIUS + 22.0], 2.0 * POLAR_RADIUS, 2.0 * POLAR_RADIUS),
-                spacing: spacing * POLAR_RADIUS / reach,
-            };
-        }
-
-        // Lengths are in degrees of latitude. A map of much of the globe is not narrowed.
-        let narrowing =
-            if lat[1] - lat[0] > 90.0 { 1.0 } else { ((lat[0] + lat[1]) / 2.0).to_radians().cos().max(0.2) };
-        let (wide, high) = ((lon[1] - lon[0]) * narrowing, lat[1] - lat[0]);
-        let pad = (0.06 * wide.max(high)).max(1.6 * spacing.min(12.0));
-        let span = ((wide + pad).max((high + pad).min(180.0) / ASPECT[1]) / narrowing).min(360.0);
-        let span = if span > 345.0 { 360.0 } else { span };
-        let high = (high + pad).max(ASPECT[0] * span * narrowing).min(180.0);
-        let south = around(lat, high)[0].clamp(-90.0, 90.0 - high);
-        let scale = MAP_WIDTH / (span * narrowing);
-        View {
-            projection: Projection::Flat,
-            lat: [south, south + high],
-            lon: around(lon, span),
-            area: Area { left: SIDE, top: 6.0, width: MAP_WIDTH, height: high * scale },
-            spacing: spacing * scale,
-        }
+        let (projection, [lat, lon], area) = frame(places);
+        let view = View { projection, lat, lon, area, spacing: area.height };
+        let points = Vec::from_iter(places.iter().map(|&place| view.locate(place)));
+        View { spacing: usual_spacing(&points, distance).unwrap_or(view.spacing), ..view }
     }
 
     /// Whether what leaves at the right comes in at the left.

@@ -6,7 +6,7 @@ use crate::report::svg::arrow::{Curve, Pen};
 use crate::report::svg::{Point, SYMBOL, distance};
 use crate::report::words::significant;
 
-const PEN: Pen = Pen { colour: "#a9c4b4", width: 2.6, has_head: true, is_dashed: false };
+const PEN: Pen = Pen { colour: "#bfd6c8", width: 2.6, has_head: true, is_dashed: false };
 /// The least distance between two arrows, in pixels.
 const APART: f64 = 1.1 * SYMBOL;
 

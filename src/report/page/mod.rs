@@ -62,8 +62,9 @@ impl Page {
             let (file, caption, svg, number) =
                 (&figure.file, escape(&figure.caption), &figure.svg, self.figures.len() + 1);
             content += &format!(
-                "<figure>\n<div class=\"frame\" tabindex=\"0\">{svg}</div>\n<figcaption><span class=\"hint\">Scroll sideways \
-                 for the rest. </span><b>Figure {number}.</b> {caption} <a href=\"{file}\">{file}</a></figcaption>\n</figure>\n"
+                "<figure>\n<p class=\"hint\">Scroll sideways for the whole figure.</p>\n\
+                 <div class=\"frame\" tabindex=\"0\">{svg}</div>\n\
+                 <figcaption><b>Figure {number}.</b> {caption} <a href=\"{file}\">{file}</a></figcaption>\n</figure>\n"
             );
             self.figures.push(figure);
         }

@@ -3,15 +3,16 @@
 use super::Page;
 use crate::cadre::Choice;
 use crate::report::Run;
-use crate::report::words::{count, significant};
+use crate::report::words::count;
 use serde_json::Value;
 
-/// What a row of the table is called, for a [`Choice::setting`].
+/// What a reader would call a [`Choice::setting`].
 fn plain(setting: &str) -> String {
     let words = match setting {
         "latents" => "Hidden drivers",
         "lags" => "Longest lag",
         "latent_lags" => "Lags of the drivers",
+        "max_distance" => "Longest edge in km",
         "driver_delay" => "Delay of the drivers",
         other => &(other[..1].to_uppercase() + &other[1..].replace('_', " ")),
     };
@@ -25,18 +26,21 @@ fn given(model: &Value) -> Vec<[String; 3]> {
     let length = |key: &str| knowledge[key].as_array().map_or(0, Vec::len);
     let some = |number: usize, noun: &str| (number > 0).then(|| count(number, noun));
     let rows = [
-        ("Estimator", word(&model["estimator"]), "How the model was fitted."),
-        ("Solver", word(&model["solver"]), "How the roots and weights were sought."),
+        (
+            "Estimator",
+            word(&model["estimator"]),
+            if model["estimator"] == "paper" {
+                "It optimises the published objective."
+            } else {
+                "It searches for the graph under the exact likelihood of the noise."
+            },
+        ),
+        ("Solver", word(&model["solver"]), "This is how the roots and weights were sought."),
         ("Most parents", model["tau"].as_u64().map(|tau| tau.to_string()), "No column may depend on more roots."),
         (
             "Rows",
             has_independent_rows(model).then(|| "independent".into()),
             "They are separate samples, not steps in time.",
-        ),
-        (
-            "Reach",
-            knowledge["max_distance"].as_f64().map(|km| format!("{} km", significant(km, 5))),
-            "No edge joins places that are farther apart.",
         ),
         (
             "Knowledge",
@@ -63,12 +67,7 @@ impl Page {
     pub(super) fn settings(&mut self, run: &Run, choices: &[Choice]) {
         let chosen =
             choices.iter().map(|choice| [plain(choice.setting), choice.value.to_string(), choice.reason.clone()]);
-        let rows = chosen.chain(given(&run.settings["model"])).map(Vec::from);
-        self.table(
-            "Settings",
-            "What was given, or chosen from the data.",
-            &["Setting", "Value", "Reason or meaning"],
-            rows,
-        );
+        let rows = chosen.chain(given(&run.settings["model"]));
+        self.list("Settings", &Vec::from_iter(rows.map(|[setting, value, why]| format!("{setting}: {value}. {why}"))));
     }
 }

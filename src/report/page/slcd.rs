@@ -42,11 +42,7 @@ pub fn of_solution(run: &Run, solution: &Solution, moments: &Moments, (about, wa
         findings.push(format!("They obey {}, whatever the verdict.", count(identities.len(), "linear equation")));
     }
     if !graph.edges.is_empty() {
-        findings.push(format!(
-            "The model has {}, on which all else depends: {}.",
-            count(roots.len(), "root"),
-            listed(roots)
-        ));
+        findings.push(format!("The model has {}: {}.", count(roots.len(), "root"), listed(roots)));
         findings.extend(edges::findings(graph).into_iter().chain([TOTAL_EFFECTS.to_owned()]));
     }
 

@@ -5,6 +5,9 @@ use super::{Point, SYMBOL, distance, path, stroke, through};
 use crate::data::Edge;
 use crate::report::words::significant;
 
+/// The width of the weakest edge.
+const THINNEST: f64 = 0.7;
+
 /// A parabola from one point to another.
 #[derive(Clone, Copy)]
 pub struct Curve {
@@ -79,7 +82,7 @@ pub struct Pens {
 
 impl Pens {
     fn width(self, weight: f64) -> f64 {
-        0.5 + (self.widest - 0.5) * self.scale.share(weight)
+        THINNEST + (self.widest - THINNEST) * self.scale.share(weight)
     }
 
     /// Links of unknown direction are paler, so that arrows stand out among many of them.

@@ -69,8 +69,17 @@ impl Axis {
         } else {
             let clock = [1.0, 5.0, 15.0, 60.0, 300.0, 900.0, 3600.0, 10_800.0, 21_600.0, 43_200.0];
             let step = clock.into_iter().find(|&step| step >= span / 6.0).unwrap_or(DAY * (span / DAY / 7.0).ceil());
-            let label = |tick: f64| if step < DAY { format!("{:#}", date(tick)) } else { date(tick).to_string() };
-            ticks.extend(multiples(step, range).map(|tick| (tick, label(tick).replace('T', " "))));
+            let unwanted = if step < 60.0 {
+                ""
+            } else if step < DAY {
+                ":00"
+            } else {
+                " 00:00:00"
+            };
+            for tick in multiples(step, range) {
+                let full = format!("{:#}", date(tick)).replace('T', " ");
+                ticks.push((tick, full[..full.len() - unwanted.len()].to_owned()));
+            }
         }
         Axis { range, ticks }
     }

@@ -56,6 +56,6 @@ impl Diverging {
 
     /// For text on top of that colour.
     pub fn ink(self, value: f64) -> &'static str {
-        if self.share(value) > 0.6 { "white" } else { INK }
+        if (2..CLASSES.len() - 2).contains(&self.class(value)) { INK } else { "white" }
     }
 }

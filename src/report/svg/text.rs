@@ -106,7 +106,7 @@ impl Placer {
         let found = centres.into_iter().map(|centre| Area::around(centre, 0.9 * width(text) + 4.0, 13.0)).find(is_free);
         self.taken.extend(found);
         found.map_or(String::new(), |area| {
-            area.rect("rx=\"3\" fill=\"white\" fill-opacity=\"0.85\"")
+            area.rect("rx=\"3\" fill=\"white\" fill-opacity=\"0.92\"")
                 + &styled(area.centre(), Anchor::Middle, text, SMALL)
         })
     }
