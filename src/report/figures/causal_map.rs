@@ -12,6 +12,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 const MAX_PANELS: usize = 9;
 const MAX_DOTS: usize = 5000;
+/// In pixels, the distance within which the ends of an edge coincide, and the shortest that any other is drawn.
+const ONE_PLACE: f64 = 0.01;
+const LEAST_LENGTH: f64 = 9.0;
 /// A panel takes edges until it has a pixel of line for so many of its own; each counts as at least a short one.
 const AREA_PER_LENGTH: f64 = 14.0;
 const SHORT: f64 = 22.0;
@@ -67,9 +70,13 @@ fn route(map: &Map, edge: &Edge) -> Option<[Point; 2]> {
     Some(map.view.route(cause.or(effect)?.position, effect.or(cause)?.position))
 }
 
-/// Bowing keeps a long edge off the short ones along its row, and a lagged one off its opposite.
+/// Bowing keeps a long edge off the short ones along its row, and a lagged one off its opposite. On a fine grid an
+/// edge is drawn on past both its ends, until its direction shows.
 fn curve(map: &Map, edge: &Edge, [from, to]: [Point; 2]) -> Curve {
-    Curve::bowed(from, to, if edge.lag > 0 || distance(from, to) > 1.6 * map.view.spacing { 0.09 } else { 0.0 })
+    let length = distance(from, to);
+    let bow = if edge.lag > 0 || length > 1.6 * map.view.spacing { (30.0 / length).min(0.09) } else { 0.0 };
+    let beyond = (LEAST_LENGTH - length).max(0.0) / 2.0;
+    Curve::bowed(from, to, bow).trimmed(-beyond, -beyond)
 }
 
 fn heading(map: &Map, graph: &CausalGraph, group: Group, edges: &[&Edge], shown: usize) -> String {
@@ -104,7 +111,7 @@ fn marks(map: &Map, graph: &CausalGraph, pens: Pens, fields: &[usize], edges: &[
     let (mut placer, mut layers) = (map.placer(), [String::new(), String::new()]);
     let is_sparse = edges.len() <= LABELLED;
     for edge in edges.iter().filter(|edge| is_sparse && edge.oriented) {
-        if let Some(ends) = route(map, edge) {
+        if let Some(ends) = route(map, edge).filter(|&[from, to]| distance(from, to) > ONE_PLACE) {
             placer.claim(Area::around(curve(map, edge, ends).trimmed(0.0, 10.0).to, 8.0, 8.0));
         }
     }
@@ -115,13 +122,13 @@ fn marks(map: &Map, graph: &CausalGraph, pens: Pens, fields: &[usize], edges: &[
 
         let (gap, mut drawn) = ((0.09 * length.min(map.view.spacing)).min(5.0), String::new());
         for [from, to] in map.view.copies(ends) {
-            let curve = curve(map, edge, [from, to]);
-            drawn += &match length > 1.0 {
-                true => pen.draw(curve.trimmed(gap, gap)),
-                false => dot(from, 2.0 + 1.6 * pen.width, pen.colour, "white"),
+            let curve = (length > ONE_PLACE).then(|| curve(map, edge, [from, to]));
+            drawn += &match curve {
+                Some(curve) => pen.draw(curve.trimmed(gap, gap)),
+                None => dot(from, 2.0 + 1.6 * pen.width, pen.colour, "white"),
             };
             if shows_lags {
-                let [x, y] = curve.at(0.5);
+                let [x, y] = curve.map_or(from, |curve| curve.at(0.5));
                 let beside = [[x, y - 9.0], [x - 10.0, y], [x + 10.0, y], [x, y + 9.0]];
                 labels += &placer.place(&edge.lag.to_string(), beside);
             }
@@ -162,7 +169,7 @@ pub(super) fn edges(map: &Map, graph: &CausalGraph, wind: Option<&Wind>) -> Figu
         sheet.key(pens.signs(all().any(|edge| !edge.oriented)));
         sheet.key(pens.strengths().into_iter().chain(wind_key));
     }
-    if all().any(|edge| length(edge) <= 1.0) {
+    if all().any(|edge| length(edge) <= ONE_PLACE) {
         let meaning = "an edge within one place, or with a variable that has none; larger is stronger";
         sheet.key([(dot([SYMBOL / 2.0, 0.0], 5.5, GREY, "white"), meaning.into())]);
     }

@@ -134,7 +134,7 @@ pub(super) fn draw(sheet: &mut Sheet, graph: &CausalGraph) {
     let (radius, widest) = if layout.nodes.len() > 16 { (4.0, 3.0) } else { (6.0, 4.5) };
     let pens = Pens { scale: Diverging::for_weights(shown.iter().map(|edge| edge.standardised_weight)), widest };
 
-    let mut placer = Placer::new(Area { left: 0.0, width: WIDTH, ..layout.area });
+    let mut placer = Placer::new(Area::around(layout.area.centre(), WIDTH, layout.area.height + 24.0));
     for edges in arrows.iter().rev() {
         let pen = Pen { is_dashed: edges[0].lag > 0, ..pens.of(edges[0]) };
         let title = Vec::from_iter(edges.iter().map(|edge| words::weighted_edge(graph, edge))).join("; ");

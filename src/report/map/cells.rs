@@ -7,6 +7,8 @@ use crate::report::svg::colour::{CLASSES, Diverging, GREY};
 use crate::report::svg::{Point, Sheet, distance, dot, path, through};
 
 const MAX_FIELDS: usize = 6;
+/// In km. Points of a grid that lie farther apart are samples, and do not stand for all that is between them.
+const FARTHEST_NEIGHBOUR: f64 = 5000.0;
 
 impl Map<'_> {
     /// A panel for each of these fields. There is a value for each variable, and NaN is left blank.
@@ -66,9 +68,10 @@ fn corners(view: &View, grid: &Grid, cell: usize) -> Option<[Point; 4]> {
         if in_pixels { view.project(degrees) } else { degrees }
     };
     let centre = place(grid.centre(cell));
+    let is_near = |other: &Position| other.is_valid() && other.distance(grid.centre(cell)) <= FARTHEST_NEIGHBOUR;
     let halfway = |at: usize, length: usize, stride: usize| {
         let half = |neighbour: Option<usize>| {
-            let there = place(neighbour.map(|cell| grid.centre(cell)).filter(|position| position.is_valid())?);
+            let there = place(neighbour.map(|cell| grid.centre(cell)).filter(is_near)?);
             Some([0, 1].map(|axis| (there[axis] - centre[axis]) / 2.0))
         };
         let (back, on) = (half((at > 0).then(|| cell - stride)), half((at + 1 < length).then(|| cell + stride)));

@@ -116,14 +116,16 @@ impl<'a> Map<'a> {
 
     /// Labels for the places of some fields, if they are few and their names say more than their positions.
     pub fn station_names(&self, fields: &[usize], placer: &mut Placer) -> String {
-        let name = |variable: usize| match Position::from_name(&self.names[variable]) {
+        let name = |variable: usize, field: &str| match Position::from_name(&self.names[variable]) {
             Some((prefix, _)) => Some(prefix).filter(|prefix| !prefix.is_empty() && self.fields == STATIONS),
-            None => Some(self.names[variable].as_str()),
+            None => Some(self.names[variable].strip_prefix(&format!("{field}_")).unwrap_or(&self.names[variable])),
         };
-        let named = self
-            .sites_of(fields)
-            .filter_map(|(variable, site)| Some((name(variable)?, self.view.locate(site.position))));
+        let named = self.sites_of(fields).filter_map(|(variable, site)| {
+            Some((name(variable, &self.fields[site.field].name)?, self.view.locate(site.position)))
+        });
         let mut named = Vec::from_iter(named);
+        named.sort_by_key(|station| station.0);
+        named.dedup();
         if named.len() > NAMED_STATIONS {
             named.clear();
         }
