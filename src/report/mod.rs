@@ -4,6 +4,7 @@ pub mod cadre;
 mod chart;
 mod checkpoint;
 pub mod experiments;
+pub mod export;
 mod figures;
 mod folder;
 mod page;

@@ -1,0 +1,140 @@
+//! The variables of a series as dimensions of a NetCDF file: a map or a list of stations for each field, and a list of
+//! those that have no place.
+
+use super::dataset::{Attributes, Dataset};
+use super::time::Axis;
+use crate::data::{Field, Grid, Position, Series, Site};
+use netcdf_writer::Result;
+
+const LAT: Attributes = &[("standard_name", "latitude"), ("units", "degrees_north")];
+const LON: Attributes = &[("standard_name", "longitude"), ("units", "degrees_east")];
+
+/// Variables that share an array.
+pub(super) struct Block<'a> {
+    /// `None` for those that have no place.
+    pub field: Option<&'a Field>,
+    /// Each variable's position in the series, and its cell in the array.
+    cells: Vec<(usize, usize)>,
+}
+
+/// The dimensions of a block, and its coordinates that are not named after one.
+#[derive(Clone)]
+pub(super) struct Frame {
+    dimensions: Vec<String>,
+    coordinates: String,
+}
+
+pub(super) fn site(series: &Series, variable: usize) -> Option<Site> {
+    series.geography()?.sites[variable]
+}
+
+/// Every variable is in one of them.
+pub(super) fn blocks(series: &Series) -> Vec<Block<'_>> {
+    let fields = series.geography().map_or(&[][..], |geography| &geography.fields);
+    let mut blocks = Vec::from_iter(fields.iter().map(Some).chain([None]).map(|field| Block { field, cells: vec![] }));
+    for variable in 0..series.names().len() {
+        let site = site(series, variable);
+        let cells = &mut blocks[site.map_or(fields.len(), |site| site.field)].cells;
+        cells.push((variable, site.and_then(|site| site.cell).unwrap_or(cells.len())));
+    }
+    blocks.retain(|block| !block.cells.is_empty());
+    blocks
+}
+
+/// How many values one row of all the blocks takes, land included.
+pub(super) fn width(blocks: &[Block]) -> usize {
+    blocks.iter().map(Block::size).sum()
+}
+
+/// Defines the dimensions of each block. Fields on the same grid share them.
+pub(super) fn frames(dataset: &mut Dataset, series: &Series, blocks: &[Block]) -> Result<Vec<Frame>> {
+    let mut frames: Vec<Frame> = Vec::new();
+    for block in blocks {
+        let twin = blocks.iter().zip(&frames).find(|(other, _)| block.grid().is_some() && other.grid() == block.grid());
+        frames.push(twin.map_or_else(|| block.frame(dataset, series), |(_, frame)| Ok(frame.clone()))?);
+    }
+    Ok(frames)
+}
+
+/// Defines a latitude and a longitude whose names start with `prefix`, and returns those names.
+pub(super) fn define_positions(
+    dataset: &mut Dataset,
+    prefix: &str,
+    dimensions: &[&str],
+    positions: impl Iterator<Item = Option<Position>>,
+) -> Result<String> {
+    let (lats, lons): (Vec<f64>, Vec<f64>) =
+        positions.map(|at| at.map_or((f64::NAN, f64::NAN), |at| (at.lat, at.lon))).unzip();
+    let [lat, lon] = ["lat", "lon"].map(|name| dataset.fresh(&format!("{prefix}{name}")));
+    dataset.with_gaps(&lat, dimensions, &lats, LAT)?;
+    dataset.with_gaps(&lon, dimensions, &lons, LON)?;
+    Ok(format!("{lat} {lon}"))
+}
+
+/// CF wants them to rise. So 170, -170 becomes 170, 190, and 350, 10 becomes -10, 10.
+pub(super) fn rising(lon: &[f64]) -> Vec<f64> {
+    let jump = lon.windows(2).position(|pair| pair[1] < pair[0]).map_or(lon.len(), |at| at + 1);
+    let [before, after] = if jump < lon.len() && lon[lon.len() - 1] > 0.0 { [-360.0, 0.0] } else { [0.0, 360.0] };
+    lon.iter().enumerate().map(|(at, lon)| lon + if at < jump { before } else { after }).collect()
+}
+
+impl Block<'_> {
+    fn grid(&self) -> Option<&Grid> {
+        self.field?.grid.as_ref()
+    }
+
+    fn size(&self) -> usize {
+        self.grid().map_or(self.cells.len(), |grid| grid.shape().iter().product())
+    }
+
+    fn frame(&self, dataset: &mut Dataset, series: &Series) -> Result<Frame> {
+        let names = || Vec::from_iter(self.cells.iter().map(|&(variable, _)| &series.names()[variable]));
+        match self.grid() {
+            Some(Grid::Rectilinear { lat, lon }) => {
+                let mut dimensions = Vec::new();
+                for (name, values, attributes, axis) in [("lat", lat, LAT, "Y"), ("lon", &rising(lon), LON, "X")] {
+                    let name = dataset.dimension(name, values.len())?;
+                    dataset.numbers(&name, &[&name], values, &[attributes, &[("axis", axis)]].concat())?;
+                    dimensions.push(name);
+                }
+                Ok(Frame { dimensions, coordinates: String::new() })
+            }
+            Some(Grid::Curvilinear { columns, centres }) => {
+                let (y, x) = (dataset.dimension("y", centres.len() / columns)?, dataset.dimension("x", *columns)?);
+                let coordinates = define_positions(dataset, "", &[&y, &x], centres.iter().copied().map(Some))?;
+                Ok(Frame { dimensions: vec![y, x], coordinates })
+            }
+            None if self.field.is_some() => {
+                let station = dataset.dimension("station", self.size())?;
+                dataset.texts(&station, &station, &names(), &[("cf_role", "timeseries_id")])?;
+                let positions = self.cells.iter().map(|&(variable, _)| Some(site(series, variable)?.position));
+                let coordinates = define_positions(dataset, "", &[&station], positions)?;
+                Ok(Frame { dimensions: vec![station], coordinates })
+            }
+            None => {
+                let variable = dataset.dimension("variable", self.size())?;
+                dataset.texts(&variable, &variable, &names(), &[])?;
+                Ok(Frame { dimensions: vec![variable], coordinates: String::new() })
+            }
+        }
+    }
+
+    /// Defines an array over `axis` and the block's places. `rows` has a value for every variable of the series.
+    pub fn define<'r>(
+        &self,
+        dataset: &mut Dataset,
+        (name, attributes): (&str, Attributes),
+        (axis, frame): (&Axis, &Frame),
+        rows: impl ExactSizeIterator<Item = &'r [f64]>,
+    ) -> Result<()> {
+        let mut values = vec![f64::NAN; rows.len() * self.size()];
+        for (map, row) in values.chunks_mut(self.size()).zip(rows) {
+            self.cells.iter().for_each(|&(variable, cell)| map[cell] = row[variable]);
+        }
+        let dimensions =
+            Vec::from_iter(axis.dimensions.iter().copied().chain(frame.dimensions.iter().map(|name| &**name)));
+        let coordinates = [&axis.coordinates[..], &[&frame.coordinates]].concat().join(" ");
+        let name = dataset.fresh(name);
+        dataset.with_gaps(&name, &dimensions, &values, &[attributes, &[("coordinates", coordinates.trim())]].concat())
+    }
+}
