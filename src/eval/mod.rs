@@ -5,7 +5,7 @@ mod tables;
 mod world;
 
 pub use metrics::{
-    DriverMatch, GraphScore, KnownMatch, LatentScores, SizedScore, kernel_r2, match_drivers, match_known,
+    DriverMatch, GraphScore, KnownMatch, LatentScores, SizedScore, kernel_r2, loadings, match_drivers, match_known,
     score_classes, score_graph, score_latents, score_sized, source_mcc,
 };
 pub use tables::TwoLayers;

@@ -3,6 +3,7 @@
 use super::{complete_steps, require_same_rows};
 use crate::base::{Error, Result};
 use crate::data::{CausalGraph, Series};
+use rayon::prelude::*;
 
 /// The name of an estimate, the name of what it is matched with, and the size of their correlation.
 pub(super) type Pair = (String, String, f64);
@@ -78,8 +79,22 @@ pub(super) fn without_gaps(rows: impl Iterator<Item = (f64, f64)>) -> (Vec<f64>,
     rows.filter(|(a, b)| !a.is_nan() && !b.is_nan()).unzip()
 }
 
+/// For each variable, its correlation with each driver over the steps that both have; NaN where there is none.
+pub fn loadings(drivers: &Series, series: &Series) -> Vec<Vec<f64>> {
+    let of_variable = |variable| {
+        let values = Vec::from_iter(series.column(variable));
+        let pairs = (0..drivers.names().len()).map(|k| without_gaps(drivers.column(k).zip(values.iter().copied())));
+        pairs.map(|(a, b)| correlation(&a, &b).unwrap_or(f64::NAN)).collect()
+    };
+    (0..series.names().len()).into_par_iter().map(of_variable).collect()
+}
+
 /// Zero where either side is constant, or too short to tell.
 pub(super) fn pearson(a: &[f64], b: &[f64]) -> f64 {
+    correlation(a, b).unwrap_or(0.0)
+}
+
+fn correlation(a: &[f64], b: &[f64]) -> Option<f64> {
     let centred = |values: &[f64]| {
         // Dividing by the largest value keeps the squares in range, and makes a constant exact.
         let size = values.iter().fold(0.0, |size, value| value.abs().max(size));
@@ -89,7 +104,7 @@ pub(super) fn pearson(a: &[f64], b: &[f64]) -> f64 {
     let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
     let (a, b) = (centred(a), centred(b));
     let correlation = dot(&a, &b) / (dot(&a, &a) * dot(&b, &b)).sqrt();
-    if a.len() > 2 && correlation.is_finite() { correlation.clamp(-1.0, 1.0) } else { 0.0 }
+    (a.len() > 2 && correlation.is_finite()).then(|| correlation.clamp(-1.0, 1.0))
 }
 
 /// Twice the ranks, less one; ties share their mean rank.

@@ -5,7 +5,7 @@ mod graph;
 mod kernel;
 mod known;
 
-pub use correlation::{DriverMatch, match_drivers, source_mcc};
+pub use correlation::{DriverMatch, loadings, match_drivers, source_mcc};
 pub use graph::{GraphScore, SizedScore, score_classes, score_graph, score_sized};
 pub use kernel::kernel_r2;
 pub use known::{KnownMatch, match_known};

@@ -72,7 +72,7 @@ pub(super) fn define_positions(
 }
 
 /// CF wants them to rise. So 170, -170 becomes 170, 190, and 350, 10 becomes -10, 10.
-pub(super) fn rising(lon: &[f64]) -> Vec<f64> {
+fn rising(lon: &[f64]) -> Vec<f64> {
     let jump = lon.windows(2).position(|pair| pair[1] < pair[0]).map_or(lon.len(), |at| at + 1);
     let [before, after] = if jump < lon.len() && lon[lon.len() - 1] > 0.0 { [-360.0, 0.0] } else { [0.0, 360.0] };
     lon.iter().enumerate().map(|(at, lon)| lon + if at < jump { before } else { after }).collect()
@@ -119,17 +119,17 @@ impl Block<'_> {
         }
     }
 
-    /// Defines an array over `axis` and the block's places. `rows` has a value for every variable of the series.
-    pub fn define<'r>(
+    /// Defines an array over `axis` and the block's places. `value` is given a place on the axis, and a variable.
+    pub fn define(
         &self,
         dataset: &mut Dataset,
         (name, attributes): (&str, Attributes),
         (axis, frame): (&Axis, &Frame),
-        rows: impl ExactSizeIterator<Item = &'r [f64]>,
+        value: impl Fn(usize, usize) -> f64,
     ) -> Result<()> {
-        let mut values = vec![f64::NAN; rows.len() * self.size()];
-        for (map, row) in values.chunks_mut(self.size()).zip(rows) {
-            self.cells.iter().for_each(|&(variable, cell)| map[cell] = row[variable]);
+        let mut values = vec![f64::NAN; axis.length * self.size()];
+        for (row, map) in values.chunks_mut(self.size()).enumerate() {
+            self.cells.iter().for_each(|&(variable, cell)| map[cell] = value(row, variable));
         }
         let dimensions =
             Vec::from_iter(axis.dimensions.iter().copied().chain(frame.dimensions.iter().map(|name| &**name)));

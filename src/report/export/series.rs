@@ -22,7 +22,7 @@ pub fn write_series(file: impl Write, series: &Series) -> io::Result<()> {
         blocks.iter().zip(&frames).try_for_each(|(block, frame)| {
             let (name, units) = block.field.map_or(("", ""), |field| (&field.name, &field.units));
             let array = (if name.is_empty() { "value" } else { name }, &[("long_name", name), ("units", units)][..]);
-            block.define(dataset, array, (&axis, frame), (0..series.steps()).map(|step| series.row(step)))
+            block.define(dataset, array, (&axis, frame), |step, variable| series.row(step)[variable])
         })
     })
 }

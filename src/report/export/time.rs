@@ -9,11 +9,13 @@ use netcdf_writer::Result;
 pub(super) struct Axis {
     pub dimensions: Vec<&'static str>,
     pub coordinates: Vec<&'static str>,
+    /// The product of their lengths.
+    pub length: usize,
 }
 
 /// Members that all have the same times get a dimension. Others follow one another in time, with a label at each step.
 pub(super) fn define(dataset: &mut Dataset, series: &Series) -> Result<Axis> {
-    let mut axis = Axis { dimensions: vec!["time"], coordinates: Vec::new() };
+    let mut axis = Axis { dimensions: vec!["time"], coordinates: Vec::new(), length: series.steps() };
     let labels = Vec::from_iter((0..series.steps()).filter_map(|step| series.member(step)));
     let members = Vec::from_iter(labels.chunk_by(|a, b| a == b));
     let mut length = series.steps();
