@@ -4,11 +4,14 @@ mod correlation;
 mod graph;
 mod kernel;
 mod known;
+mod shuffle;
+mod wind;
 
 pub use correlation::{DriverMatch, loadings, match_drivers, source_mcc};
 pub use graph::{GraphScore, SizedScore, score_classes, score_graph, score_sized};
 pub use kernel::kernel_r2;
 pub use known::{KnownMatch, match_known};
+pub use wind::{WindScore, score_wind};
 
 use crate::base::{Error, Result};
 use crate::data::{CausalGraph, Series};

@@ -4,8 +4,10 @@
 mod drivers;
 mod forcing;
 mod observed;
+mod ocean;
 mod settings;
 
+pub use ocean::Ocean;
 pub use settings::{Generator, Noise, Regime, Violation, World};
 
 use crate::base::Result;
