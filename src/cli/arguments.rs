@@ -1,4 +1,4 @@
-use super::{apply, bench, cadre, reproduce, slcd, truth};
+use super::{apply, bench, cadre, demo, reproduce, slcd, truth};
 use crate::backend::Device;
 use clap::{Parser, Subcommand};
 
@@ -25,7 +25,7 @@ pub(super) struct Arguments {
 #[derive(Subcommand)]
 pub(super) enum Command {
     /// Fit a simulated ocean, and say how well its truth was recovered
-    Demo(cadre::Demo),
+    Demo(demo::Arguments),
     /// Find hidden drivers and causal graphs in a table of time series
     Cadre(Box<cadre::Arguments>),
     /// Find the drivers, noise terms and graph of new data under a fitted model

@@ -5,6 +5,7 @@ mod arguments;
 mod bench;
 mod cadre;
 mod console;
+mod demo;
 #[cfg(feature = "cuda")]
 mod gpu;
 mod input;
@@ -47,7 +48,7 @@ fn execute(arguments: &Arguments) -> Result<()> {
     let (seed, console) = (arguments.seed, &Console { quiet: arguments.quiet });
     let common = || Cadre { seed, device: arguments.device, ..Cadre::default() };
     pool.install(|| match &arguments.command {
-        Command::Demo(demo) => cadre::demo(demo, &common(), console),
+        Command::Demo(demo) => demo::run(demo, &common(), console),
         Command::Cadre(fit) => cadre::fit(fit, common(), console),
         Command::Apply(apply) => apply::apply(apply, console),
         Command::Slcd(solve) => slcd::solve(solve, seed, console),

@@ -53,22 +53,14 @@ impl Neighbours {
         let downwind = |(own, flow): (&Option<(Position, Vec<Neighbour>)>, &Option<[f64; 2]>)| {
             let ((position, around), [u, v]) = (own.as_ref()?, flow.filter(|[u, v]| u.hypot(*v) > calm)?);
             let agreement = |neighbour: &Neighbour| {
-                let [east, north] = heading(*position, neighbour.position);
-                ((u * east + v * north) / u.hypot(v), neighbour.variable)
+                let (east, north) = position.heading(neighbour.position);
+                ((u * east + v * north) / (u.hypot(v) * east.hypot(north)), neighbour.variable)
             };
             let (cosine, variable) = around.iter().map(agreement).max_by(|a, b| a.0.total_cmp(&b.0))?;
             variable.filter(|_| cosine >= FRAC_1_SQRT_2)
         };
         self.0.iter().zip(&wind.0).map(downwind).collect()
     }
-}
-
-/// The eastward and northward parts of the direction in which the great circle sets out.
-fn heading(from: Position, to: Position) -> [f64; 2] {
-    let [(sin_from, cos_from), (sin_to, cos_to), (sin_lon, cos_lon)] =
-        [from.lat, to.lat, to.lon - from.lon].map(|degrees| degrees.to_radians().sin_cos());
-    let (east, north) = (cos_to * sin_lon, cos_from * sin_to - sin_from * cos_to * cos_lon);
-    [east, north].map(|part| part / east.hypot(north))
 }
 
 fn of_stations(sites: &[(usize, Site)]) -> Vec<Vec<Neighbour>> {

@@ -83,6 +83,19 @@ impl Ocean {
         };
         Ok(Ocean { truth, current })
     }
+
+    /// The current as the fields `uo` and `vo`, in one step without a date.
+    pub fn current_as_series(&self) -> Result<Series> {
+        let (basin, mut flow) = (basin(), Geography::default());
+        let (mut names, mut values) = (Vec::new(), Vec::new());
+        for (field, name) in ["uo", "vo"].into_iter().enumerate() {
+            flow.fields.push(Field { name: name.into(), units: "m s-1".into(), ..basin.fields[0].clone() });
+            flow.sites.extend(basin.sites.iter().map(|site| site.map(|site| Site { field, ..site })));
+            names.extend(self.truth.data.names().iter().map(|cell| format!("{name}_{cell}")));
+            values.extend(self.current.0.iter().map(|flow| flow.map_or(f64::NAN, |flow| flow[field])));
+        }
+        Series::new(names, values)?.with_geography(flow)
+    }
 }
 
 fn basin() -> Geography {
