@@ -130,7 +130,7 @@ fn carried(geography: &Geography, current: &Wind) -> Vec<Edge> {
     for (cell, (&downstream, flow)) in next.iter().zip(&current.0).enumerate() {
         let (Some(downstream), Some([u, v])) = (downstream, flow) else { continue };
         let inflows = next.iter().filter(|&&other| other == Some(downstream)).count();
-        // Cells are numbered from the south, so links that run north close no cycle, and are in causal order.
+        // Links to a later cell, which is north or east, close no cycle and come in causal order.
         let is_at_once = u.hypot(*v) > SWIFT && downstream > cell;
         edges.push(edge(cell, downstream, usize::from(!is_at_once), CARRIED / (inflows as f64).sqrt()));
     }

@@ -24,8 +24,22 @@ pub(super) struct Frame {
     coordinates: String,
 }
 
-pub(super) fn site(series: &Series, variable: usize) -> Option<Site> {
+fn site(series: &Series, variable: usize) -> Option<Site> {
     series.geography()?.sites[variable]
+}
+
+/// Where each variable is, with the longitudes that the maps have.
+pub(super) fn positions(series: &Series) -> Vec<Option<Position>> {
+    let Some(geography) = series.geography() else { return vec![None; series.names().len()] };
+    let lons = Vec::from_iter(geography.fields.iter().map(|field| match &field.grid {
+        Some(Grid::Rectilinear { lon, .. }) => Some(rising(lon)),
+        _ => None,
+    }));
+    let position = |site: Site| match lons[site.field].as_ref().zip(site.cell) {
+        Some((lon, cell)) => Position { lon: lon[cell % lon.len()], ..site.position },
+        None => site.position,
+    };
+    geography.sites.iter().map(|site| site.map(position)).collect()
 }
 
 /// Every variable is in one of them.

@@ -53,8 +53,8 @@ pub fn slcd_files() -> Vec<String> {
 /// Writes both graphs, the adjacency matrix and the NetCDF file. The warnings say what was too large to write.
 pub fn stage_cadre(folder: &mut Folder, findings: Findings) -> Result<Vec<Warning>> {
     let Findings { series, graph, latent_graph, confidence, .. } = findings;
-    let place = |variable: Option<usize>| Some(layout::site(series, variable?)?.position);
-    let positions = Vec::from_iter(find(&graph.names, series.names()).into_iter().map(place));
+    let places = layout::positions(series);
+    let positions = Vec::from_iter(find(&graph.names, series.names()).into_iter().map(|variable| places[variable?]));
     let drawings = [Drawing::new(graph, positions, confidence), Drawing::new(latent_graph, Vec::new(), None)];
     stage_graph(folder, GRAPH, &drawings[0])?;
     stage_graph(folder, LATENT_GRAPH, &drawings[1])?;

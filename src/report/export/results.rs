@@ -52,7 +52,8 @@ fn define_arrays(dataset: &mut Dataset, findings: Findings, blocks: &[Block], wi
         let (field, units) = block.field.map_or(("", ""), |field| (&field.name, &field.units));
         let named = |array: &str| match field {
             _ if blocks.len() == 1 => array.to_owned(),
-            "" => format!("{array}_other"),
+            _ if block.field.is_none() => format!("{array}_other"),
+            "" => array.to_owned(),
             _ => format!("{array}_{field}"),
         };
         if count > 0 {

@@ -1,0 +1,8 @@
+//! The exports, the scores against a wind and against known indices, and the demo's ocean.
+
+mod exports;
+#[path = "../product/shell.rs"]
+#[allow(dead_code, reason = "the product's tests use the rest")]
+mod shell;
+mod support;
+mod wind;
