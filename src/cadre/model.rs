@@ -51,6 +51,9 @@ pub struct Model {
     start: Option<usize>,
     #[serde(skip)]
     pub(super) weights: Weights,
+    #[cfg(feature = "files")]
+    #[serde(default)]
+    pub(super) recipe: crate::data::input::Recipe,
 }
 
 /// What a model finds in a series. Both have one row for each of its rows.
@@ -88,6 +91,8 @@ impl Model {
             drivers,
             form: estimate.form.clone(),
             weights: estimate.weights.clone(),
+            #[cfg(feature = "files")]
+            recipe: Default::default(),
         };
         let hidden = model.report(series, data, found);
         Ok((model, hidden))

@@ -2,14 +2,15 @@
 
 use super::Model;
 use crate::base::{Error, Result};
+use crate::data::input::Recipe;
 use crate::nn::Array;
 use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
 use serde_json::{Value, json};
 use std::fmt::Display;
 
-/// Version 1 lacks only fields whose defaults describe its models.
-const FORMAT_VERSION: u64 = 2;
+/// Earlier versions lack only fields whose defaults describe their models.
+const FORMAT_VERSION: u64 = 3;
 /// All metadata stands under one key, since the order of several would differ from run to run.
 const KEY: &str = "hindcause";
 
@@ -18,6 +19,17 @@ fn damaged(cause: impl Display) -> Error {
 }
 
 impl Model {
+    /// Records how its data were read and prepared.
+    pub fn with_recipe(mut self, recipe: Recipe) -> Model {
+        self.recipe = recipe;
+        self
+    }
+
+    /// Reads new data as its own were read.
+    pub fn recipe(&self) -> &Recipe {
+        &self.recipe
+    }
+
     /// The contents of a `model.safetensors` file.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
         let bytes: Vec<Vec<u8>> = self

@@ -1,21 +1,25 @@
 //! `apply`.
 
 use super::console::Console;
-use super::input::{Output, SeriesInput};
+use super::input::{Data, commit};
 use crate::base::{Error, Result};
 use crate::cadre::Model;
-use crate::data::table;
-use crate::report::cadre as files;
+use crate::data::input::Recipe;
+use crate::data::table::Source;
+use crate::report::{Folder, cadre as files};
 use serde_json::json;
-use sha2::{Digest, Sha256};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
     /// A model.safetensors, or the folder that holds it
     model: PathBuf,
-    #[command(flatten)]
-    tables: SeriesInput,
+    /// The folder for the results
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// The data are prepared already, so do not repeat the fit's preparation
+    #[arg(long)]
+    prepared: bool,
     /// Write the graph at this row, counted from 0, and not the mean graph of the fit
     #[arg(long, value_name = "ROW")]
     graph_at: Option<usize>,
@@ -25,10 +29,12 @@ pub(super) struct Arguments {
     /// Replace results in the folder that came from another input or other settings
     #[arg(long)]
     overwrite: bool,
+    #[command(flatten)]
+    data: Data,
 }
 
 pub(super) fn apply(arguments: &Arguments, console: &Console) -> Result<()> {
-    let Arguments { model, tables: SeriesInput { data, input, .. }, graph_at, start, overwrite } = arguments;
+    let Arguments { model, out, prepared, graph_at, start, overwrite, data } = arguments;
     let path = if model.is_dir() { model.join(files::MODEL) } else { model.clone() };
     let blame = |cause: &dyn std::fmt::Display| Error::Input(format!("{}: {cause}", path.display()));
     let bytes = std::fs::read(&path).map_err(|cause| blame(&cause))?;
@@ -36,30 +42,24 @@ pub(super) fn apply(arguments: &Arguments, console: &Console) -> Result<()> {
     if let Some(start) = start {
         model = model.starting_at(*start);
     }
-    // Naming them keeps a fitted column that looks like a counter in these data.
-    let mut options = arguments.tables.options();
-    if options.columns.is_empty() {
-        options.columns = model.columns().map(str::to_owned).collect();
-    }
-    let table = table::read_several(data, &options)?;
+    let as_given = Recipe::default();
+    let recipe = if *prepared { &as_given } else { model.recipe() };
+    let loaded = recipe.read(&data.paths, model.columns().map(str::to_owned).collect(), &data.input)?;
 
-    let hash: String = Sha256::digest(&bytes).iter().map(|byte| format!("{byte:02x}")).collect();
-    let (settings, inputs) = (
-        json!({ "sha256": hash, "graph_at": graph_at, "start": start }),
-        [&data[..], std::slice::from_ref(&path)].concat(),
-    );
-    let output = Output { overwrite: *overwrite, no_report: true };
-    let mut folder =
-        input.claim("apply", &settings, (&inputs, &options, table.sha256), &files::applied_files(), &output)?;
-    let graph = graph_at.map_or(Ok(model.graph().clone()), |row| model.graph_at(&table.data, row))?;
-    let hidden = model.apply(&table.data)?;
-    files::stage_applied(&mut folder, &model, &table.data, &hidden, (&graph, &[]))?;
-    let warnings = [table.warnings, model.warnings_for(&table.data)?].concat();
-    folder.commit(json!({ "warnings": warnings, "counts": { "rows": table.data.steps() } }))?;
+    let settings = json!({ "sha256": Source::Bytes(&bytes).sha256()?, "prepared": prepared, "graph_at": graph_at, "start": start });
+    let mut run = data.run("apply", settings, &loaded.sha256);
+    run.input.iter_mut().for_each(|(files, _)| files.push(path.clone()));
+    let mut folder = Folder::claim(out, run, &files::applied_files(), *overwrite)?;
+    let graph = graph_at.map_or(Ok(model.graph().clone()), |row| model.graph_at(&loaded.data, row))?;
+    let hidden = model.apply(&loaded.data)?;
+    files::stage_applied(&mut folder, &model, &loaded.data, &hidden, (&graph, &[]))?;
+    let warnings = [loaded.record.warnings.clone(), model.warnings_for(&loaded.data)?].concat();
+    commit(folder, json!({ "warnings": warnings, "counts": { "rows": loaded.data.steps() } }), &loaded)?;
     console.warn(&warnings);
+    loaded.record.steps.iter().try_for_each(|step| console.say(step))?;
     console.say(&format!(
         "The drivers, noise terms and graphs of {} rows are in {}.",
-        table.data.steps(),
-        input.out.display()
+        loaded.data.steps(),
+        out.display()
     ))
 }

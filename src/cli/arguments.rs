@@ -1,4 +1,4 @@
-use super::{apply, bench, cadre, reproduce, slcd, truth};
+use super::{apply, bench, cadre, prepare, reproduce, slcd, truth};
 use crate::backend::Device;
 use clap::{Parser, Subcommand};
 
@@ -26,12 +26,14 @@ pub(super) struct Arguments {
 pub(super) enum Command {
     /// Fit a simulated ocean, and say how well its truth was recovered
     Demo(cadre::Demo),
-    /// Find hidden drivers and causal graphs in a table of time series
+    /// Find hidden drivers and causal graphs in time series
     Cadre(Box<cadre::Arguments>),
     /// Find the drivers, noise terms and graph of new data under a fitted model
     Apply(Box<apply::Arguments>),
     /// Find sparse linear structure in a table
     Slcd(Box<slcd::Arguments>),
+    /// Write the table that the models would get from these files and options
+    Prepare(Box<prepare::Arguments>),
     /// Write data whose drivers and graph are known
     Simulate(truth::Simulate),
     /// Compare results with a truth, and print one line of JSON

@@ -1,13 +1,13 @@
 //! `cadre` and `demo`.
 
 use super::console::{Console, to_stderr, to_stdout};
-use super::input::{Output, SeriesInput};
+use super::input::{Data, Output, commit};
 use super::resumable;
 use crate::base::Result;
 use crate::cadre::paper::PaperSettings;
 use crate::cadre::{Cadre, Estimator, Fit};
 use crate::data::Knowledge;
-use crate::data::table::{self, Source};
+use crate::data::table::Source;
 use crate::eval::{World, match_drivers, score_graph};
 use crate::report::{About, CheckpointFile, Folder, Run, cadre as files};
 use clap::Args;
@@ -25,8 +25,9 @@ pub(super) struct Demo {
 
 #[derive(Args)]
 pub(super) struct Arguments {
-    #[command(flatten)]
-    tables: SeriesInput,
+    /// The folder for the results
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
     /// The number of hidden drivers; may be 0 [default: chosen from the data]
     #[arg(long, value_name = "K")]
     latents: Option<usize>,
@@ -59,6 +60,8 @@ pub(super) struct Arguments {
     estimator: Estimator,
     #[command(flatten)]
     output: Output,
+    #[command(flatten)]
+    data: Data,
     #[command(flatten, next_help_heading = "Background knowledge")]
     knowledge: KnowledgeArguments,
     #[command(flatten, next_help_heading = "The paper estimator")]
@@ -73,22 +76,22 @@ struct KnowledgeArguments {
     /// One tier of variables; repeat it, earliest first. A later tier never causes an earlier one
     #[arg(long, value_name = "A,B,…")]
     tier: Vec<String>,
-    /// Allow no edge between columns that are farther apart
-    #[arg(long, value_name = "KM", allow_negative_numbers = true)]
+    /// Allow no edge between columns that are farther apart; `none` allows any [default: neighbours, on a grid]
+    #[arg(long, value_name = "KM|none", allow_negative_numbers = true, value_parser = distance)]
     max_distance: Option<f64>,
-    /// A table of name,lat,lon [default: from column names such as lat-7.5_lon180]
-    #[arg(long, value_name = "FILE")]
-    coordinates: Option<PathBuf>,
+}
+
+fn distance(word: &str) -> std::result::Result<f64, &'static str> {
+    if word == "none" { Ok(f64::INFINITY) } else { word.parse().map_err(|_| "expected a number of km, or none") }
 }
 
 impl KnowledgeArguments {
     fn read(&self) -> Result<Knowledge> {
-        let [rules, places] = [&self.knowledge, &self.coordinates].map(|path| path.as_deref().map(Source::Path));
+        let rules = self.knowledge.as_deref().map(Source::Path);
         let names = |tier: &String| tier.split(',').map(|name| name.trim().to_owned()).collect();
         Ok(Knowledge {
             tiers: self.tier.iter().map(names).collect(),
             max_distance: self.max_distance,
-            coordinates: places.map(Knowledge::read_coordinates).transpose()?.unwrap_or_default(),
             ..rules.map(Knowledge::read_rules).transpose()?.unwrap_or_default()
         })
     }
@@ -114,19 +117,18 @@ impl Arguments {
 }
 
 pub(super) fn fit(arguments: &Arguments, common: Cadre, console: &Console) -> Result<()> {
-    let (Arguments { tables: SeriesInput { data, input, .. }, output, .. }, mut settings) =
-        (arguments, arguments.settings(common)?);
-    let options = arguments.tables.options();
-    let table = table::read_several(data, &options)?;
-    settings.knowledge = settings.knowledge.without(&table.unused)?;
-    let mut folder = input.claim(
-        "cadre",
-        &settings,
-        (data, &options, table.sha256),
-        &files::fit_files(!output.no_report),
-        output,
-    )?;
-    let (file, checkpoint) = CheckpointFile::open(&input.out, folder.run(), arguments.resume, output.overwrite)?;
+    let (Arguments { data, out, output, .. }, mut settings) = (arguments, arguments.settings(common)?);
+    let loaded = data.input.read(&data.paths)?;
+    let loaded = if settings.independent_rows { loaded } else { loaded.noting_cycles() };
+    settings.knowledge = settings.knowledge.without(&loaded.unused)?;
+    let mut model = json!(settings);
+    if settings.knowledge.max_distance == Some(f64::INFINITY) {
+        // JSON would write it as null, which is the default.
+        model["knowledge"]["max_distance"] = json!("none");
+    }
+    let run = data.run("cadre", model, &loaded.sha256);
+    let mut folder = Folder::claim(out, run, &files::fit_files(!output.no_report), output.overwrite)?;
+    let (file, checkpoint) = CheckpointFile::open(out, folder.run(), arguments.resume, output.overwrite)?;
     match (arguments.resume, &checkpoint) {
         (true, None) => to_stderr("There is no checkpoint to resume from, so the fit starts from the beginning."),
         (false, Some(_)) => {
@@ -134,16 +136,18 @@ pub(super) fn fit(arguments: &Arguments, common: Cadre, console: &Console) -> Re
         }
         _ => (),
     }
-    let fit = resumable::run(&file, &checkpoint.unwrap_or_default(), console, |progress| {
-        settings.fit(&table.data, progress)
+    let mut fit = resumable::run(&file, &checkpoint.unwrap_or_default(), console, |progress| {
+        settings.fit(&loaded.data, progress)
     })?;
+    fit.model = fit.model.with_recipe(loaded.recipe.clone());
 
-    let warnings = [&table.warnings[..], &fit.warnings].concat();
-    let details = files::stage_fit(&mut folder, &table.data, &fit, &warnings, output.about(data).as_ref())?;
-    folder.commit(details)?;
+    let warnings = [&loaded.record.warnings[..], &fit.warnings].concat();
+    let details = files::stage_fit(&mut folder, &loaded.data, &fit, &warnings, data.about(&loaded, output).as_ref())?;
+    commit(folder, details, &loaded)?;
     file.remove()?;
     console.warn(&warnings);
-    console.say(&describe(&fit, &input.out))
+    loaded.record.steps.iter().try_for_each(|step| console.say(step))?;
+    console.say(&describe(&fit, out))
 }
 
 pub(super) fn demo(arguments: &Demo, settings: &Cadre, console: &Console) -> Result<()> {

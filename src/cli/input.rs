@@ -1,10 +1,11 @@
-//! The options that every fitting command shares.
+//! The options that the commands share.
 
-use crate::data::table::{Missing, TableOptions};
+use crate::base::Result;
+use crate::data::input::{Input, Loaded};
 use crate::report::{About, Folder, Run};
 use clap::Args;
-use serde_json::json;
-use std::path::PathBuf;
+use serde_json::{Value, json};
+use std::path::{Path, PathBuf};
 
 #[derive(Args)]
 pub(super) struct Output {
@@ -16,84 +17,36 @@ pub(super) struct Output {
     pub no_report: bool,
 }
 
-/// How to read tables, and where their results go.
+/// Files, and how to read them. It brings its own headings, so it comes after a command's other options.
 #[derive(Args)]
-pub(super) struct Input {
-    /// The folder for the results
-    #[arg(long, value_name = "DIR")]
-    pub out: PathBuf,
-    /// Use only these variables
-    #[arg(long, value_name = "A,B,…", value_delimiter = ',', help_heading = "Input")]
-    columns: Vec<String>,
-    /// Ignore these columns
-    #[arg(long, value_name = "A,B,…", value_delimiter = ',', help_heading = "Input")]
-    drop: Vec<String>,
-    /// The number that marks a missing value; `none` takes every number at face value
-    #[arg(long, value_name = "CODE", default_value = "auto", value_parser = missing, allow_hyphen_values = true, help_heading = "Input")]
-    missing: Missing,
-}
-
-/// The same for a command that reads one or more series.
-#[derive(Args)]
-pub(super) struct SeriesInput {
-    /// CSV or TSV files, plain or gzipped; several are separate series of the same variables
-    #[arg(required = true)]
-    pub data: Vec<PathBuf>,
+pub(super) struct Data {
+    /// NetCDF, CSV, TSV, Parquet, .npy or monthly index files; several are joined on time
+    #[arg(required = true, value_name = "DATA")]
+    pub paths: Vec<PathBuf>,
     #[command(flatten)]
     pub input: Input,
-    /// The column that says which series, such as a run or an ensemble member, each row belongs to
-    #[arg(long, value_name = "COLUMN", help_heading = "Input")]
-    series: Option<String>,
 }
 
-impl SeriesInput {
-    pub fn options(&self) -> TableOptions {
-        TableOptions { series: self.series.clone(), ..self.input.options() }
+impl Data {
+    /// What a command with these settings does to the data, whose hash is `sha256`.
+    pub fn run(&self, command: &'static str, model: Value, sha256: &str) -> Run {
+        let settings = json!({ "model": model, "input": self.input.without_folders() });
+        Run { command, settings, input: Some((self.input.files(&self.paths), sha256.to_owned())) }
     }
-}
 
-fn missing(word: &str) -> Result<Missing, &'static str> {
-    match word {
-        "auto" => Ok(Missing::Auto),
-        "none" => Ok(Missing::None),
-        _ => word
-            .parse()
-            .ok()
-            .filter(|code: &f64| code.is_finite())
-            .map(Missing::Code)
-            .ok_or("expected a number, auto or none"),
+    /// For the report on them, if there is to be one.
+    pub fn about<T>(&self, loaded: &Loaded<T>, output: &Output) -> Option<About> {
+        let first = self.paths.first().filter(|_| !output.no_report).map(Path::new)?.file_name().unwrap_or_default();
+        let title = match self.paths.len() - 1 {
+            0 => first.display().to_string(),
+            more => format!("{} and {more} more", first.display()),
+        };
+        Some(About { title, preparation: loaded.record.steps.clone(), ..About::default() })
     }
 }
 
-impl Input {
-    pub fn options(&self) -> TableOptions {
-        TableOptions { columns: self.columns.clone(), drop: self.drop.clone(), missing: self.missing, series: None }
-    }
-
-    /// The folder for a command's results on the files that were read with `options`, and whose hash is `sha256`.
-    pub fn claim(
-        &self,
-        command: &'static str,
-        model: &impl serde::Serialize,
-        (data, options, sha256): (&[PathBuf], &TableOptions, String),
-        files: &[String],
-        output: &Output,
-    ) -> crate::Result<Folder> {
-        let settings = json!({ "model": model, "table": options });
-        Folder::claim(
-            &self.out,
-            Run { command, settings, input: Some((data.to_vec(), sha256)) },
-            files,
-            output.overwrite,
-        )
-    }
-}
-
-impl Output {
-    /// For the report on these files, if there is to be one.
-    pub fn about(&self, data: &[PathBuf]) -> Option<About> {
-        let first = data.first().filter(|_| !self.no_report)?.file_name().unwrap_or_default().to_string_lossy();
-        let title = if data.len() == 1 { first.into_owned() } else { format!("{first} and {} more", data.len() - 1) };
-        Some(About { title, ..About::default() })
-    }
+/// Commits a folder, with how its data were read and prepared among the `details` of its summary.
+pub(super) fn commit<T>(folder: Folder, mut details: Value, loaded: &Loaded<T>) -> Result<()> {
+    details["preparation"] = json!(loaded.record.steps);
+    folder.commit(details)
 }

@@ -8,6 +8,7 @@ mod console;
 #[cfg(feature = "cuda")]
 mod gpu;
 mod input;
+mod prepare;
 mod reproduce;
 mod resumable;
 mod slcd;
@@ -51,6 +52,7 @@ fn execute(arguments: &Arguments) -> Result<()> {
         Command::Cadre(fit) => cadre::fit(fit, common(), console),
         Command::Apply(apply) => apply::apply(apply, console),
         Command::Slcd(solve) => slcd::solve(solve, seed, console),
+        Command::Prepare(table) => prepare::prepare(table, console),
         Command::Reproduce(Paper::Cadre(study)) => reproduce::cadre(study, seed, console),
         Command::Reproduce(Paper::Slcd(paper)) => slcd::reproduce(paper, seed, console),
         Command::Simulate(simulate) => truth::simulate(simulate, seed, console),

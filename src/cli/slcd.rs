@@ -1,9 +1,8 @@
 //! `slcd` and `reproduce slcd`.
 
 use super::console::{Console, to_stdout};
-use super::input::{Input, Output};
+use super::input::{Data, Output, commit};
 use crate::base::Result;
-use crate::data::table::{self, Source};
 use crate::report::{Folder, Run, slcd as files};
 use crate::slcd::smoothed::Smoothing;
 use crate::slcd::{Slcd, Solver, Verdict, study};
@@ -14,10 +13,9 @@ const SHOWN_IDENTITIES: usize = 10;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
-    /// A CSV or TSV file, plain or gzipped
-    data: PathBuf,
-    #[command(flatten)]
-    input: Input,
+    /// The folder for the results
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
     /// How to solve
     #[arg(long, value_enum, default_value_t)]
     solver: Solver,
@@ -26,6 +24,8 @@ pub(super) struct Arguments {
     tau: Option<usize>,
     #[command(flatten)]
     output: Output,
+    #[command(flatten)]
+    data: Data,
     #[command(flatten, next_help_heading = "The solvers smoothed-rank and published")]
     smoothing: SmoothingArguments,
 }
@@ -59,7 +59,7 @@ struct SmoothingArguments {
 }
 
 pub(super) fn solve(arguments: &Arguments, seed: u64, console: &Console) -> Result<()> {
-    let Arguments { ref data, ref input, solver, tau, ref output, ref smoothing } = *arguments;
+    let Arguments { ref data, ref out, solver, tau, ref output, ref smoothing } = *arguments;
     let SmoothingArguments { sigma, lambda, iterations, restarts, no_finish, rounds, epsilon1, epsilon2 } = *smoothing;
     let smoothing = Smoothing {
         sigma,
@@ -72,34 +72,29 @@ pub(super) fn solve(arguments: &Arguments, seed: u64, console: &Console) -> Resu
         covariance_tolerance: epsilon2,
     };
     let settings = Slcd { solver, tau, seed, smoothing };
-    let (paths, options) = (std::slice::from_ref(data), input.options());
-    let table = table::read_moments(Source::Path(data), &options)?;
-    let mut folder = input.claim(
-        "slcd",
-        &settings,
-        (paths, &options, table.sha256),
-        &files::solution_files(!output.no_report),
-        output,
-    )?;
-    let solution = console.with_bar(|progress| settings.solve(&table.data, progress))?;
+    let loaded = data.input.read_moments(&data.paths)?;
+    let run = data.run("slcd", json!(settings), &loaded.sha256);
+    let mut folder = Folder::claim(out, run, &files::solution_files(!output.no_report), output.overwrite)?;
+    let solution = console.with_bar(|progress| settings.solve(&loaded.data, progress))?;
 
-    let warnings = [&table.warnings[..], &solution.warnings].concat();
-    let details = files::stage_solution(&mut folder, &solution, &table.data, &warnings, output.about(paths).as_ref())?;
+    let (warnings, about) = ([&loaded.record.warnings[..], &solution.warnings].concat(), data.about(&loaded, output));
+    let details = files::stage_solution(&mut folder, &solution, &loaded.data, &warnings, about.as_ref())?;
     let verdict = details["verdict"].as_str().unwrap_or_default().to_owned();
-    folder.commit(details)?;
+    commit(folder, details, &loaded)?;
     console.warn(&warnings);
+    loaded.record.steps.iter().try_for_each(|step| console.say(step))?;
     console.say(&format!("Verdict: {verdict}. {}", solution.reason))?;
     if solution.verdict == Verdict::Misfit {
         solution
             .identities
             .iter()
             .take(SHOWN_IDENTITIES)
-            .try_for_each(|identity| console.say(&format!("  {}", files::equation(identity, table.data.names()))))?;
+            .try_for_each(|identity| console.say(&format!("  {}", files::equation(identity, loaded.data.names()))))?;
     }
     let [roots, edges, identities] = [solution.roots.len(), solution.graph.edges.len(), solution.identities.len()];
     console.say(&format!(
         "Roots: {roots}. Edges: {edges}. Linear identities: {identities}. The results are in {}.",
-        input.out.display()
+        out.display()
     ))
 }
 

@@ -1,11 +1,15 @@
 //! Time series, causal graphs, background knowledge, and reading tables.
 
 mod ancestry;
+mod cadence;
 mod calendar;
 mod causal_graph;
 mod geography;
+#[cfg(feature = "files")]
+pub mod input;
 mod knowledge;
 mod moments;
+pub mod prepare;
 mod series;
 mod standardise;
 mod structural_matrix;
@@ -15,6 +19,7 @@ pub mod table;
 mod timeline;
 
 pub(crate) use ancestry::Ancestry;
+pub(crate) use cadence::Cadence;
 pub use calendar::{Calendar, Date, Dates, Span};
 pub use causal_graph::{CausalGraph, Edge};
 pub use geography::{Field, Geography, Grid, Position, Site, Wind};
@@ -42,6 +47,26 @@ pub struct Warning {
 impl Warning {
     pub(crate) fn new(code: &'static str, message: String) -> Warning {
         Warning { code, message }
+    }
+
+    /// Gives each kind of warning of several labelled series once, with the series that it is about.
+    #[cfg(feature = "files")]
+    pub(crate) fn once_each(mut raised: Vec<(String, Vec<Warning>)>) -> Vec<Warning> {
+        if raised.len() == 1 {
+            return raised.remove(0).1;
+        }
+        let mut kinds: Vec<(&Warning, Vec<&String>)> = Vec::new();
+        for (label, warning) in raised.iter().flat_map(|(label, own)| own.iter().map(move |warning| (label, warning))) {
+            match kinds.iter_mut().find(|(first, _)| first.code == warning.code) {
+                Some((_, labels)) => labels.push(label),
+                None => kinds.push((warning, vec![label])),
+            }
+        }
+        let about = |(Warning { code, message }, labels): (&Warning, Vec<&String>)| match &labels[1..] {
+            [] => Warning::new(code, format!("In {:?}: {message}", labels[0])),
+            others => Warning::new(code, format!("In {:?}: {message} Likewise in {}.", labels[0], list_names(others))),
+        };
+        kinds.into_iter().map(about).collect()
     }
 
     /// Names the columns that are not used, if there are any.

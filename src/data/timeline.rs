@@ -24,14 +24,18 @@ impl Timeline {
                 order.reverse();
             }
         }
-        let gaps: Vec<f64> = order.windows(2).map(|pair| times[pair[1]] - times[pair[0]]).collect();
+        let seams = Timeline::breaks(&Vec::from_iter(order.iter().map(|&step| times[step])));
+        Timeline { order, seams }
+    }
+
+    /// The positions at which time repeats, goes back, or jumps by more than one and a half usual steps.
+    pub fn breaks(times: &[f64]) -> Vec<usize> {
+        let gaps: Vec<f64> = times.windows(2).map(|pair| pair[1] - pair[0]).collect();
         let mut sorted = gaps.clone();
         sorted.sort_by(f64::total_cmp);
-        let usual = sorted.get(sorted.len() / 2).copied().unwrap_or(1.0);
-        let seams = (1..times.len())
-            .filter(|&position| gaps[position - 1] <= 0.0 || gaps[position - 1] > 1.5 * usual)
-            .collect();
-        Timeline { order, seams }
+        // Below the median, since half the gaps are jumps in a season of two months.
+        let usual = sorted.get(sorted.len() / 3).copied().unwrap_or(1.0);
+        (1..times.len()).filter(|&position| gaps[position - 1] <= 0.0 || gaps[position - 1] > 1.5 * usual).collect()
     }
 
     /// Says what was reordered or broken. `labels` are the stamps, as given, in the column or variable `name`.

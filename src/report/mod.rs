@@ -5,6 +5,7 @@ mod chart;
 mod checkpoint;
 pub mod experiments;
 mod figures;
+mod file;
 mod folder;
 mod page;
 pub mod slcd;
@@ -12,6 +13,7 @@ pub mod tables;
 
 use crate::data::Wind;
 pub use checkpoint::CheckpointFile;
+pub use file::TableFile;
 pub use folder::{Folder, Run};
 
 /// What a report says about a run, beyond its result.

@@ -15,7 +15,8 @@ const MAX_KEPT_CELLS: usize = 1 << 18;
 pub(super) fn read(source: Source, options: &TableOptions) -> Result<Table<Moments>> {
     let (mut warnings, mut kept) = (Vec::new(), Some(Vec::new()));
     let ((layout, profiles), sha256) = source.with_text(|start, text| {
-        let layout = Layout::detect(start, options, &mut warnings)?;
+        let layout = Layout::detect(start, &mut warnings)?;
+        options.require_known(&layout.names)?;
         let profiles = scan(text, &layout, &mut warnings, |entry| {
             if let Entry::Cells(_, values) = entry {
                 kept.take_if(|kept| kept.len() + values.len() > MAX_KEPT_CELLS);

@@ -1,45 +1,43 @@
 //! Sorts a table's columns into variables, time, and what is set aside.
 
-use super::number::is_customary_code;
-use super::scan::Profile;
-use super::{Missing, TableOptions, time};
+use super::clock::Clock;
+use super::missing::Extent;
+use super::profile::Profile;
+use super::stamp::is_time_of_day;
+use super::{Missing, SERIES, TableOptions};
 use crate::base::{Error, Result};
-use crate::data::{Warning, list_names};
+use crate::data::Warning;
+use std::collections::HashSet;
 
 /// Names of columns that count rows or hold parts of a date, in lower case.
 const INDEX_NAMES: [&str; 8] = ["", "index", "unnamed: 0", "rownames", "row", "step", "id", "#"];
 const DATE_PARTS: [&str; 5] = ["year", "month", "day", "hour", "minute"];
 
-struct Column<'a> {
-    position: usize,
-    is_first: bool,
+pub(super) struct Column<'a> {
+    pub position: usize,
+    pub is_first: bool,
     name: &'a str,
-    profile: &'a Profile,
+    pub profile: &'a Profile,
 }
 
 impl Column<'_> {
-    fn is_named(&self, names: &[&str]) -> bool {
+    pub fn is_named(&self, names: &[&str]) -> bool {
         names.iter().any(|name| name.eq_ignore_ascii_case(self.name))
     }
 
-    fn is_text(&self) -> bool {
+    pub fn is_text(&self) -> bool {
         self.profile.words > self.profile.numbers
     }
 
-    fn holds(&self, is_kind: fn(&str) -> bool) -> bool {
+    pub fn holds(&self, is_kind: fn(&str) -> bool) -> bool {
         self.is_text() && self.profile.first_word.as_ref().is_some_and(|(_, word)| is_kind(word))
-    }
-
-    /// Its claims to be the clock, the strongest first.
-    fn as_clock(&self) -> [bool; 3] {
-        [self.holds(time::is_date), time::is_time_name(self.name), self.is_first && self.profile.counts_steps()]
     }
 
     /// Whether it says where a row is, and not what was measured.
     fn is_bookkeeping(&self) -> bool {
         let is_index = self.profile.counts_rows()
-            || (self.is_named(&INDEX_NAMES) || self.is_named(&DATE_PARTS)) && self.profile.is_whole;
-        is_index || self.as_clock().contains(&true) || self.holds(time::is_time_of_day)
+            || (self.is_named(&INDEX_NAMES) || self.is_named(&DATE_PARTS)) && self.profile.is_whole && !self.is_text();
+        is_index || self.as_clock().contains(&true) || self.holds(is_time_of_day)
     }
 }
 
@@ -48,32 +46,51 @@ pub(super) fn first_column(names: &[String], options: &TableOptions) -> usize {
     usize::from(options.series.as_ref() == names.first())
 }
 
+/// The position of the column that may label the series: the one asked for, or else the one that our own tables end in.
+pub(super) fn labelling_candidate(names: &[String], options: &TableOptions) -> Option<usize> {
+    let asked = names.iter().position(|name| Some(name) == options.series.as_ref());
+    let is_listed = options.columns.iter().chain(&options.drop).any(|name| name == SERIES);
+    let is_ours = matches!(names, [first, _, .., last] if first == "time" && last == SERIES);
+    asked.or((is_ours && !is_listed).then(|| names.len() - 1))
+}
+
+/// The position of the column that does label the series.
+pub(super) fn labelling(names: &[String], profiles: &[Profile], options: &TableOptions) -> Result<Option<usize>> {
+    let holds_labels = |profile: &Profile| profile.words > 0 || profile.is_whole && 2 * profile.changes < profile.numbers;
+    let position = labelling_candidate(names, options)
+        .filter(|&position| options.series.as_ref() == Some(&names[position]) || holds_labels(&profiles[position]));
+    match position.and_then(|position| profiles[position].first_empty.as_ref()) {
+        Some(place) => Err(Error::Input(format!("{place} does not say which series it belongs to"))),
+        None => Ok(position),
+    }
+}
+
 pub(super) struct Variable {
     pub position: usize,
     pub name: String,
     /// Its cells that hold a number.
     pub numbers: usize,
-    range: (f64, f64),
+    extent: Extent,
     codes_found: usize,
 }
 
 /// What each column is for.
 pub(super) struct Roles {
     pub variables: Vec<Variable>,
-    /// The column that tells the time, and then any that adds the time of day.
-    pub clock: Vec<usize>,
+    pub clock: Clock,
     missing: Missing,
 }
 
 impl Roles {
+    /// Names in the options that this table lacks may be those of another, and are passed over.
     pub fn new(
         names: &[String],
         profiles: &[Profile],
         options: &TableOptions,
         warnings: &mut Vec<Warning>,
     ) -> Result<Roles> {
-        let is_in = |list: &[String], column: &Column| list.iter().any(|listed| listed == column.name);
-        let first = first_column(names, options);
+        let [chosen, dropped] = [&options.columns, &options.drop].map(|list| HashSet::<&str>::from_iter(list.iter().map(String::as_str)));
+        let (first, labelling) = (first_column(names, options), labelling(names, profiles, options)?);
         let columns = names.iter().zip(profiles).enumerate().map(|(position, (name, profile))| Column {
             position,
             is_first: position == first,
@@ -81,29 +98,24 @@ impl Roles {
             profile,
         });
         // An unnamed empty column is only a delimiter at the end of each line.
-        let columns = columns.filter(|column| {
-            !is_in(&options.drop, column)
-                && !is_in(options.series.as_slice(), column)
+        let columns = Vec::from_iter(columns.filter(|column| {
+            !dropped.contains(column.name)
+                && labelling != Some(column.position)
                 && (!column.name.is_empty() || column.profile.words + column.profile.numbers > 0)
-        });
-        let (mut bookkeeping, mut variables): (Vec<_>, Vec<_>) =
-            columns.partition(|column| column.is_bookkeeping() && !is_in(&options.columns, column));
-        variables.retain(|column| options.columns.is_empty() || is_in(&options.columns, column));
-        let texts: Vec<_> = variables.extract_if(.., |column| column.is_text() && options.columns.is_empty()).collect();
+        }));
+        let is_chosen = |column: &Column| chosen.contains(column.name);
+        let is_choosing = columns.iter().any(is_chosen);
+        let clock = Clock::find(&Vec::from_iter(columns.iter().filter(|column| !is_chosen(column))));
+        let (mut bookkeeping, mut variables): (Vec<_>, Vec<_>) = columns
+            .into_iter()
+            .partition(|column| clock.uses(column.position) || column.is_bookkeeping() && !is_chosen(column));
+        variables.retain(|column| !is_choosing || is_chosen(column));
+        let texts: Vec<_> = variables.extract_if(.., |column| column.is_text() && !is_choosing).collect();
 
-        let main = bookkeeping
-            .iter()
-            .rev()
-            .max_by_key(|column| column.as_clock())
-            .filter(|column| column.as_clock().contains(&true));
-        let time_of_day = bookkeeping
-            .iter()
-            .find(|column| column.holds(time::is_time_of_day) && main.is_some_and(|main| main.holds(time::is_date)));
-        let clock: Vec<usize> = main.into_iter().chain(time_of_day).map(|column| column.position).collect();
         // A counter under an ordinary name might have been meant as a variable, so it is named even when it is the clock.
         bookkeeping.retain(|column| {
-            !clock.contains(&column.position)
-                || column.as_clock() == [false, false, true] && !column.is_named(&INDEX_NAMES)
+            !clock.uses(column.position)
+                || clock.parts.len() == 1 && column.as_clock() == [false, false, false, true] && !column.is_named(&INDEX_NAMES)
         });
         for (code, why, columns) in
             [("text-columns", "text", texts), ("index-columns", "an index or a part of the time", bookkeeping)]
@@ -112,16 +124,17 @@ impl Roles {
         }
 
         Error::require(!variables.is_empty(), || "no column holds measurements".into())?;
-        if let Some((name, (line, word))) =
+        if let Some((name, (place, word))) =
             variables.iter().find_map(|column| Some((column.name, column.profile.first_word.as_ref()?)))
         {
             return Err(Error::Input(format!(
-                "line {line}, column {name:?}: {word:?} is not a number; empty the cell if the value is missing, or drop the column"
+                "{place}, column {name:?}: {word:?} is not a number; empty the cell if the value is missing, or drop the column"
             )));
         }
+        let all = variables.iter().map(|column| column.profile.extent).fold(Extent::EMPTY, Extent::with);
         let variable = |Column { position, name, profile, .. }: Column| {
             let name = if name.is_empty() { format!("unnamed{position}") } else { name.to_owned() };
-            Variable { position, name, numbers: profile.numbers, range: profile.range, codes_found: 0 }
+            Variable { position, name, numbers: profile.numbers, extent: profile.extent.or(all), codes_found: 0 }
         };
         Ok(Roles { variables: variables.into_iter().map(variable).collect(), clock, missing: options.missing })
     }
@@ -136,39 +149,18 @@ impl Roles {
         (0..names.len()).filter(|&position| !is_used(position)).map(|position| names[position].clone()).collect()
     }
 
-    /// The variables' values in a whole row, with codes for a missing value as NaN. A customary code counts where it
-    /// lies farther from the rest of its column than that column's whole range.
+    /// The variables' values in a whole row, with codes for a missing value as NaN.
     pub fn pick<'a>(&'a mut self, row: &'a [f64]) -> impl Iterator<Item = f64> {
         let missing = self.missing;
         self.variables.iter_mut().map(move |variable| {
-            let (value, (low, high)) = (row[variable.position], variable.range);
-            let is_code = match missing {
-                Missing::None => false,
-                Missing::Code(code) => value == code,
-                Missing::Auto => {
-                    low <= high
-                        && (value < low - (high - low) || value > high + (high - low))
-                        && is_customary_code(value)
-                }
-            };
+            let is_code = missing.is_code(row[variable.position], variable.extent);
             variable.codes_found += usize::from(is_code);
-            if is_code { f64::NAN } else { value }
+            if is_code { f64::NAN } else { row[variable.position] }
         })
     }
 
     /// About the codes that [`Roles::pick`] has found without being told of them.
     pub fn codes_warning(&self) -> Option<Warning> {
-        let (names, counts): (Vec<_>, Vec<_>) = self
-            .variables
-            .iter()
-            .filter(|variable| variable.codes_found > 0)
-            .map(|variable| (&variable.name, variable.codes_found))
-            .unzip();
-        let total: usize = counts.iter().sum();
-        let message = format!(
-            "{total} values such as -9999, far outside the rest of their column, were taken as missing in {}. --missing none keeps them.",
-            list_names(&names)
-        );
-        (total > 0 && self.missing == Missing::Auto).then(|| Warning::new("missing-codes", message))
+        self.missing.warning(self.variables.iter().map(|variable| (&variable.name, variable.codes_found)))
     }
 }

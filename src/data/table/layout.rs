@@ -1,11 +1,11 @@
 //! Finds the delimiter, the header and the first row of data.
 
-use super::TableOptions;
+use super::from_text;
 use super::number::{Decimal, is_missing, is_number};
 use super::rows::{DELIMITERS, Dialect, Row};
-use super::time::is_date;
+use super::stamp::is_date;
 use crate::base::{Error, Result};
-use crate::data::{Warning, list_names};
+use crate::data::Warning;
 
 /// The most rows that the layout is judged by.
 const SAMPLE_ROWS: usize = 200;
@@ -48,7 +48,7 @@ fn dialect(start: &str) -> Dialect {
 
 impl Layout {
     /// From the first lines of the text.
-    pub fn detect(start: &str, options: &TableOptions, warnings: &mut Vec<Warning>) -> Result<Layout> {
+    pub fn detect(start: &str, warnings: &mut Vec<Warning>) -> Result<Layout> {
         let dialect = dialect(start);
         let sample: Vec<Row> = dialect.filled_rows(start).take(SAMPLE_ROWS).collect();
         Error::require(!sample.is_empty(), || "the file is empty".into())?;
@@ -99,11 +99,6 @@ impl Layout {
                 (0..width).map(|column| format!("x{column}")).collect()
             }
         };
-        if let Some(name) =
-            options.columns.iter().chain(&options.drop).chain(&options.series).find(|name| !names.contains(name))
-        {
-            return Err(Error::Input(format!("there is no column {name:?}; the columns are {}", list_names(&names))));
-        }
         let decimal = Decimal::detect(sample[skipped..].iter().flat_map(|row| &row.cells), dialect.delimiter)?;
         Ok(Layout { dialect, start: sample.get(skipped).map_or(u64::MAX, |row| row.start), names, decimal })
     }
@@ -131,7 +126,7 @@ fn choose_header<'a>(above: &[&'a Row]) -> Option<&'a Row> {
 }
 
 fn names(header: &Row, width: usize) -> Vec<String> {
-    let mut names: Vec<String> = header.cells.iter().map(str::to_owned).collect();
+    let mut names: Vec<String> = header.cells.iter().map(|name| from_text(name).to_owned()).collect();
     if names.len() > width && names[0] == "#" {
         names.remove(0);
     }

@@ -1,51 +1,68 @@
-//! Reads delimited text, plain or gzipped, as people save it.
+//! Reads one table: delimited text as people save it, a monthly index, Parquet or `.npy`.
 
 mod as_moments;
-mod as_series;
+mod clock;
 mod columns;
+mod index;
 mod layout;
+mod missing;
+mod npy;
 mod number;
+mod parquet;
+mod profile;
+mod records;
 mod rows;
 mod scan;
-mod several;
+mod sheet;
+mod stamp;
 mod text;
 mod time;
 
+pub use missing::Missing;
+pub(crate) use records::{for_each_record, parse_small_number, read_text_rows};
 pub use text::Source;
+pub(crate) use text::{hexadecimal, unreadable};
 
-use super::{Moments, Series, Warning};
-use crate::base::Result;
-use rows::{DELIMITERS, Dialect};
-use std::path::PathBuf;
+use super::{Moments, Series, Warning, list_names};
+use crate::base::{Error, Result};
+use sheet::Sheet;
+use std::collections::HashSet;
+use std::fs::File;
+use std::io::BufReader;
+use std::path::Path;
 
 /// The column of results that says which of several series a row belongs to.
 pub(crate) const SERIES: &str = "series";
-
-/// Which numbers stand for a missing value, besides empty cells and words such as `NA`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Missing {
-    /// The customary codes, such as -9999, where they lie far outside the rest of their column.
-    #[default]
-    Auto,
-    /// None: every number is taken at face value.
-    None,
-    /// Just this one.
-    Code(f64),
-}
+const MAX_CELLS: usize = 250_000_000;
 
 /// How to read a table.
-#[derive(Clone, Debug, Default, PartialEq, serde::Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::Args))]
+#[serde(default)]
 pub struct TableOptions {
-    /// Use only these variables; all if empty.
+    /// Use only these variables
+    #[cfg_attr(feature = "cli", arg(long, value_name = "A,B,…", value_delimiter = ','))]
     pub columns: Vec<String>,
-    /// Ignore these columns.
+    /// Ignore these columns
+    #[cfg_attr(feature = "cli", arg(long, value_name = "A,B,…", value_delimiter = ','))]
     pub drop: Vec<String>,
-    /// See [`Missing`].
+    /// The number that marks a missing value; `none` takes every number at face value
+    #[cfg_attr(feature = "cli", arg(long, value_name = "CODE", default_value = "auto", allow_hyphen_values = true))]
     pub missing: Missing,
-    /// The column that labels which of several series each row belongs to. It is not a variable.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    /// The column that says which series, such as a run or an ensemble member, each row belongs to
+    #[cfg_attr(feature = "cli", arg(long, value_name = "COLUMN"))]
     pub series: Option<String>,
+}
+
+impl TableOptions {
+    /// Refuses a name that is not among those of the columns.
+    pub(crate) fn require_known(&self, names: &[impl AsRef<str>]) -> Result<()> {
+        let known = HashSet::<&str>::from_iter(names.iter().map(AsRef::as_ref));
+        match self.columns.iter().chain(&self.drop).chain(&self.series).find(|name| !known.contains(name.as_str())) {
+            Some(name) => Err(Error::Input(format!("there is no column {name:?}; the columns are {}", list_names(names)))),
+            None => Ok(()),
+        }
+    }
 }
 
 /// A table's data, and what reading it brought up.
@@ -61,32 +78,74 @@ pub struct Table<T> {
     pub sha256: String,
 }
 
-/// Reads a table as a series, oldest row first. Every error is a [`crate::Error::Input`] that names the file.
+/// Reads a text table as a series, oldest row first. Every error is a [`crate::Error::Input`] that names the file.
+/// [`Input`](super::input::Input) also reads the other formats, and several files.
 pub fn read_series(source: Source, options: &TableOptions) -> Result<Table<Series>> {
-    as_series::read(source, options).map_err(|cause| source.blame(cause))
+    let checked = read_text(source, options).and_then(|table| {
+        options.require_known(&[table.data.names(), &table.unused].concat())?;
+        Ok(table)
+    });
+    checked.map_err(|cause| source.blame(cause))
 }
 
-/// Reads tables with the same variables as one [stack](Series::stack) of series, each labelled by its file's name. The
-/// hash of several is that of their hashes, one after another.
-pub fn read_several(paths: &[PathBuf], options: &TableOptions) -> Result<Table<Series>> {
-    several::read(paths, options)
-}
-
-/// Reads the moments of a table's complete rows, however many there are. Errors are as for [`read_series`].
+/// Reads the moments of a text table's complete rows, however many there are. Errors are as for [`read_series`].
 pub fn read_moments(source: Source, options: &TableOptions) -> Result<Table<Moments>> {
     as_moments::read(source, options).map_err(|cause| source.blame(cause))
 }
 
-/// The rows of a table of text, from the first that has a cell named `heading` on; none if there is no such row.
-pub(crate) fn read_text_rows(source: Source, heading: &str) -> Result<Vec<Vec<String>>> {
-    let is_header = |row: &rows::Row| row.cells.iter().any(|cell| cell.eq_ignore_ascii_case(heading));
-    let read = source.with_text(|start, text| {
-        let mut dialects = DELIMITERS.into_iter().rev().map(|delimiter| Dialect::new(start, delimiter));
-        let Some(dialect) = dialects.find(|dialect| dialect.filled_rows(start).any(|row| is_header(&row))) else {
-            return Ok(Vec::new());
-        };
-        let rows = dialect.rows(text).collect::<Result<Vec<_>>>()?.into_iter().filter(|row| !row.is_blank());
-        Ok(rows.skip_while(|row| !is_header(row)).map(|row| row.cells.iter().map(str::to_owned).collect()).collect())
-    });
-    read.map(|(rows, _)| rows).map_err(|cause| source.blame(cause))
+/// Reads a table in the format that the bytes at its `start` show. Names in the options that it lacks are passed over,
+/// and choosing among the variables is left to the caller.
+pub(crate) fn read_any(path: &Path, start: &[u8], options: &TableOptions) -> Result<Table<Series>> {
+    let (source, mut warnings, open) = (Source::Path(path), Vec::new(), || File::open(path).map_err(unreadable));
+    let (data, unused) = if start.starts_with(parquet::MAGIC) {
+        parquet::read(open()?, options)?.into_series(options, &mut warnings)?
+    } else if start.starts_with(npy::MAGIC) {
+        let mut series = npy::read(BufReader::new(open()?), &source.stem())?;
+        options.missing.blank(&mut series, &mut warnings);
+        (series, Vec::new())
+    } else {
+        return read_text(source, options);
+    };
+    Ok(Table { data, unused, warnings, sha256: source.sha256()? })
+}
+
+/// Whether [`read_moments`] can read a file that has these bytes at its `start`. It is so for a pipe, which has none.
+pub(crate) fn is_plain_text(path: &Path, start: &[u8], options: &TableOptions) -> bool {
+    let is_index = || Source::Path(path).with_text(|start, _| Ok(index::recognise(start, options).is_some()));
+    start.is_empty() || ![parquet::MAGIC, npy::MAGIC].iter().any(|magic| start.starts_with(magic)) && !matches!(is_index(), Ok((true, _)))
+}
+
+fn read_text(source: Source, options: &TableOptions) -> Result<Table<Series>> {
+    let mut warnings = Vec::new();
+    let ((data, unused), sha256) = source.with_text(|start, text| match index::recognise(start, options) {
+        Some(evidence) => Ok((index::read(text, &source.stem(), evidence, options.missing, &mut warnings)?, Vec::new())),
+        None => Sheet::from_text(start, text, options, &mut warnings)?.into_series(options, &mut warnings),
+    })?;
+    Ok(Table { data, unused, warnings, sha256 })
+}
+
+/// Refuses data that would take more memory than the limit.
+pub(crate) fn require_size(rows: usize, columns: usize) -> Result<()> {
+    Error::require(rows.saturating_mul(columns) <= MAX_CELLS, || {
+        format!("the data have more than {MAX_CELLS} cells, which is the limit")
+    })
+}
+
+/// [Stacks](Series::stack) series whose results can be told apart.
+pub(crate) fn stack(parts: Vec<(String, Series)>) -> Result<Series> {
+    let all = Series::stack(parts)?;
+    Error::require(all.member(0).is_none() || all.names().iter().all(|name| name != SERIES), || {
+        format!("results label several series in a column named {SERIES:?}, so no variable may be; rename or drop it")
+    })?;
+    Ok(all)
+}
+
+/// Whether a spreadsheet would run this text, which our own tables prevent with an apostrophe before it.
+pub(crate) fn looks_like_formula(text: &str) -> bool {
+    text.starts_with(['=', '+', '-', '@', '\t', '\r']) && text.parse::<f64>().is_err()
+}
+
+/// Takes that apostrophe off again.
+pub(crate) fn from_text(cell: &str) -> &str {
+    cell.strip_prefix('\'').filter(|rest| looks_like_formula(rest)).unwrap_or(cell)
 }

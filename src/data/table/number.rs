@@ -70,12 +70,3 @@ impl Decimal {
         plain.parse::<f64>().ok().filter(|_| groups.len() == 1 || grouped_by_threes).map(|value| sign * value)
     }
 }
-
-/// Whether a number is one that customarily stands for a missing value.
-pub(super) fn is_customary_code(value: f64) -> bool {
-    const NEGATIVE: [f64; 10] = [99.0, 99.9, 99.99, 999.0, 999.9, 999.99, 9999.0, 9999.9, 99999.0, 32768.0];
-    // The large ones are the fill values of NetCDF, GRIB and the climate models.
-    const EITHER: [f64; 10] = [999.9, 9999.0, 9999.9, 99999.0, 1e20, 9.999e20, 1e30, 1e36, 9.96921e36, 3.402823e38];
-    let is_among = |codes: [f64; 10]| codes.iter().any(|code| (value.abs() - code).abs() < 1e-6 * code);
-    value.abs() > 98.0 && (is_among(EITHER) || value < 0.0 && is_among(NEGATIVE))
-}

@@ -20,11 +20,11 @@ pub enum Source<'a> {
     Bytes(&'a [u8]),
 }
 
-pub(super) fn unreadable(cause: impl std::fmt::Display) -> Error {
+pub(crate) fn unreadable(cause: impl std::fmt::Display) -> Error {
     Error::Input(format!("cannot be read: {cause}"))
 }
 
-pub(super) fn hexadecimal(hash: Sha256) -> String {
+pub(crate) fn hexadecimal(hash: Sha256) -> String {
     hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
@@ -36,7 +36,32 @@ impl<R: Read> Read for Hashing<'_, R> {
     }
 }
 
-impl Source<'_> {
+impl<'a> Source<'a> {
+    fn open(self) -> Result<Box<dyn Read + 'a>> {
+        Ok(match self {
+            Source::Path(path) => Box::new(std::fs::File::open(path).map_err(unreadable)?),
+            Source::Bytes(bytes) => Box::new(bytes),
+        })
+    }
+
+    /// The hash of its bytes, in hexadecimal.
+    pub(crate) fn sha256(self) -> Result<String> {
+        let mut hash = Sha256::new();
+        let mut bytes = BufReader::with_capacity(1 << 16, Hashing(self.open()?, &mut hash));
+        io::copy(&mut bytes, &mut io::sink()).map_err(unreadable)?;
+        drop(bytes);
+        Ok(hexadecimal(hash))
+    }
+
+    /// What a variable is called after it: the file's name without its endings.
+    pub(super) fn stem(self) -> String {
+        let Source::Path(mut path) = self else { return "x0".into() };
+        if path.extension().is_some_and(|ending| ending == "gz") {
+            path = path.file_stem().map_or(path, Path::new);
+        }
+        path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
     /// Calls `read` with the first whole lines of the text, and with a reader of all of it. Also returns the hash of the
     /// bytes that were read, in hexadecimal.
     ///
@@ -44,11 +69,7 @@ impl Source<'_> {
     pub(super) fn with_text<T>(self, read: impl FnOnce(&str, &mut dyn Read) -> Result<T>) -> Result<(T, String)> {
         let mut hash = Sha256::new();
         let result = {
-            let file: Box<dyn Read> = match self {
-                Source::Path(path) => Box::new(std::fs::File::open(path).map_err(unreadable)?),
-                Source::Bytes(bytes) => Box::new(bytes),
-            };
-            let mut bytes = BufReader::with_capacity(1 << 16, Hashing(file, &mut hash));
+            let mut bytes = BufReader::with_capacity(1 << 16, Hashing(self.open()?, &mut hash));
             let is_zipped = bytes.fill_buf().map_err(unreadable)?.starts_with(&[0x1f, 0x8b]);
             let bytes: Box<dyn Read> =
                 if is_zipped { Box::new(flate2::bufread::MultiGzDecoder::new(bytes)) } else { Box::new(bytes) };
@@ -66,7 +87,7 @@ impl Source<'_> {
             {
                 lines += 1;
             }
-            Error::require(!start.contains(&0), || "this is not a text table; save it as CSV, in UTF-8".into())?;
+            Error::require(!start.contains(&0), || "this is not a text table, nor NetCDF, Parquet or .npy; unpack it, or save it as CSV, in UTF-8".into())?;
             read(&String::from_utf8_lossy(&start), &mut start.chain(text))?
         };
         Ok((result, hexadecimal(hash)))

@@ -1,112 +1,144 @@
-//! Reads the time stamps of a table.
+//! Reads a column of time stamps: their order, their breaks and their dates.
 
+use super::clock::is_year_name;
 use super::number::Decimal;
-use crate::data::{Timeline, Warning};
-use jiff::civil::{Date, DateTime, Time};
-use jiff::fmt::strtime;
-use jiff::tz::Offset;
+use super::stamp::{self, Format, Stamp};
+use crate::data::cadence::month_start;
+use crate::data::calendar::DAY;
+use crate::data::{Calendar, Date, Dates, Timeline, Warning};
 
-/// Ways to write a date, besides ISO 8601, once dots and slashes have become dashes. Two-digit years come first,
-/// since `%Y` would read them as the first century.
-const DATE_FORMATS: [&str; 12] = [
-    "%d-%m-%y",
-    "%m-%d-%y",
-    "%d-%b-%y",
-    "%Y-%m-%d",
-    "%d-%m-%Y",
-    "%m-%d-%Y",
-    "%d-%b-%Y",
-    "%d %b %Y",
-    "%d %B %Y",
-    "%b %d, %Y",
-    "%B %d, %Y",
-    "%Y-%m",
-];
-const TIME_FORMATS: [&str; 5] = ["", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p"];
-const DAY: f64 = 86_400.0;
-
-/// Seconds since 1970. No format means ISO 8601.
-fn seconds(label: &str, format: Option<&str>) -> Option<f64> {
-    let civil = match format {
-        // Civil parsing would drop an offset, so an instant is tried first.
-        None => label
-            .parse::<jiff::Timestamp>()
-            .map(|instant| Offset::UTC.to_datetime(instant))
-            .or_else(|_| label.parse::<DateTime>())
-            .ok()?,
-        Some(format) => {
-            let parts = strtime::parse(format, label.replace(['/', '.'], "-")).ok()?;
-            let date =
-                Date::new(parts.year().filter(|&year| year >= 100)?, parts.month()?, parts.day().unwrap_or(1)).ok()?;
-            date.to_datetime(parts.to_time().unwrap_or(Time::midnight()))
-        }
-    };
-    Some(civil.duration_since(DateTime::constant(1970, 1, 1, 0, 0, 0, 0)).as_secs_f64())
+/// One way to understand the stamps.
+pub(super) struct Reading {
+    pub timeline: Timeline,
+    /// In the order given.
+    pub dates: Option<Dates>,
 }
 
-fn formats() -> impl Iterator<Item = Option<String>> {
-    [None]
-        .into_iter()
-        .chain(DATE_FORMATS.iter().flat_map(|date| TIME_FORMATS.iter().map(move |time| Some(format!("{date}{time}")))))
+impl Reading {
+    pub fn as_given(rows: usize) -> Reading {
+        Reading { timeline: Timeline::as_given(rows), dates: None }
+    }
+
+    /// Where stamps can be read in several ways, the reading that runs most evenly is the one meant.
+    fn disorder(&self) -> (usize, bool) {
+        let Timeline { order, seams } = &self.timeline;
+        // One missing 31st is no evidence of a year of 360 days.
+        let doubt = self.dates.as_ref().is_some_and(|dates| dates.calendar == Calendar::Day360);
+        (seams.len() + usize::from(doubt), !order.is_sorted() && !order.iter().rev().is_sorted())
+    }
 }
 
-pub(super) fn is_time_name(name: &str) -> bool {
-    ["time", "date", "datetime", "timestamp", "date time", "date_time"]
-        .iter()
-        .any(|known| known.eq_ignore_ascii_case(name))
-}
+/// The rows that have these stamps in the column `name`.
+pub(super) fn read(name: &str, labels: &[String], decimal: Decimal, warnings: &mut Vec<Warning>) -> Reading {
+    let numbers: Option<Vec<f64>> =
+        labels.iter().map(|label| decimal.parse(label).filter(|value| value.is_finite())).collect();
+    let numeric_dates = numbers.as_ref().and_then(|numbers| dates_of_numbers(name, numbers));
+    let stamps = numeric_dates.map_or_else(|| dates_of_text(labels), |dates| vec![dates]);
+    let mut readings = Vec::from_iter(stamps.iter().filter_map(|stamps| in_best_calendar(stamps)));
+    readings.extend(numbers.map(|numbers| Reading { timeline: Timeline::from_times(&numbers), dates: None }));
+    readings.sort_by_cached_key(Reading::disorder);
 
-pub(super) fn is_date(cell: &str) -> bool {
-    let plausible =
-        (6..=40).contains(&cell.len()) && cell.parse::<f64>().is_err() && cell.contains(|c: char| c.is_ascii_digit());
-    plausible && formats().any(|format| seconds(cell, format.as_deref()).is_some())
-}
-
-pub(super) fn is_time_of_day(cell: &str) -> bool {
-    TIME_FORMATS[1..].iter().any(|format| Time::strptime(format.trim_start(), cell).is_ok())
-}
-
-/// The order of the rows that have these stamps in the column `name`.
-pub(super) fn timeline(name: &str, labels: &[String], decimal: Decimal, warnings: &mut Vec<Warning>) -> Timeline {
-    // Where 01/02/2024 can be read in two ways, the reading that runs most evenly is the one meant.
-    let disorder = |timeline: &Timeline| {
-        (timeline.seams.len(), !timeline.order.is_sorted() && !timeline.order.iter().rev().is_sorted())
-    };
-    let Some(timeline) = readings(labels, decimal).map(|times| Timeline::from_times(&times)).min_by_key(disorder)
-    else {
+    let mut readings = readings.into_iter();
+    let Some(best) = readings.next() else {
+        let unread = labels.iter().find(|label| !stamp::is_date(label) && decimal.parse(label).is_none_or(f64::is_nan));
         let message = format!(
-            "Not every time stamp in {name:?} could be read, so the rows are taken as evenly spaced, in the order given."
+            "Not every time stamp in {name:?} could be read{}, so the rows are taken as evenly spaced, in the order given.",
+            unread.map_or(" in the same way".into(), |label| format!(", such as {label:?}"))
         );
         warnings.push(Warning::new("time-not-understood", message));
-        return Timeline::as_given(labels.len());
+        return Reading::as_given(labels.len());
     };
-    timeline.warn(name, labels, warnings);
-    timeline
+    let rival = readings.next().filter(|rival| rival.disorder() == best.disorder()).and_then(|rival| rival.dates);
+    if let Some((own, rival)) = best.dates.as_ref().zip(rival) {
+        let differs = |&row: &usize| own.steps[row].month != rival.steps[row].month;
+        if let Some(row) = (0..labels.len()).find(differs).filter(|&row| own.steps[row].second == rival.steps[row].second) {
+            let message = format!(
+                "{:?} in {name:?} was read as {}, and could be {}. Write dates year first to settle it.",
+                labels[row], own.steps[row], rival.steps[row]
+            );
+            warnings.push(Warning::new("dates-ambiguous", message));
+        }
+    }
+    best.timeline.warn(name, labels, warnings);
+    best
 }
 
-/// Every way in which all the labels can be read as times.
-fn readings(labels: &[String], decimal: Decimal) -> impl Iterator<Item = Vec<f64>> {
-    let all = |read: &dyn Fn(&str) -> Option<f64>| labels.iter().map(|label| read(label)).collect::<Option<Vec<f64>>>();
-    let dates: Vec<Vec<f64>> = formats().filter_map(|format| all(&|label| seconds(label, format.as_deref()))).collect();
-    let weekdays: Vec<Vec<f64>> =
-        dates.iter().filter_map(|times| times.iter().map(|&time| count_weekdays(time)).collect()).collect();
-    let numbers = all(&|label| decimal.parse(label).filter(|value| value.is_finite()));
-    let months = numbers
-        .iter()
-        .filter_map(|numbers| numbers.iter().map(|&number| count_months(number)).collect())
-        .collect::<Vec<_>>();
-    dates.into_iter().chain(weekdays).chain(numbers).chain(months)
+/// Every way in which all the labels can be read as dates.
+fn dates_of_text(labels: &[String]) -> Vec<Vec<Stamp>> {
+    let mut readings = Vec::new();
+    for format in Format::all() {
+        let Some(stamps) = labels.iter().map(|label| format.read(label)).collect::<Option<Vec<_>>>() else { continue };
+        match format {
+            // Days and months are those of the local clock. Only shorter steps need UTC, to run on through summer time.
+            Format::Universal if is_daily(labels) => continue,
+            Format::Pattern(_) => (),
+            _ => return vec![stamps],
+        }
+        let unwound = format.lacks_century().then(|| across_centuries(stamps.clone()));
+        readings.extend([stamps].into_iter().chain(unwound));
+        readings.dedup();
+    }
+    readings
 }
 
-/// For data that only exists from Monday to Friday, where a weekend is no break.
-fn count_weekdays(seconds: f64) -> Option<f64> {
-    // 1970 began on a Thursday.
-    let days = seconds / DAY + 3.0;
-    (days.rem_euclid(7.0) < 5.0).then(|| 5.0 * days.div_euclid(7.0) + days.rem_euclid(7.0))
+fn is_daily(labels: &[String]) -> bool {
+    let time_of_day = |label: &String| Format::Local.read(label).map(|(date, _)| date.second);
+    let first = labels.first().and_then(time_of_day);
+    labels.iter().all(|label| time_of_day(label) == first)
 }
 
-/// For months written as 202401.
-fn count_months(number: f64) -> Option<f64> {
-    ((1e5..1e6).contains(&number) && (1.0..=12.0).contains(&(number % 100.0)))
-        .then(|| 12.0 * number.div_euclid(100.0) + number % 100.0)
+/// Two-digit years are read as 1969 to 2068, which would put 68 a century after 69.
+fn across_centuries(mut stamps: Vec<Stamp>) -> Vec<Stamp> {
+    for row in 1..stamps.len() {
+        stamps[row].0.year -= 100 * (stamps[row].0.year - stamps[row - 1].0.year + 50).div_euclid(100);
+    }
+    let last = stamps.iter().map(|stamp| stamp.0.year).max().unwrap_or(0);
+    stamps.iter_mut().for_each(|stamp| stamp.0.year -= 100 * (last - 1969).div_euclid(100));
+    stamps
+}
+
+/// From 202401, from whole years under a heading that says so, or from months as fractions of a year.
+fn dates_of_numbers(name: &str, numbers: &[f64]) -> Option<Vec<Stamp>> {
+    let all = |read: &dyn Fn(f64) -> Option<Date>| numbers.iter().map(|&number| Some((read(number)?, 0))).collect();
+    let year = |year: f64| {
+        let is_named = is_year_name(name) || name.eq_ignore_ascii_case("date");
+        (is_named && year.fract() == 0.0 && year.abs() < 1e5).then(|| Date::new(year as i32, 1, 1))
+    };
+    let monthly = numbers.windows(2).filter(|pair| (12.0 * (pair[1] - pair[0]).abs() - 1.0).abs() < 0.1).count();
+    let month = |year: f64| {
+        let months = (12.0 * year + 0.1) as i64;
+        let is_month = 2 * monthly > numbers.len() && (1000.0..3000.0).contains(&year);
+        is_month.then(|| month_start(months))
+    };
+    all(&stamp::packed).or_else(|| all(&year)).or_else(|| all(&month))
+}
+
+/// Text does not name its calendar, so it is the first that has all the dates and leaves the fewest breaks.
+fn in_best_calendar(stamps: &[Stamp]) -> Option<Reading> {
+    use Calendar::*;
+    let is_whole = stamps.iter().all(|stamp| stamp.1 == 0);
+    let (mut best, steps) = (None::<Reading>, Vec::from_iter(stamps.iter().map(|stamp| stamp.0)));
+    let weekdays = [(ProlepticGregorian, false), (ProlepticGregorian, true)];
+    for (calendar, skips_weekends) in weekdays.into_iter().chain([Noleap, AllLeap, Day360, Standard, Julian].map(|own| (own, false))) {
+        if best.as_ref().is_some_and(|best| best.timeline.seams.is_empty()) {
+            break;
+        }
+        let time = |&(date, nanoseconds): &Stamp| {
+            let seconds = (date.day <= 28 || calendar.has(date)).then(|| calendar.seconds(date))?;
+            let seconds = if skips_weekends { without_weekends(seconds)? } else { seconds };
+            Some((seconds - calendar.seconds(steps[0])) as f64 + 1e-9 * f64::from(nanoseconds))
+        };
+        let Some(times) = stamps.iter().map(time).collect::<Option<Vec<_>>>() else { continue };
+        let dates = is_whole.then(|| Dates { calendar, steps: steps.clone() });
+        let reading = Reading { timeline: Timeline::from_times(&times), dates };
+        best = best.into_iter().chain([reading]).min_by_key(Reading::disorder);
+    }
+    best
+}
+
+/// For data that only exist from Monday to Friday, where a weekend is no break.
+fn without_weekends(seconds: i64) -> Option<i64> {
+    // The year 0 began on a Saturday.
+    let (week, since_monday) = ((seconds - 2 * DAY).div_euclid(7 * DAY), (seconds - 2 * DAY).rem_euclid(7 * DAY));
+    (since_monday < 5 * DAY).then_some(5 * DAY * week + since_monday)
 }

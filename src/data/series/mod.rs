@@ -1,3 +1,7 @@
+#[cfg(feature = "files")]
+mod combine;
+mod steps;
+
 use super::{Dates, Geography, list_names};
 use crate::base::{Error, Result};
 use std::collections::{HashMap, HashSet};

@@ -1,0 +1,29 @@
+//! `prepare`.
+
+use super::console::Console;
+use super::input::Data;
+use crate::base::Result;
+use crate::report::TableFile;
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    /// The table to write: FILE.csv or FILE.csv.gz
+    #[arg(long, value_name = "FILE")]
+    out: PathBuf,
+    /// Replace a file that holds something else
+    #[arg(long)]
+    overwrite: bool,
+    #[command(flatten)]
+    data: Data,
+}
+
+pub(super) fn prepare(Arguments { out, overwrite, data }: &Arguments, console: &Console) -> Result<()> {
+    let file = TableFile::claim(out, &data.input.files(&data.paths), *overwrite)?;
+    let loaded = data.input.read(&data.paths)?.noting_cycles();
+    let series = loaded.data.labelled_by_dates();
+    file.write(&series)?;
+    console.warn(&loaded.record.warnings);
+    loaded.record.steps.iter().try_for_each(|step| console.say(step))?;
+    console.say(&format!("Rows: {}. Variables: {}. The table is in {}.", series.steps(), series.names().len(), out.display()))
+}

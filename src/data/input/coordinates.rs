@@ -1,0 +1,52 @@
+//! A table that says where variables are.
+
+use crate::base::{Error, Result};
+use crate::data::table::{Source, for_each_record, from_text, parse_small_number};
+use crate::data::{Geography, Position, Series};
+use std::collections::HashMap;
+use std::path::Path;
+
+const HEADINGS: [&[&str]; 3] =
+    [&["name", "column", "variable", "station", "site", "id"], &["lat", "latitude"], &["lon", "longitude", "long", "lng"]];
+
+pub(super) struct Coordinates(HashMap<String, Position>);
+
+impl Coordinates {
+    /// From a table with the columns `name`, `lat` and `lon`, in degrees. Every error names the file.
+    pub fn read(path: &Path) -> Result<Coordinates> {
+        let mut places = HashMap::new();
+        for_each_record(Source::Path(path), HEADINGS, |[name, lat, lon]| {
+            let position = Position {
+                lat: degrees(lat, ['N', 'S']).ok_or("the latitude must be in degrees, such as -7.5 or 7.5S")?,
+                lon: degrees(lon, ['E', 'W']).ok_or("the longitude must be in degrees, such as -80 or 80W")?,
+            };
+            if !position.is_valid() {
+                return Err("the latitude must be within ±90 and the longitude within ±360; are they swapped?");
+            }
+            let is_first = places.insert(from_text(name).to_owned(), position).is_none_or(|earlier| earlier == position);
+            is_first.then_some(()).ok_or("the name has another place in an earlier row")
+        })?;
+        Error::require(!places.is_empty(), || format!("{}: there are no rows of coordinates", path.display()))?;
+        Ok(Coordinates(places))
+    }
+
+    /// How many of these variables it lists.
+    pub fn count(&self, names: &[String]) -> usize {
+        names.iter().filter(|name| self.0.contains_key(*name)).count()
+    }
+
+    /// Gives the variables that it lists their places.
+    pub fn place(&self, series: Series) -> Series {
+        let placed = Geography::from_positions(series.names().iter().map(|name| Some(("", *self.0.get(name)?))));
+        series.placed(&placed)
+    }
+}
+
+/// With a sign, or with the letter of a hemisphere.
+fn degrees(cell: &str, [positive, negative]: [char; 2]) -> Option<f64> {
+    let (cell, number) = (cell.to_uppercase(), |text: &str| parse_small_number(text.trim_end_matches([' ', '°'])));
+    match cell.strip_suffix([positive, negative]) {
+        Some(size) => number(size).filter(|size| *size >= 0.0).map(|size| if cell.ends_with(negative) { -size } else { size }),
+        None => number(&cell),
+    }
+}

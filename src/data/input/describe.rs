@@ -1,0 +1,65 @@
+//! What was read, in words.
+
+use super::Input;
+use super::taken::Taken;
+use crate::base::{Error, Result};
+use crate::data::region::Region;
+use crate::data::series::require_distinct;
+use crate::data::{Series, list_names};
+use std::path::{Path, PathBuf};
+
+pub(super) fn name(path: &Path) -> String {
+    path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
+}
+
+/// The files' names, with as few of their folders as tell them apart.
+pub(super) fn labels(paths: &[PathBuf]) -> Result<Vec<String>> {
+    let ends = |length: usize| {
+        let end = |path: &PathBuf| PathBuf::from_iter(path.iter().skip(path.iter().count().saturating_sub(length)));
+        Vec::from_iter(paths.iter().map(|path| end(path).display().to_string()))
+    };
+    let mut seen = std::collections::HashSet::new();
+    if let Some(path) = paths.iter().find(|path| !seen.insert(path.canonicalize().unwrap_or(path.to_path_buf()))) {
+        return Err(Error::Input(format!("{:?} is given twice", name(path))));
+    }
+    let longest = paths.iter().map(|path| path.iter().count()).max().unwrap_or(1);
+    Ok((1..=longest).map(ends).find(|labels| require_distinct(labels).is_ok()).unwrap_or_else(|| ends(longest)))
+}
+
+pub(super) fn size(rows: usize, variables: usize) -> String {
+    let counted = |count, noun| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
+    format!("{} of {}", counted(rows, "row"), counted(variables, "variable"))
+}
+
+pub(super) fn file(label: &str, series: &Series) -> String {
+    let fields = series.geography().into_iter().flat_map(|own| &own.fields).filter(|field| !field.name.is_empty());
+    let fields = Vec::from_iter(fields.map(|field| match field.units.as_str() {
+        "" => field.name.clone(),
+        units => format!("{} ({units})", field.name),
+    }));
+    let what = if fields.is_empty() { String::new() } else { format!("{} from ", list_names(&fields)) };
+    let members = series.member(0).map(|_| format!("in {} series", series.member_ranges().len()));
+    let details = [size(series.steps(), series.names().len()), series.extent()].into_iter().chain(members);
+    format!("Read {what}{label}: {}.", Vec::from_iter(details.filter(|detail| !detail.is_empty())).join(", "))
+}
+
+    /// What was done to the places of the variables.
+pub(super) fn places(input: &Input, taken: &Taken) -> impl Iterator<Item = String> {
+        let Region { lat, lon, coarsen, only, mask } = input.without_folders().region.narrowed(taken.has_places, taken.has_grid);
+        let placed = input.coordinates.as_ref().map(|path| format!("Placed {} variables by {}.", taken.placed, name(path)));
+        let sentences = [
+            placed,
+            lat.map(|[first, last]| format!("Kept the latitudes from {first} to {last}.")),
+            lon.map(|[first, last]| format!("Kept the longitudes from {first} east to {last}.")),
+            match (only, mask) {
+                (Some(surface), mask) => Some(format!(
+                    "Kept only the {}, by {}.",
+                    format!("{surface:?}").to_lowercase(),
+                    mask.unwrap_or("the built-in coastlines".into())
+                )),
+                (None, mask) => mask.map(|mask| format!("Kept the cells that {mask} marks.")),
+            },
+            coarsen.filter(|&side| side > 1).map(|side| format!("Averaged blocks of {side} by {side} cells, weighted by area.")),
+        ];
+        sentences.into_iter().flatten()
+    }

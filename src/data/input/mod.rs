@@ -1,0 +1,133 @@
+//! The input layer of every command: from files in any format to one prepared series.
+
+mod across;
+mod along_time;
+mod coordinates;
+mod describe;
+mod files;
+mod recipe;
+mod taken;
+mod variables;
+
+pub use recipe::Recipe;
+
+use super::netcdf::Selection;
+use super::prepare::{Baseline, Preparation, Record, cycles_left};
+use super::region::Region;
+use super::table::{self, Source, TableOptions};
+use super::{Moments, Series, set_aside_unfilled};
+use crate::base::Result;
+use std::path::PathBuf;
+
+/// How to read files and prepare their data. The default takes everything as it is.
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::Args))]
+#[serde(default)]
+pub struct Input {
+    /// Which columns to use, and what marks a missing value.
+    #[cfg_attr(feature = "cli", command(flatten, next_help_heading = "Input"))]
+    pub table: TableOptions,
+    /// What to read from a NetCDF file.
+    #[cfg_attr(feature = "cli", command(flatten))]
+    pub selection: Selection,
+    /// A table of name,lat,lon that places the variables; names such as lat-7.5_lon180 need none
+    #[cfg_attr(feature = "cli", arg(long, value_name = "FILE"))]
+    pub coordinates: Option<PathBuf>,
+    /// Which places to use.
+    #[cfg_attr(feature = "cli", command(flatten, next_help_heading = "Preparation in space"))]
+    pub region: Region,
+    /// What to do in time.
+    #[cfg_attr(feature = "cli", command(flatten, next_help_heading = "Preparation in time"))]
+    pub preparation: Preparation,
+}
+
+/// Data as a model gets them, and how they came about.
+#[derive(Clone, Debug)]
+pub struct Loaded<T> {
+    /// The variables.
+    pub data: T,
+    /// The names of the other columns.
+    pub unused: Vec<String>,
+    /// What was read and done.
+    pub record: Record,
+    /// Of one file's bytes, in hexadecimal. That of several, with any mask and coordinates, is the hash of their hashes.
+    pub sha256: String,
+    /// For reading other data in the same way.
+    pub recipe: Recipe,
+}
+
+impl Loaded<Series> {
+    /// Adds warnings about a seasonal or daily cycle that is left in the data, for a model of steps in time.
+    pub fn noting_cycles(mut self) -> Self {
+        if !self.recipe.takes_anomalies() {
+            self.record.warnings.extend(cycles_left(&self.data));
+        }
+        self
+    }
+}
+
+impl Input {
+    /// Reads files of any format as one series. Those with the same variables follow each other in time, or else are
+    /// separate members; those with different variables are joined on time. An option that applies to none is an error.
+    pub fn read(&self, paths: &[PathBuf]) -> Result<Loaded<Series>> {
+        self.read_checking(paths, self, None)
+    }
+
+    /// The moments of the complete rows. A plain text table that needs no preparation may have any number of rows.
+    pub fn read_moments(&self, paths: &[PathBuf]) -> Result<Loaded<Moments>> {
+        let is_bare = *self == Input { table: self.table.clone(), ..Input::default() };
+        if let [path] = paths
+            && is_bare
+            && files::is_plain_text(path, &self.table)?
+        {
+            let table::Table { data, unused, warnings, sha256 } = table::read_moments(Source::Path(path), &self.table)?;
+            let rows = data.rows() + data.incomplete_rows();
+            let steps = vec![format!("Read {}: {}.", describe::name(path), describe::size(rows, data.names().len()))];
+            return Ok(Loaded { data, unused, record: Record { steps, warnings }, sha256, recipe: Recipe::new(self, None) });
+        }
+        let Loaded { data, unused, mut record, sha256, recipe } = self.read(paths)?;
+        let count = |at| data.column(at).filter(|value| !value.is_nan()).count();
+        let mut filled = Vec::from_iter(data.names().iter().enumerate().map(|(at, name)| (at, name.clone(), count(at))));
+        set_aside_unfilled(&mut filled, |(_, name, count)| (name, *count), &mut record.warnings)?;
+        let data = Moments::of(&data.select(&Vec::from_iter(filled.into_iter().map(|variable| variable.0))))?;
+        Ok(Loaded { data, unused, record, sha256, recipe })
+    }
+
+    /// Every file that reading `paths` opens.
+    pub fn files(&self, paths: &[PathBuf]) -> Vec<PathBuf> {
+        paths.iter().chain(&self.coordinates).cloned().chain(self.region.mask_file().map(PathBuf::from)).collect()
+    }
+
+    /// These options for a summary, which names files without their folders.
+    pub fn without_folders(&self) -> Input {
+        let mut input = self.clone();
+        input.coordinates = input.coordinates.map(|path| describe::name(&path).into());
+        input.region.mask = input.region.mask.map(|mask| describe::name(mask.as_ref()));
+        input
+    }
+
+    /// Only the options in `asked` must apply to some file. A `fitted` baseline is subtracted as it is.
+    fn read_checking(&self, paths: &[PathBuf], asked: &Input, fitted: Option<Baseline>) -> Result<Loaded<Series>> {
+        self.preparation.check()?;
+        let mut record = Record::default();
+        let span = if fitted.is_some() { self.preparation.time } else { self.preparation.span_needed() };
+        let files::Read { mut parts, mut unused, sha256 } = files::read(paths, self, asked, span, &mut record)?;
+        variables::qualify(&mut parts);
+        let names = Vec::from_iter(parts.iter().flat_map(|part| part.1.names()).chain(&unused));
+        TableOptions { series: None, ..asked.table.clone() }.require_known(&names)?;
+        let parts = variables::choose(parts, &self.table, &mut unused, &mut record)?;
+
+        let groups = variables::group(parts)?.into_iter().map(|group| along_time::combine(group, &mut record));
+        let parts = across::join_undated(groups.collect::<Result<_>>()?, &mut record)?;
+        let join = |parts, record: &mut Record| {
+            variables::without_land(across::join_dated(parts, record)?, &self.table.columns, &mut unused, record)
+        };
+        let (data, baseline) = self.preparation.apply_joining(parts, join, fitted, &mut record)?;
+
+        let used = std::collections::HashSet::<_>::from_iter(data.names());
+        unused.retain(|name| !used.contains(name));
+        unused.sort_unstable();
+        unused.dedup();
+        Ok(Loaded { data, unused, record, sha256, recipe: Recipe::new(self, baseline) })
+    }
+}

@@ -1,0 +1,70 @@
+//! How the data of a fit were prepared, so that new data can be prepared alike.
+
+use super::{Input, Loaded};
+use crate::base::{Error, Result};
+use crate::data::prepare::{Baseline, Preparation};
+use crate::data::table::TableOptions;
+use crate::data::{Series, Warning};
+use serde_json::{Value, json};
+use std::path::PathBuf;
+
+/// The options that some data were read with, and the cycle and trend that were taken from them.
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct Recipe {
+    input: Input,
+    baseline: Option<Baseline>,
+}
+
+impl Recipe {
+    pub(super) fn new(input: &Input, baseline: Option<Baseline>) -> Recipe {
+        let mut input = input.clone();
+        // New data have times of their own, and their variables are chosen by name. Files matter only to coarse cells.
+        (input.preparation.time, input.table.columns) = (None, Vec::new());
+        if !input.region.coarsens() {
+            (input.coordinates, input.region.mask) = (None, None);
+        }
+        Recipe { input, baseline }
+    }
+
+    pub(super) fn takes_anomalies(&self) -> bool {
+        self.input.preparation.anomalies
+    }
+
+    /// Reads `columns` from new files as the recipe says, and subtracts its baseline. The options in `changes` that
+    /// are not at their defaults come first, but may not change the preparation that the recipe has.
+    pub fn read(&self, paths: &[PathBuf], columns: Vec<String>, changes: &Input) -> Result<Loaded<Series>> {
+        let mut input = self.changed(changes);
+        let before = &self.input.preparation;
+        Error::require(
+            *before == Preparation::default() || *before == Preparation { time: None, ..input.preparation.clone() },
+            || "new data are prepared as the fit's were, so leave out the options for that; --prepared starts afresh".into(),
+        )?;
+        let asked = Input { table: TableOptions { columns, ..changes.table.clone() }, ..changes.clone() };
+        input.table.columns.extend(asked.table.columns.iter().cloned());
+        let mut loaded = input.read_checking(paths, &asked, self.baseline.clone())?;
+        changes.table.require_known(&[loaded.data.names(), &loaded.unused].concat())?;
+
+        if self.baseline.as_ref().is_some_and(Baseline::counts_rows) && loaded.data.time(0) == "0" {
+            let message = "The fit's cycle or trend goes by the numbers of the rows, and these data were taken to start at 0. If they come later, number them in a column named time.";
+            loaded.record.warnings.push(Warning::new("rows-counted", message.into()));
+        }
+        Ok(loaded)
+    }
+
+    fn changed(&self, changes: &Input) -> Input {
+        fn overlay(own: &mut Value, changes: &Value, defaults: &Value) {
+            match changes.as_object().filter(|_| defaults.is_object()) {
+                Some(fields) => fields.iter().for_each(|(key, value)| overlay(&mut own[key], value, &defaults[key])),
+                None if changes != defaults => *own = changes.clone(),
+                None => (),
+            }
+        }
+        // Paths need not be text, so they go around JSON.
+        let mut merged = json!(self.input.without_folders());
+        overlay(&mut merged, &json!(changes.without_folders()), &json!(Input::default()));
+        let mut input: Input = serde_json::from_value(merged).expect("each option keeps its type");
+        input.coordinates = changes.coordinates.clone().or(self.input.coordinates.clone());
+        input.region.mask = changes.region.mask.clone().or(self.input.region.mask.clone());
+        input
+    }
+}

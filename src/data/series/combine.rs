@@ -1,0 +1,104 @@
+//! Choosing among the variables of a series, and putting several series together.
+
+use super::{Series, align};
+use crate::base::Result;
+use crate::data::{Calendar, Geography, Site};
+use std::collections::HashMap;
+use std::ops::Range;
+
+impl Series {
+    /// Some of the variables, in this order.
+    pub(crate) fn select(self, variables: &[usize]) -> Series {
+        if variables.iter().copied().eq(0..self.names.len()) {
+            return self;
+        }
+        let names = variables.iter().map(|&variable| self.names[variable].clone()).collect();
+        let geography = gather(&[self.geography()], variables.iter().map(|&variable| (0, variable)));
+        Series { geography, ..self.alongside(names, |step, at| self.row(step)[variables[at]]) }
+    }
+
+    /// With the variables of `first`, in their order there. It must have them all.
+    pub(crate) fn ordered_like(self, first: &Series) -> Series {
+        let places = HashMap::<_, usize>::from_iter(self.names.iter().zip(0..));
+        let variables = Vec::from_iter(first.names.iter().map(|name| places[name]));
+        self.select(&variables)
+    }
+
+    /// Names the variables that only one of the two has, given their labels.
+    pub(crate) fn require_same_variables(&self, [own, theirs]: [&String; 2], other: &Series) -> Result<()> {
+        align([(own, &self.names), (theirs, &other.names)]).map(drop)
+    }
+
+    /// Lets the variables be renamed.
+    pub(crate) fn names_mut(&mut self) -> &mut [String] {
+        &mut self.names
+    }
+
+    /// Places the variables that have a site in `placed`, and leaves the others where they were.
+    pub(crate) fn placed(self, placed: &Geography) -> Series {
+        let variables = placed.sites.iter().enumerate().map(|(at, site)| (usize::from(site.is_none()), at));
+        Series { geography: gather(&[Some(placed), self.geography()], variables), ..self }
+    }
+
+    /// Takes its dates, which it must have, to be in another calendar.
+    pub(crate) fn in_calendar(mut self, calendar: Calendar) -> Series {
+        self.dates.iter_mut().for_each(|dates| dates.calendar = calendar);
+        self
+    }
+
+    /// Each [member](Series::member) as a series of its own, with its label.
+    pub(crate) fn into_members(self) -> Vec<(Option<String>, Series)> {
+        if self.members.is_empty() {
+            return vec![(None, self)];
+        }
+        let member = |steps: Range<usize>| {
+            let label = self.member(steps.start).map(str::to_owned);
+            (label, Series { members: Vec::new(), ..self.at(&Vec::from_iter(steps)) })
+        };
+        self.member_ranges().into_iter().map(member).collect()
+    }
+
+    /// Goes on with the steps of `later` from `start` on. Both are dated, have no members, and have the same
+    /// variables. There is a seam between the two.
+    pub(crate) fn extend(&mut self, later: Series, start: usize) {
+        let later = later.ordered_like(self);
+        let seams = later.seams.iter().filter(|&&seam| seam > start).map(|seam| seam - start);
+        self.seams.extend([0].into_iter().chain(seams).map(|seam| self.steps + seam));
+        self.values.extend(&later.values[start * later.names.len()..]);
+        self.time.extend(later.time.into_iter().skip(start));
+        if let Some((dates, later)) = self.dates.as_mut().zip(later.dates) {
+            dates.steps.extend(&later.steps[start..]);
+        }
+        self.steps += later.steps - start;
+    }
+
+    /// The variables of all the parts, which have equally many steps. The times and members are those of part `timed`,
+    /// and the seams are those of all.
+    pub(crate) fn beside(parts: &[&Series], timed: usize) -> Series {
+        let origins = parts.iter().enumerate().flat_map(|(part, own)| (0..own.names.len()).map(move |at| (part, at)));
+        let origins = Vec::from_iter(origins);
+        let names = origins.iter().map(|&(part, at)| parts[part].names[at].clone()).collect();
+        let mut all = parts[timed].alongside(names, |step, at| parts[origins[at].0].row(step)[origins[at].1]);
+        all.seams = parts.iter().flat_map(|part| part.seams.iter().copied()).collect();
+        all.seams.sort_unstable();
+        all.seams.dedup();
+        all.geography = gather(&Vec::from_iter(parts.iter().map(|part| part.geography())), origins.into_iter());
+        all
+    }
+}
+
+/// The geography of variables that are each given by one of the `sources` and a position in it.
+fn gather(sources: &[Option<&Geography>], variables: impl Iterator<Item = (usize, usize)>) -> Option<Geography> {
+    let (mut fields, mut numbers) = (Vec::new(), HashMap::new());
+    let site = |(source, variable): (usize, usize)| {
+        let geography = sources[source]?;
+        let site = geography.sites[variable]?;
+        let field = *numbers.entry((source, site.field)).or_insert_with(|| {
+            fields.push(geography.fields[site.field].clone());
+            fields.len() - 1
+        });
+        Some(Site { field, ..site })
+    };
+    let sites = variables.map(site).collect();
+    (!fields.is_empty()).then_some(Geography { fields, sites })
+}

@@ -1,0 +1,146 @@
+//! Finds the columns that tell a table's time.
+
+use super::columns::Column;
+use super::stamp::{is_date, is_time_of_day};
+use crate::data::calendar::DAY;
+use crate::data::prepare::month_named;
+use crate::data::{Calendar, Date};
+use std::collections::BTreeMap;
+
+const TIME_NAMES: [&str; 11] = [
+    "time", "date", "datetime", "timestamp", "date time", "date_time", "valid_time", "yyyymm", "yyyymmdd", "yearmonth",
+    "year_month",
+];
+const YEAR_NAMES: [&str; 5] = ["year", "yr", "yyyy", "yy", "#yy"];
+const MONTH_NAMES: [&str; 5] = ["month", "mon", "mo", "mm", "mnth"];
+/// What may follow the month, each with its names and its greatest value.
+const LATER_PARTS: [(&[&str], f64); 3] =
+    [(&["day", "dy", "dd"], 31.0), (&["hour", "hr", "hh"], 24.0), (&["minute", "mn", "mm"], 59.0)];
+const DAY_OF_YEAR_NAMES: [&str; 3] = ["doy", "dayofyear", "day_of_year"];
+
+fn is_among(names: &[&str], name: &str) -> bool {
+    names.iter().any(|known| known.eq_ignore_ascii_case(name))
+}
+
+pub(super) fn is_year_name(name: &str) -> bool {
+    is_among(&YEAR_NAMES, name)
+}
+
+/// Whether the text of a column may be needed to tell the time, judged by its name and its first cell.
+pub(super) fn may_tell_time(name: &str, cell: &str) -> bool {
+    [&TIME_NAMES[..], &YEAR_NAMES, &MONTH_NAMES].iter().any(|names| is_among(names, name))
+        || is_date(cell)
+        || is_time_of_day(cell)
+}
+
+impl Column<'_> {
+    /// Its claims to be the clock by itself, the strongest first.
+    pub fn as_clock(&self) -> [bool; 4] {
+        let profile = self.profile;
+        let is_packed = profile.is_packed_date
+            && profile.changes > 0
+            && (self.is_first && profile.numbers > 5 || self.is_named(&MONTH_NAMES));
+        let is_dense = profile.extent.high - profile.extent.low + 1.0 >= profile.numbers as f64;
+        let is_decimal_year = self.is_named(&YEAR_NAMES) && !profile.is_whole && profile.extent.low >= 1000.0;
+        [
+            self.holds(is_date) || is_packed,
+            self.is_named(&TIME_NAMES),
+            self.is_year() && (profile.counts_steps() || is_dense) || is_decimal_year && !self.is_text(),
+            self.is_first && profile.counts_steps(),
+        ]
+    }
+
+    fn is_year(&self) -> bool {
+        let earliest = if self.is_named(&["year"]) { -99_999.0 } else { 1000.0 };
+        self.is_named(&YEAR_NAMES) && self.profile.is_whole_within(earliest, 99_999.0)
+    }
+}
+
+/// The columns that tell the time, by their positions.
+#[derive(Default)]
+pub(super) struct Clock {
+    /// One column of stamps; or the year, the month, and any of day, hour and minute. Empty if there is no clock.
+    pub parts: Vec<usize>,
+    /// Whether the second part is the day of the year, which stands for both month and day.
+    counts_days: bool,
+    /// A column such as `13:45`.
+    time_of_day: Option<usize>,
+}
+
+impl Clock {
+    pub fn find(columns: &[&Column]) -> Clock {
+        let single = columns.iter().rev().max_by_key(|column| column.as_clock());
+        let single = single.filter(|column| column.as_clock().contains(&true));
+        let time_of_day = columns.iter().find(|column| column.holds(is_time_of_day)).map(|column| column.position);
+        match (single, Clock::from_parts(columns)) {
+            (Some(column), _) if column.as_clock()[0] => Clock { parts: vec![column.position], counts_days: false, time_of_day },
+            (_, Some(clock)) => Clock { time_of_day: time_of_day.filter(|_| clock.units() == 3), ..clock },
+            (single, None) => Clock { parts: Vec::from_iter(single.map(|column| column.position)), ..Clock::default() },
+        }
+    }
+
+    fn from_parts(columns: &[&Column]) -> Option<Clock> {
+        let year = columns.iter().find(|column| column.is_year())?;
+        let part = |names: &[&str], most: f64, taken: &[usize]| {
+            let fits = |column: &Column| column.profile.is_whole_within(0.0, most) || most == 12.0 && column.holds(|word| month_named(word).is_some());
+            let is_it = |column: &&&Column| column.is_named(names) && fits(column) && !taken.contains(&column.position);
+            columns.iter().find(is_it).map(|column| column.position)
+        };
+        let (month, day) = (part(&MONTH_NAMES, 12.0, &[]), part(&DAY_OF_YEAR_NAMES, 366.0, &[]));
+        let counts_days = day.is_some() && (month.is_none() || part(LATER_PARTS[0].0, 31.0, &[]).is_none());
+        let mut parts = vec![year.position, if counts_days { day } else { month }?];
+        for (names, most) in &LATER_PARTS[usize::from(counts_days)..] {
+            let Some(position) = part(names, *most, &parts) else { break };
+            parts.push(position);
+        }
+        Some(Clock { parts, counts_days, time_of_day: None })
+    }
+
+    /// How many of year, month, day, hour and minute it has.
+    fn units(&self) -> usize {
+        self.parts.len() + usize::from(self.counts_days)
+    }
+
+    pub fn uses(&self, position: usize) -> bool {
+        self.parts.contains(&position) || self.time_of_day == Some(position)
+    }
+
+    /// The stamp of each row, from the values of all `rows` and the `texts` of the columns that may tell the time.
+    pub fn stamps<'a>(
+        &self,
+        rows: impl Iterator<Item = &'a [f64]>,
+        texts: &mut BTreeMap<usize, Vec<String>>,
+    ) -> Option<Vec<String>> {
+        let dates = match self.parts[..] {
+            [] => return None,
+            [only] => texts.remove(&only)?,
+            [_, second, ..] => {
+                let named = |row: usize| month_named(&texts.get(&second)?[row]).map(f64::from);
+                rows.enumerate().map(|(row, values)| self.stamp(values, named(row))).collect()
+            }
+        };
+        Some(match self.time_of_day.and_then(|position| texts.remove(&position)) {
+            Some(times) => dates.iter().zip(times).map(|(date, time)| format!("{date} {time}")).collect(),
+            None => dates,
+        })
+    }
+
+    /// As in ISO 8601; empty if a part is missing.
+    fn stamp(&self, row: &[f64], named_month: Option<f64>) -> String {
+        let mut parts = Vec::from_iter(self.parts.iter().map(|&position| row[position]));
+        parts[1] = named_month.unwrap_or(parts[1]);
+        if parts.iter().any(|part| part.is_nan()) {
+            return String::new();
+        }
+        let mut date = Date::new(parts[0] as i32, 1, 1);
+        if self.counts_days {
+            date = Calendar::default().date(Calendar::default().seconds(date) + DAY * (parts[1] as i64 - 1));
+        } else {
+            date = Date::new(date.year, parts[1] as u8, parts.get(2).map_or(1, |&day| day as u8));
+        }
+        match parts.get(3 - usize::from(self.counts_days)..).unwrap_or_default() {
+            [] => date.to_string(),
+            [hour, minute @ ..] => format!("{date}T{hour:02}:{:02}:00", minute.first().unwrap_or(&0.0)),
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! Numbers that stand for a missing value.
+
+use crate::base::{Error, Result};
+use crate::data::{Series, Warning, list_names};
+use std::str::FromStr;
+
+/// Which numbers stand for a missing value, besides empty cells and words such as `NA`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Missing {
+    /// The customary codes, such as -9999, where they lie far outside the rest of their column.
+    #[default]
+    Auto,
+    /// None: every number is taken at face value.
+    None,
+    /// Just this one.
+    Code(f64),
+}
+
+impl FromStr for Missing {
+    type Err = Error;
+
+    fn from_str(word: &str) -> Result<Missing> {
+        match (word, word.parse::<f64>()) {
+            ("auto", _) => Ok(Missing::Auto),
+            ("none", _) => Ok(Missing::None),
+            (_, Ok(code)) if code.is_finite() => Ok(Missing::Code(code)),
+            _ => Err(Error::Input("expected a number, auto or none".into())),
+        }
+    }
+}
+
+/// The least and the greatest of some numbers, leaving out the customary codes.
+#[derive(Clone, Copy)]
+pub(super) struct Extent {
+    pub low: f64,
+    pub high: f64,
+}
+
+impl Extent {
+    pub const EMPTY: Extent = Extent { low: f64::INFINITY, high: f64::NEG_INFINITY };
+
+    pub fn add(&mut self, value: f64) {
+        if !is_customary_code(value) {
+            *self = self.with(Extent { low: value, high: value });
+        }
+    }
+
+    pub fn with(self, other: Extent) -> Extent {
+        Extent { low: self.low.min(other.low), high: self.high.max(other.high) }
+    }
+
+    /// A column of nothing but codes, such as land, is judged by all the others.
+    pub fn or(self, all: Extent) -> Extent {
+        if self.low <= self.high { self } else { all }
+    }
+}
+
+/// Whether a number is one that customarily stands for a missing value.
+fn is_customary_code(value: f64) -> bool {
+    const NEGATIVE: [f64; 10] = [99.0, 99.9, 99.99, 999.0, 999.9, 999.99, 9999.0, 9999.9, 99999.0, 32768.0];
+    // The large ones are the fill values of NetCDF, GRIB and the climate models.
+    const EITHER: [f64; 10] = [999.9, 9999.0, 9999.9, 99999.0, 1e20, 9.999e20, 1e30, 1e36, 9.96921e36, 3.402823e38];
+    let is_among = |codes: [f64; 10]| codes.iter().any(|code| (value.abs() - code).abs() < 1e-6 * code);
+    value.abs() > 98.0 && (is_among(EITHER) || value < 0.0 && is_among(NEGATIVE))
+}
+
+impl Missing {
+    /// A customary code counts where it lies farther from the `rest` of its column than that column's whole range.
+    pub(super) fn is_code(self, value: f64, Extent { low, high }: Extent) -> bool {
+        match self {
+            Missing::None => false,
+            // The file may hold it in single precision.
+            Missing::Code(code) => value == code || value == f64::from(code as f32),
+            Missing::Auto => {
+                low <= high && (value < low - (high - low) || value > high + (high - low)) && is_customary_code(value)
+            }
+        }
+    }
+
+    /// About codes that were found without being told of them, given how many each column had.
+    pub(super) fn warning<'a>(self, found: impl Iterator<Item = (&'a String, usize)>) -> Option<Warning> {
+        let (names, counts): (Vec<_>, Vec<_>) = found.filter(|&(_, count)| count > 0).unzip();
+        let total: usize = counts.iter().sum();
+        let message = format!(
+            "{total} values such as -9999, far outside the rest of their column, were taken as missing in {}. --missing none keeps them.",
+            list_names(&names)
+        );
+        (total > 0 && self == Missing::Auto).then(|| Warning::new("missing-codes", message))
+    }
+
+    /// Replaces the codes in a series with NaN, and counts them. The cells of a field are judged together, as a file may have few steps.
+    pub(crate) fn blank(self, series: &mut Series, warnings: &mut Vec<Warning>) -> usize {
+        let variables = series.names().len();
+        let (sites, fields) = series.geography().map_or((&[][..], 0), |own| (&own.sites, own.fields.len()));
+        let kind = |variable| sites.get(variable).copied().flatten().map_or(fields + variable, |site| site.field);
+        let (kinds, mut extents) = (Vec::from_iter((0..variables).map(kind)), vec![Extent::EMPTY; fields + variables]);
+        for step in 0..series.steps() {
+            kinds.iter().zip(series.row(step)).for_each(|(&kind, &value)| extents[kind].add(value));
+        }
+        let (all, mut counts) = (extents.iter().copied().fold(Extent::EMPTY, Extent::with), vec![0; variables]);
+        for row in series.rows_mut() {
+            for ((value, &kind), count) in row.iter_mut().zip(&kinds).zip(&mut counts) {
+                if self.is_code(*value, extents[kind].or(all)) {
+                    (*value, *count) = (f64::NAN, *count + 1);
+                }
+            }
+        }
+        warnings.extend(self.warning(series.names().iter().zip(counts.iter().copied())));
+        counts.iter().sum()
+    }
+}

@@ -1,0 +1,131 @@
+//! A whole table in memory, from text or from Parquet, and the series that it holds.
+
+use super::clock::may_tell_time;
+use super::columns::{Roles, first_column, labelling, labelling_candidate};
+use super::layout::Layout;
+use super::number::Decimal;
+use super::profile::Profile;
+use super::scan::{Entry, scan};
+use super::time::{self, Reading};
+use super::{TableOptions, from_text, require_size};
+use crate::base::Result;
+use crate::data::{Dates, Series, Warning};
+use std::collections::{BTreeMap, HashMap};
+use std::io::Read;
+
+pub(super) struct Sheet {
+    pub names: Vec<String>,
+    pub profiles: Vec<Profile>,
+    /// One row after another, with NaN for all that is no number.
+    pub cells: Vec<f64>,
+    /// Every cell of the columns that [need their text](needs_text), by position.
+    pub texts: BTreeMap<usize, Vec<String>>,
+    /// For each blank row, how many others come before it.
+    pub blanks: Vec<usize>,
+    pub decimal: Decimal,
+}
+
+/// Whether a column may tell the time or the series, judged by its first cell.
+pub(super) fn needs_text(names: &[String], options: &TableOptions) -> impl Fn(usize, &str) -> bool {
+    let special = [Some(first_column(names, options)), labelling_candidate(names, options)];
+    move |position, cell| special.contains(&Some(position)) || may_tell_time(&names[position], cell)
+}
+
+impl Sheet {
+    /// `start` is the first lines of `text`.
+    pub fn from_text(start: &str, text: &mut dyn Read, options: &TableOptions, warnings: &mut Vec<Warning>) -> Result<Sheet> {
+        let layout = Layout::detect(start, warnings)?;
+        let (mut cells, mut blanks, mut texts) = (Vec::new(), Vec::new(), BTreeMap::<_, Vec<_>>::new());
+        let (width, needs_text) = (layout.names.len(), needs_text(&layout.names, options));
+        let profiles = scan(text, &layout, warnings, |entry| {
+            match entry {
+                Entry::Blank => blanks.push(cells.len() / width),
+                Entry::Cells(row, values) => {
+                    let cell = |position| from_text(row.cells.get(position).unwrap_or_default());
+                    if cells.is_empty() {
+                        texts.extend((0..width).filter(|&at| needs_text(at, cell(at))).map(|at| (at, Vec::new())));
+                    }
+                    texts.iter_mut().for_each(|(&position, texts)| texts.push(cell(position).to_owned()));
+                    cells.extend_from_slice(values);
+                }
+            }
+            require_size(cells.len() / width + blanks.len(), width)
+        })?;
+        Ok(Sheet { names: layout.names.clone(), profiles, cells, texts, blanks, decimal: layout.decimal })
+    }
+
+    /// Oldest row first. Also gives the names of the columns that are no variables.
+    pub fn into_series(mut self, options: &TableOptions, warnings: &mut Vec<Warning>) -> Result<(Series, Vec<String>)> {
+        let (width, cells) = (self.names.len(), &self.cells);
+        let labels = labelling(&self.names, &self.profiles, options)?.and_then(|position| self.texts.remove(&position));
+        let members = labels.map_or_else(|| vec![(String::new(), Vec::from_iter(0..cells.len() / width))], rows_by_label);
+        if members.len() > 1 {
+            for (position, profile) in self.profiles.iter_mut().enumerate() {
+                profile.split(members.iter().map(|(_, rows)| rows.iter().map(move |row| cells[row * width + position])));
+            }
+        }
+        let mut roles = Roles::new(&self.names, &self.profiles, options, warnings)?;
+        let mut stamps = roles.clock.stamps(cells.chunks(width), &mut self.texts);
+        let (mut parts, mut raised) = (Vec::new(), Vec::new());
+        for (label, rows) in members {
+            let stamps = stamps.as_mut().map(|all| Vec::from_iter(rows.iter().map(|&row| std::mem::take(&mut all[row]))));
+            let mut warnings = Vec::new();
+            parts.push((label.clone(), self.member(&rows, stamps, &mut roles, &mut warnings)?));
+            raised.push((label, warnings));
+        }
+        warnings.extend(Warning::once_each(raised));
+        warnings.extend(roles.codes_warning());
+        Ok((super::stack(parts)?.located_by_names(), roles.unused(&self.names)))
+    }
+
+    /// The series of some rows, which may have stamps.
+    fn member(
+        &self,
+        rows: &[usize],
+        mut stamps: Option<Vec<String>>,
+        roles: &mut Roles,
+        warnings: &mut Vec<Warning>,
+    ) -> Result<Series> {
+        let mut reading = match &stamps {
+            Some(stamps) => time::read(&self.names[roles.clock.parts[0]], stamps, self.decimal, warnings),
+            None => Reading::as_given(rows.len()),
+        };
+        if roles.clock.parts.len() > 1 && 2 * reading.timeline.seams.len() > rows.len() {
+            let message = "The columns for the parts of the date do not tell most rows apart, so the rows are taken as evenly spaced, in the order given.";
+            *warnings = vec![Warning::new("time-not-understood", message.into())];
+            (reading, stamps) = (Reading::as_given(rows.len()), None);
+        }
+        let (Reading { timeline, dates }, width) = (reading, self.names.len());
+        let mut values = Vec::with_capacity(rows.len() * roles.variables.len());
+        for &index in &timeline.order {
+            // With a clock, a missing step shows as a jump in it, and a blank row is only padding. Without one, it is
+            // that step, unless it stands between two series.
+            let (row, blanks) = (rows[index], &self.blanks);
+            let follows_on = row == 0 || index > 0 && rows[index - 1] == row - 1;
+            if stamps.is_none() && follows_on {
+                let missing_steps = blanks.partition_point(|&at| at <= row) - blanks.partition_point(|&at| at < row);
+                values.resize(values.len() + missing_steps * roles.variables.len(), f64::NAN);
+            }
+            values.extend(roles.pick(&self.cells[row * width..][..width]));
+        }
+        let mut series = Series::new(roles.names(), values)?.with_seams(timeline.seams)?;
+        if let Some(mut stamps) = stamps {
+            series = series.with_time(timeline.order.iter().map(|&index| std::mem::take(&mut stamps[index])).collect())?;
+        }
+        match dates {
+            Some(Dates { calendar, steps }) => {
+                series.with_dates(Dates { calendar, steps: timeline.order.iter().map(|&index| steps[index]).collect() })
+            }
+            None => Ok(series),
+        }
+    }
+}
+
+/// In the order of their first rows.
+fn rows_by_label(labels: Vec<String>) -> Vec<(String, Vec<usize>)> {
+    let mut members = HashMap::<_, Vec<_>>::new();
+    labels.into_iter().enumerate().for_each(|(row, label)| members.entry(label).or_default().push(row));
+    let mut members = Vec::from_iter(members);
+    members.sort_by_key(|(_, rows)| rows[0]);
+    members
+}

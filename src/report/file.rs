@@ -1,0 +1,69 @@
+//! A result that is one file. It is written whole beside its place, and only then renamed into it.
+
+use super::folder::writing;
+use super::tables::{Digits, write_series};
+use crate::base::{Error, Result};
+use crate::data::Series;
+use crate::data::table::Source;
+use flate2::write::GzEncoder;
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+/// The place of a prepared table, which has been found safe to write to.
+pub struct TableFile {
+    path: PathBuf,
+    is_zipped: bool,
+    overwrite: bool,
+}
+
+impl TableFile {
+    /// Checks, before any work is done, that the name ends in `.csv` or `.csv.gz` and is not that of an input.
+    pub fn claim(path: &Path, inputs: &[PathBuf], overwrite: bool) -> Result<TableFile> {
+        let (shown, name) = (path.display(), path.to_string_lossy().to_lowercase());
+        let is_zipped = name.ends_with(".csv.gz");
+        Error::require(is_zipped || name.ends_with(".csv"), || format!("{shown} must end in .csv or .csv.gz"))?;
+        Error::require(!path.exists() || path.is_file(), || format!("{shown} is not a file"))?;
+        let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        Error::require(!inputs.iter().flat_map(|input| input.canonicalize()).any(|input| input == path), || {
+            format!("{shown} is one of the inputs; choose another name")
+        })?;
+        Ok(TableFile { path, is_zipped, overwrite })
+    }
+
+    /// Writes `time` and each variable, with the digits that read back as the same number.
+    pub fn write(self, series: &Series) -> Result<()> {
+        Error::require(series.names().iter().all(|name| name != "time"), || {
+            "the table's first column is \"time\", so no variable may be; rename or drop it".into()
+        })?;
+        self.replace(|file| {
+            if !self.is_zipped {
+                return write_series(file, series, Digits::All);
+            }
+            let mut zipped = GzEncoder::new(file, Default::default());
+            write_series(&mut zipped, series, Digits::All)?;
+            zipped.try_finish()
+        })
+    }
+
+    fn replace(&self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+        let (path, failed) = (&self.path, writing(&self.path));
+        let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
+        fs::create_dir_all(folder).map_err(&failed)?;
+        let staging = tempfile::Builder::new().prefix(".hindcause-").tempdir_in(folder).map_err(&failed)?;
+        let hidden = staging.path().join("whole");
+        let whole = || {
+            let mut file = BufWriter::new(File::create(&hidden)?);
+            write(&mut file)?;
+            file.into_inner()?.sync_all()
+        };
+        whole().map_err(&failed)?;
+        if path.exists() && !self.overwrite && Source::Path(path).sha256()? != Source::Path(&hidden).sha256()? {
+            return Err(Error::Input(format!(
+                "{} exists and holds something else; choose another name, or pass --overwrite",
+                path.display()
+            )));
+        }
+        fs::rename(&hidden, path).map_err(&failed)
+    }
+}
