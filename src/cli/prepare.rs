@@ -25,5 +25,10 @@ pub(super) fn prepare(Arguments { out, overwrite, data }: &Arguments, console: &
     file.write(&series)?;
     console.warn(&loaded.record.warnings);
     loaded.record.steps.iter().try_for_each(|step| console.say(step))?;
-    console.say(&format!("Rows: {}. Variables: {}. The table is in {}.", series.steps(), series.names().len(), out.display()))
+    console.say(&format!(
+        "Rows: {}. Variables: {}. The table is in {}.",
+        series.steps(),
+        series.names().len(),
+        out.display()
+    ))
 }

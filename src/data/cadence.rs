@@ -62,6 +62,10 @@ impl fmt::Display for Cadence {
             }
         };
         let (unit, name) = units.iter().find(|(unit, _)| length % unit == 0).expect("the last unit is 1");
-        if length == *unit && name.ends_with("ly") { write!(out, "{name}") } else { write!(out, "{}-{name}", length / unit) }
+        if length == *unit && name.ends_with("ly") {
+            write!(out, "{name}")
+        } else {
+            write!(out, "{}-{name}", length / unit)
+        }
     }
 }

@@ -4,12 +4,18 @@ mod ancestry;
 mod cadence;
 mod calendar;
 mod causal_graph;
+pub(crate) mod coast;
 mod geography;
 #[cfg(feature = "files")]
 pub mod input;
 mod knowledge;
+mod lattice;
 mod moments;
+#[cfg(feature = "files")]
+pub mod netcdf;
 pub mod prepare;
+#[cfg(feature = "files")]
+pub mod region;
 mod series;
 mod standardise;
 mod structural_matrix;
@@ -22,6 +28,7 @@ pub(crate) use ancestry::Ancestry;
 pub(crate) use cadence::Cadence;
 pub use calendar::{Calendar, Date, Dates, Span};
 pub use causal_graph::{CausalGraph, Edge};
+pub use coast::is_land;
 pub use geography::{Field, Geography, Grid, Position, Site, Wind};
 pub(crate) use knowledge::{Constraints, Reach};
 pub use knowledge::{Knowledge, NamedEdge, Place};

@@ -33,7 +33,10 @@ pub(super) fn join_undated(mut parts: Vec<Labelled>, record: &mut Record) -> Res
             )
         })?;
         let is_counted = |series: &Series| (0..series.steps()).all(|step| series.time(step) == step.to_string());
-        if !is_counted(series) && !is_counted(host) && (0..host.steps()).any(|step| series.time(step) != host.time(step)) {
+        if !is_counted(series)
+            && !is_counted(host)
+            && (0..host.steps()).any(|step| series.time(step) != host.time(step))
+        {
             let message = format!("{label} and {host_label} were joined by row, although their times differ.");
             record.warnings.push(Warning::new("times-differ", message));
         }
@@ -52,18 +55,26 @@ pub(super) fn join_dated(mut parts: Vec<Labelled>, record: &mut Record) -> Resul
         return Ok(parts.remove(0).1);
     }
     let cadence = one_cadence(&parts, "bring them to one frequency with --average, as in --average month")?;
-    let (labels, mut parts): (Vec<_>, Vec<_>) = parts.into_iter().map(|(label, series)| (label, series.into_members())).unzip();
+    let (labels, mut parts): (Vec<_>, Vec<_>) =
+        parts.into_iter().map(|(label, series)| (label, series.into_members())).unzip();
     let largest = (0..parts.len()).rev().max_by_key(|&at| parts[at].len()).expect("there are parts");
     let members = Vec::from_iter(parts[largest].iter().map(|member| member.0.clone()));
     for (label, own) in labels.iter().zip(&mut parts).filter(|(_, own)| own.len() > 1) {
         Error::require(own.len() == members.len(), || {
-            format!("{} has {} members and {label} has {}, so they cannot be paired", labels[largest], members.len(), own.len())
+            format!(
+                "{} has {} members and {label} has {}, so they cannot be paired",
+                labels[largest],
+                members.len(),
+                own.len()
+            )
         })?;
         let place = |member: &(Option<String>, Series)| members.iter().position(|known| *known == member.0);
         if own.iter().all(|member| place(member).is_some()) {
             own.sort_by_cached_key(place);
         } else {
-            record.steps.push(format!("Paired the members of {label} with those of {} in the order given.", labels[largest]));
+            record
+                .steps
+                .push(format!("Paired the members of {label} with those of {} in the order given.", labels[largest]));
         }
     }
 
@@ -104,7 +115,8 @@ fn at_common_times(labels: &[String], parts: &[&Series], cadence: Option<Cadence
             Vec::from_iter(extents).join(", and ")
         )
     })?;
-    let rows = |own: &Vec<Date>| Vec::from_iter(common.iter().map(|period| own.partition_point(|earlier| earlier < period)));
+    let rows =
+        |own: &Vec<Date>| Vec::from_iter(common.iter().map(|period| own.partition_point(|earlier| earlier < period)));
     let cut = Vec::from_iter(parts.iter().zip(&periods).map(|(series, own)| series.at(&rows(own))));
     // A day that one of the calendars does not have is no break.
     let is_break = |&step: &usize| cut.iter().all(|series| !series.follows_on(step - 1, step));
@@ -112,7 +124,8 @@ fn at_common_times(labels: &[String], parts: &[&Series], cadence: Option<Cadence
     let mut joined = Series::beside(&Vec::from_iter(&cut), 0).with_seams(seams)?;
     if !matches!(cadence, Some(Cadence::Months(_))) {
         let calendars = parts.iter().filter_map(|series| Some(series.dates()?.calendar));
-        let four_years = |calendar: &Calendar| calendar.seconds(Date::new(2004, 1, 1)) - calendar.seconds(Date::new(2000, 1, 1));
+        let four_years =
+            |calendar: &Calendar| calendar.seconds(Date::new(2004, 1, 1)) - calendar.seconds(Date::new(2000, 1, 1));
         joined = joined.in_calendar(calendars.min_by_key(four_years).unwrap_or_default());
     }
     Ok(joined)

@@ -71,7 +71,9 @@ fn concatenate(mut ordered: impl Iterator<Item = (Series, usize)>, warnings: &mu
     let jumps = Vec::from_iter(starts.into_iter().filter(|start| seams.binary_search(start).is_ok()));
     if let Some(&first) = jumps.first().filter(|_| warnings.iter().all(|warning| warning.code != "files-apart")) {
         let (count, before, after) = (jumps.len(), all.time(first - 1), all.time(first));
-        let message = format!("Time jumps between files in {count} places, first from {before:?} to {after:?}. No lag crosses them.");
+        let message = format!(
+            "Time jumps between files in {count} places, first from {before:?} to {after:?}. No lag crosses them."
+        );
         warnings.push(Warning::new("files-apart", message));
     }
     all.with_seams(seams)
@@ -100,7 +102,8 @@ fn common_calendar(parts: &[Labelled]) -> Option<Calendar> {
 /// The pieces of a chain in order of time, each with the number of its first steps that the one before has too.
 /// There is none if they overlap as separate runs do.
 fn plan(pieces: &[Labelled], chain: &[usize], cadence: Option<Cadence>) -> Option<Vec<(usize, usize)>> {
-    let periods = |piece: usize| dates(&pieces[piece].1).iter().map(move |&date| cadence.map_or(date, |own| own.period_of(date)));
+    let periods =
+        |piece: usize| dates(&pieces[piece].1).iter().map(move |&date| cadence.map_or(date, |own| own.period_of(date)));
     let mut plan = Vec::from_iter(chain.iter().map(|&piece| (piece, 0)));
     plan.sort_by_cached_key(|&(piece, _)| periods(piece).min());
     for at in 1..plan.len() {
@@ -130,7 +133,10 @@ fn require_same_units(parts: &[Labelled]) -> Result<()> {
         for field in series.geography().iter().flat_map(|own| &own.fields).filter(|field| !field.units.is_empty()) {
             let (first, units) = *seen.entry(&field.name).or_insert((file, &field.units));
             Error::require(plain_units(units) == plain_units(&field.units), || {
-                format!("{:?} is in {units:?} in {first} and in {:?} in {file}; convert one of them", field.name, field.units)
+                format!(
+                    "{:?} is in {units:?} in {first} and in {:?} in {file}; convert one of them",
+                    field.name, field.units
+                )
             })?;
         }
     }
@@ -140,7 +146,9 @@ fn require_same_units(parts: &[Labelled]) -> Result<()> {
 /// One spelling for the likes of `degC` and `degrees_Celsius`, or `m/s` and `m s**-1`.
 fn plain_units(units: &str) -> String {
     let mut plain = units.to_lowercase().replace([' ', '_', '*', '^', '°'], "");
-    for (long, short) in [("degrees", ""), ("degree", ""), ("deg", ""), ("celsius", "c"), ("kelvin", "k"), ("/s", "s-1"), ("/m2", "m-2")] {
+    for (long, short) in
+        [("degrees", ""), ("degree", ""), ("deg", ""), ("celsius", "c"), ("kelvin", "k"), ("/s", "s-1"), ("/m2", "m-2")]
+    {
         plain = plain.replace(long, short);
     }
     plain

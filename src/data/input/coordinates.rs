@@ -6,8 +6,11 @@ use crate::data::{Geography, Position, Series};
 use std::collections::HashMap;
 use std::path::Path;
 
-const HEADINGS: [&[&str]; 3] =
-    [&["name", "column", "variable", "station", "site", "id"], &["lat", "latitude"], &["lon", "longitude", "long", "lng"]];
+const HEADINGS: [&[&str]; 3] = [
+    &["name", "column", "variable", "station", "site", "id"],
+    &["lat", "latitude"],
+    &["lon", "longitude", "long", "lng"],
+];
 
 pub(super) struct Coordinates(HashMap<String, Position>);
 
@@ -23,7 +26,8 @@ impl Coordinates {
             if !position.is_valid() {
                 return Err("the latitude must be within ±90 and the longitude within ±360; are they swapped?");
             }
-            let is_first = places.insert(from_text(name).to_owned(), position).is_none_or(|earlier| earlier == position);
+            let is_first =
+                places.insert(from_text(name).to_owned(), position).is_none_or(|earlier| earlier == position);
             is_first.then_some(()).ok_or("the name has another place in an earlier row")
         })?;
         Error::require(!places.is_empty(), || format!("{}: there are no rows of coordinates", path.display()))?;
@@ -46,7 +50,9 @@ impl Coordinates {
 fn degrees(cell: &str, [positive, negative]: [char; 2]) -> Option<f64> {
     let (cell, number) = (cell.to_uppercase(), |text: &str| parse_small_number(text.trim_end_matches([' ', '°'])));
     match cell.strip_suffix([positive, negative]) {
-        Some(size) => number(size).filter(|size| *size >= 0.0).map(|size| if cell.ends_with(negative) { -size } else { size }),
+        Some(size) => {
+            number(size).filter(|size| *size >= 0.0).map(|size| if cell.ends_with(negative) { -size } else { size })
+        }
         None => number(&cell),
     }
 }

@@ -43,23 +43,25 @@ pub(super) fn file(label: &str, series: &Series) -> String {
     format!("Read {what}{label}: {}.", Vec::from_iter(details.filter(|detail| !detail.is_empty())).join(", "))
 }
 
-    /// What was done to the places of the variables.
+/// What was done to the places of the variables.
 pub(super) fn places(input: &Input, taken: &Taken) -> impl Iterator<Item = String> {
-        let Region { lat, lon, coarsen, only, mask } = input.without_folders().region.narrowed(taken.has_places, taken.has_grid);
-        let placed = input.coordinates.as_ref().map(|path| format!("Placed {} variables by {}.", taken.placed, name(path)));
-        let sentences = [
-            placed,
-            lat.map(|[first, last]| format!("Kept the latitudes from {first} to {last}.")),
-            lon.map(|[first, last]| format!("Kept the longitudes from {first} east to {last}.")),
-            match (only, mask) {
-                (Some(surface), mask) => Some(format!(
-                    "Kept only the {}, by {}.",
-                    format!("{surface:?}").to_lowercase(),
-                    mask.unwrap_or("the built-in coastlines".into())
-                )),
-                (None, mask) => mask.map(|mask| format!("Kept the cells that {mask} marks.")),
-            },
-            coarsen.filter(|&side| side > 1).map(|side| format!("Averaged blocks of {side} by {side} cells, weighted by area.")),
-        ];
-        sentences.into_iter().flatten()
-    }
+    let Region { lat, lon, coarsen, only, mask, .. } = input.region.narrowed(taken.has_places, taken.has_grid);
+    let placed = input.coordinates.as_ref().map(|path| format!("Placed {} variables by {}.", taken.placed, name(path)));
+    let sentences = [
+        placed,
+        lat.map(|[first, last]| format!("Kept the latitudes from {first} to {last}.")),
+        lon.map(|[first, last]| format!("Kept the longitudes from {first} east to {last}.")),
+        match (only, mask.as_deref().map(name)) {
+            (Some(surface), mask) => Some(format!(
+                "Kept only the {}, by {}.",
+                format!("{surface:?}").to_lowercase(),
+                mask.unwrap_or("the built-in coastlines".into())
+            )),
+            (None, mask) => mask.map(|mask| format!("Kept the cells that {mask} marks.")),
+        },
+        coarsen
+            .filter(|&side| side > 1)
+            .map(|side| format!("Averaged blocks of {side} by {side} cells, weighted by area.")),
+    ];
+    sentences.into_iter().flatten()
+}

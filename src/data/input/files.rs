@@ -1,8 +1,8 @@
 //! Reads each file in its format, with those of the options that apply to it.
 
+use super::coordinates::Coordinates;
 use super::taken::Taken;
 use super::{Input, describe};
-use super::coordinates::Coordinates;
 use crate::base::{Error, Result};
 use crate::data::netcdf::{self, Survey};
 use crate::data::prepare::{Labelled, Record};
@@ -32,10 +32,17 @@ struct Reader<'a> {
 }
 
 /// Only the options in `asked` must apply to some file. NetCDF files are read only within `span`.
-pub(super) fn read(paths: &[PathBuf], input: &Input, asked: &Input, span: Option<Span>, record: &mut Record) -> Result<Read> {
+pub(super) fn read(
+    paths: &[PathBuf],
+    input: &Input,
+    asked: &Input,
+    span: Option<Span>,
+    record: &mut Record,
+) -> Result<Read> {
     Error::require(!paths.is_empty(), || "there is no file to read".into())?;
     let starts = paths.iter().map(|path| start(path)).collect::<Result<Vec<_>>>()?;
-    let is_alone = starts.iter().filter(|start| netcdf::is_netcdf(start)).count() == 1 && input.selection == asked.selection;
+    let is_alone =
+        starts.iter().filter(|start| netcdf::is_netcdf(start)).count() == 1 && input.selection == asked.selection;
     let coordinates = input.coordinates.as_deref().map(Coordinates::read).transpose()?;
     let mut reader = Reader { input, coordinates, span, taken: Taken::default() };
     let (mut parts, mut unused, mut hashes, mut raised) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
@@ -61,13 +68,16 @@ pub(super) fn read(paths: &[PathBuf], input: &Input, asked: &Input, span: Option
     require_each_within_span(&surveys)?;
     reader.taken.require(asked)?;
     record.warnings.extend(Warning::once_each(raised));
-    record.steps.extend((parts.len() > DESCRIBED_FILES).then(|| format!("Read {} more files.", parts.len() - DESCRIBED_FILES)));
+    record
+        .steps
+        .extend((parts.len() > DESCRIBED_FILES).then(|| format!("Read {} more files.", parts.len() - DESCRIBED_FILES)));
     record.steps.extend(describe::places(input, &reader.taken));
 
     for path in input.files(&[]) {
-        hashes.extend(path.is_file().then(|| Source::Path(&path).sha256()).transpose()?);
+        hashes.push(Source::Path(&path).sha256().map_err(|cause| Source::Path(&path).blame(cause))?);
     }
-    let sha256 = if hashes.len() == 1 { hashes.remove(0) } else { table::hexadecimal(Sha256::new_with_prefix(hashes.concat())) };
+    let sha256 =
+        if hashes.len() == 1 { hashes.remove(0) } else { table::hexadecimal(Sha256::new_with_prefix(hashes.concat())) };
     Ok(Read { parts, unused, sha256 })
 }
 
@@ -125,7 +135,6 @@ impl Reader<'_> {
         }
         Ok(table)
     }
-
 }
 
 /// A file outside the span may be passed over only if another has its variables.
@@ -153,4 +162,3 @@ fn start(path: &Path) -> Result<Vec<u8>> {
 pub(super) fn is_plain_text(path: &Path, options: &TableOptions) -> Result<bool> {
     start(path).map(|start| !netcdf::is_netcdf(&start) && table::is_plain_text(path, &start, options))
 }
-

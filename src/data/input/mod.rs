@@ -83,11 +83,18 @@ impl Input {
             let table::Table { data, unused, warnings, sha256 } = table::read_moments(Source::Path(path), &self.table)?;
             let rows = data.rows() + data.incomplete_rows();
             let steps = vec![format!("Read {}: {}.", describe::name(path), describe::size(rows, data.names().len()))];
-            return Ok(Loaded { data, unused, record: Record { steps, warnings }, sha256, recipe: Recipe::new(self, None) });
+            return Ok(Loaded {
+                data,
+                unused,
+                record: Record { steps, warnings },
+                sha256,
+                recipe: Recipe::new(self, None),
+            });
         }
         let Loaded { data, unused, mut record, sha256, recipe } = self.read(paths)?;
         let count = |at| data.column(at).filter(|value| !value.is_nan()).count();
-        let mut filled = Vec::from_iter(data.names().iter().enumerate().map(|(at, name)| (at, name.clone(), count(at))));
+        let mut filled =
+            Vec::from_iter(data.names().iter().enumerate().map(|(at, name)| (at, name.clone(), count(at))));
         set_aside_unfilled(&mut filled, |(_, name, count)| (name, *count), &mut record.warnings)?;
         let data = Moments::of(&data.select(&Vec::from_iter(filled.into_iter().map(|variable| variable.0))))?;
         Ok(Loaded { data, unused, record, sha256, recipe })
@@ -95,14 +102,15 @@ impl Input {
 
     /// Every file that reading `paths` opens.
     pub fn files(&self, paths: &[PathBuf]) -> Vec<PathBuf> {
-        paths.iter().chain(&self.coordinates).cloned().chain(self.region.mask_file().map(PathBuf::from)).collect()
+        paths.iter().chain(&self.coordinates).chain(&self.region.mask).cloned().collect()
     }
 
     /// These options for a summary, which names files without their folders.
     pub fn without_folders(&self) -> Input {
         let mut input = self.clone();
-        input.coordinates = input.coordinates.map(|path| describe::name(&path).into());
-        input.region.mask = input.region.mask.map(|mask| describe::name(mask.as_ref()));
+        for path in [&mut input.coordinates, &mut input.region.mask].into_iter().flatten() {
+            *path = describe::name(path).into();
+        }
         input
     }
 

@@ -21,7 +21,7 @@ impl Recipe {
         // New data have times of their own, and their variables are chosen by name. Files matter only to coarse cells.
         (input.preparation.time, input.table.columns) = (None, Vec::new());
         if !input.region.coarsens() {
-            (input.coordinates, input.region.mask) = (None, None);
+            (input.coordinates, input.region.mask, input.region.mask_var, input.region.only) = (None, None, None, None);
         }
         Recipe { input, baseline }
     }
@@ -37,7 +37,10 @@ impl Recipe {
         let before = &self.input.preparation;
         Error::require(
             *before == Preparation::default() || *before == Preparation { time: None, ..input.preparation.clone() },
-            || "new data are prepared as the fit's were, so leave out the options for that; --prepared starts afresh".into(),
+            || {
+                "new data are prepared as the fit's were, so leave out the options for that; --prepared starts afresh"
+                    .into()
+            },
         )?;
         let asked = Input { table: TableOptions { columns, ..changes.table.clone() }, ..changes.clone() };
         input.table.columns.extend(asked.table.columns.iter().cloned());

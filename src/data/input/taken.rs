@@ -4,7 +4,6 @@ use super::Input;
 use crate::base::{Error, Result};
 use crate::data::netcdf::Selection;
 use crate::data::region::Region;
-use std::path::Path;
 
 /// Which of the options some file has taken.
 #[derive(Default)]
@@ -17,21 +16,20 @@ pub(super) struct Taken {
     pub has_series: bool,
 }
 
+/// Each thing that a selection asks for, after its option.
+fn entries(selection: &Selection) -> impl Iterator<Item = (&'static str, &String)> {
+    let Selection { variables, levels, members, entries } = selection;
+    let lists = [("--var", variables), ("--level", levels), ("--member", members), ("--select", entries)];
+    lists.into_iter().flat_map(|(option, list)| list.iter().map(move |entry| (option, entry)))
+}
+
 impl Taken {
     /// Refuses an option that none has.
     pub fn require(&self, asked: &Input) -> Result<()> {
-        let lists: [(&str, fn(&Selection) -> &Vec<String>); 4] = [
-            ("--var", |selection| &selection.variables),
-            ("--level", |selection| &selection.levels),
-            ("--member", |selection| &selection.members),
-            ("--select", |selection| &selection.entries),
-        ];
-        for (option, list) in lists {
-            let is_taken = |entry: &&String| self.selections.iter().any(|selection| list(selection).contains(entry));
-            if let Some(entry) = list(&asked.selection).iter().find(|entry| !is_taken(entry)) {
-                let why = if self.selections.is_empty() { ": it is for NetCDF, and --columns is for tables" } else { "" };
-                return Err(Error::Input(format!("{option} {entry} applies to none of the files{why}")));
-            }
+        let taken = Vec::from_iter(self.selections.iter().flat_map(entries));
+        if let Some((option, entry)) = entries(&asked.selection).find(|entry| !taken.contains(entry)) {
+            let why = if self.selections.is_empty() { ": it is for NetCDF, and --columns is for tables" } else { "" };
+            return Err(Error::Input(format!("{option} {entry} applies to none of the files{why}")));
         }
         Error::require(asked.coordinates.is_none() || self.placed > 0, || {
             "none of the names in the table of coordinates is that of a variable".into()
@@ -48,15 +46,12 @@ impl Region {
         self.coarsen.is_some_and(|side| side > 1)
     }
 
-    /// The file that `mask` names, without the variable that may follow it.
-    pub(super) fn mask_file(&self) -> Option<&Path> {
-        let mask = self.mask.as_ref()?;
-        Some(Path::new(mask.rsplit_once(':').filter(|_| !Path::new(mask).exists()).map_or(mask, |(file, _)| file)))
-    }
-
     /// As much of it as applies to such data.
     pub(super) fn narrowed(&self, has_places: bool, has_grid: bool) -> Region {
-        if has_places { Region { coarsen: self.coarsen.filter(|_| has_grid), ..self.clone() } } else { Region::default() }
+        if has_places {
+            Region { coarsen: self.coarsen.filter(|_| has_grid), ..self.clone() }
+        } else {
+            Region::default()
+        }
     }
 }
-

@@ -54,7 +54,9 @@ pub(super) fn group(parts: Vec<Labelled>) -> Result<Vec<Vec<Labelled>>> {
             Some(&group) => {
                 let (first_label, first) = &groups[group][0];
                 first.require_same_variables([first_label, &label], &series).map_err(|cause| {
-                    Error::Input(format!("{cause}. Inputs are joined on time only if no name is in both; rename or --drop some"))
+                    Error::Input(format!(
+                        "{cause}. Inputs are joined on time only if no name is in both; rename or --drop some"
+                    ))
                 })?;
                 groups[group].push((label, series));
             }
@@ -68,9 +70,16 @@ pub(super) fn group(parts: Vec<Labelled>) -> Result<Vec<Vec<Labelled>>> {
 }
 
 /// Removes the cells of a grid that never have a value, unless they were asked for by name, and adds them to `unused`.
-pub(super) fn without_land(series: Series, asked: &[String], unused: &mut Vec<String>, record: &mut Record) -> Result<Series> {
+pub(super) fn without_land(
+    series: Series,
+    asked: &[String],
+    unused: &mut Vec<String>,
+    record: &mut Record,
+) -> Result<Series> {
     let Some(geography) = series.geography().filter(|_| asked.is_empty()) else { return Ok(series) };
-    let mut land = Vec::from_iter((0..series.names().len()).filter(|&at| geography.sites[at].is_some_and(|site| site.cell.is_some())));
+    let mut land = Vec::from_iter(
+        (0..series.names().len()).filter(|&at| geography.sites[at].is_some_and(|site| site.cell.is_some())),
+    );
     let cells = land.len();
     (0..series.steps()).for_each(|step| land.retain(|&at| series.row(step)[at].is_nan()));
     if land.is_empty() {

@@ -119,7 +119,10 @@ pub(super) fn over_rows(series: &Series, length: usize, warnings: &mut Vec<Warni
 pub(super) enum Periods<'a> {
     Days,
     /// This many months at a time, with one period starting `early` months before the year does.
-    Months { length: i64, early: i64 },
+    Months {
+        length: i64,
+        early: i64,
+    },
     Seasons(&'a Season),
 }
 

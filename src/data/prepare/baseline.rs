@@ -122,7 +122,8 @@ impl Baseline {
 /// A cycle that the data go through only once would leave nothing of them.
 fn require_repeats(series: &Series, times: &[f64], cycle: Cycle) -> Result<()> {
     let mut factors = vec![0.0; cycle.terms()];
-    let mut slots = Vec::from_iter((0..series.steps()).map(|step| cycle.place(series, step, times[step], &mut factors)));
+    let mut slots =
+        Vec::from_iter((0..series.steps()).map(|step| cycle.place(series, step, times[step], &mut factors)));
     slots.sort_unstable();
     slots.dedup();
     let needed = 2 * slots.len() * cycle.terms();

@@ -15,9 +15,16 @@ const FINEST_SLOT: i64 = 600;
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Clock {
-    Dates { cadence: Cadence, calendar: Calendar, origin: Date },
+    Dates {
+        cadence: Cadence,
+        calendar: Calendar,
+        origin: Date,
+    },
     /// For data without dates.
-    Numbers { origin: f64, step: f64 },
+    Numbers {
+        origin: f64,
+        step: f64,
+    },
 }
 
 /// The labels of the steps if they are numbers, and else their count within each member.
@@ -124,8 +131,9 @@ impl Cycle {
             (Cycle::Days { .. }, Some(dates)) => {
                 // As a share of its own year, so that leap years and all calendars have one cycle.
                 let date = dates.steps[step];
-                let [start, now, end] = [Date::new(date.year, 1, 1), Date { second: 0, ..date }, Date::new(date.year + 1, 1, 1)]
-                    .map(|date| dates.calendar.seconds(date) as f64);
+                let [start, now, end] =
+                    [Date::new(date.year, 1, 1), Date { second: 0, ..date }, Date::new(date.year + 1, 1, 1)]
+                        .map(|date| dates.calendar.seconds(date) as f64);
                 for (harmonic, pair) in factors[1..self.terms()].chunks_mut(2).enumerate() {
                     (pair[0], pair[1]) = (TAU * (harmonic + 1) as f64 * (now - start) / (end - start)).sin_cos();
                 }

@@ -25,7 +25,8 @@ impl Preparation {
         let fitted = if is_new { "over the data used" } else { "as in the model's fit" };
         let base = self.base.filter(|_| is_new).map_or(fitted.into(), describe_span);
         let sentences = [
-            self.anomalies.then(|| format!("Took anomalies: each variable less {}, {base}.", baseline.describe_cycle())),
+            self.anomalies
+                .then(|| format!("Took anomalies: each variable less {}, {base}.", baseline.describe_cycle())),
             self.detrend.then(|| format!("Removed each variable's linear trend, {fitted}.")),
         ];
         sentences.into_iter().flatten()
@@ -44,9 +45,12 @@ fn describe_span(Span { first, last }: Span) -> String {
 
 /// Says so if the data cover only a part of the base period.
 pub(super) fn base_beyond(label: &str, series: &Series, span: Span) -> Option<Warning> {
-    let (dates, slack) = (&series.dates()?.steps, if let Cadence::Months(months) = Cadence::of(series)? { months } else { 1 });
-    let starts_late = span.first.zip(dates.iter().min()).is_some_and(|(asked, own)| own.months() - asked.months() >= slack);
-    let ends_early = span.last.zip(dates.iter().max()).is_some_and(|(asked, own)| asked.months() - own.months() >= slack);
+    let (dates, slack) =
+        (&series.dates()?.steps, if let Cadence::Months(months) = Cadence::of(series)? { months } else { 1 });
+    let starts_late =
+        span.first.zip(dates.iter().min()).is_some_and(|(asked, own)| own.months() - asked.months() >= slack);
+    let ends_early =
+        span.last.zip(dates.iter().max()).is_some_and(|(asked, own)| asked.months() - own.months() >= slack);
     let message = format!("{label} covers only a part of the base period, so the anomalies are against that part.");
     (starts_late || ends_early).then(|| Warning::new("base-incomplete", message))
 }

@@ -83,7 +83,10 @@ impl Preparation {
     #[cfg(feature = "files")]
     pub(crate) fn span_needed(&self) -> Option<Span> {
         let (time, base) = (self.time?, self.base.or(self.time)?);
-        Some(Span { first: time.first.min(base.first), last: time.last.zip(base.last).map(|(time, base)| time.max(base)) })
+        Some(Span {
+            first: time.first.min(base.first),
+            last: time.last.zip(base.last).map(|(time, base)| time.max(base)),
+        })
     }
 
     /// Prepares series of different variables as one. They are cut and averaged before they are joined, so they may
@@ -140,19 +143,28 @@ impl Preparation {
 
     /// The steps within the season and the span of some option, averaged by the calendar; `None` if that is the
     /// whole series.
-    fn choose(&self, series: &Series, span: Option<(&str, Span)>, warnings: &mut Vec<Warning>) -> Result<Option<Series>> {
-        let asked = [span.map(|span| span.0), self.season.as_ref().map(|_| "--season"), self.periods().map(|_| "--average")];
+    fn choose(
+        &self,
+        series: &Series,
+        span: Option<(&str, Span)>,
+        warnings: &mut Vec<Warning>,
+    ) -> Result<Option<Series>> {
+        let asked =
+            [span.map(|span| span.0), self.season.as_ref().map(|_| "--season"), self.periods().map(|_| "--average")];
         let Some(option) = asked.into_iter().flatten().next() else { return Ok(None) };
         let dates = series.dates().ok_or_else(|| Error::Input(format!("{option} needs dates, and there are none")))?;
         let mut steps = Vec::from_iter(0..series.steps());
         steps.retain(|&step| span.is_none_or(|(_, span)| span.contains(dates.steps[step])));
-        Error::require(!steps.is_empty(), || format!("no step lies within {option}; the data are {}", series.extent()))?;
+        Error::require(!steps.is_empty(), || {
+            format!("no step lies within {option}; the data are {}", series.extent())
+        })?;
         steps.retain(|&step| self.season.as_ref().is_none_or(|season| season.contains(dates.steps[step])));
         Error::require(!steps.is_empty(), || "no step lies in the months of --season".into())?;
 
         let cadence = Cadence::of(series);
         // One month of monthly data is one step a year, like the mean of any other season.
-        let lone_month = self.season.as_ref().filter(|season| season.is_one_month() && cadence == Some(Cadence::Months(1)));
+        let lone_month =
+            self.season.as_ref().filter(|season| season.is_one_month() && cadence == Some(Cadence::Months(1)));
         let cut = (steps.len() < series.steps()).then(|| series.at(&steps));
         let Some(periods) = self.periods().or(lone_month.map(Periods::Seasons)) else { return Ok(cut) };
         let cadence = cadence.ok_or_else(|| Error::Input("--average needs more than one date".into()))?;

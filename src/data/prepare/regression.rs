@@ -59,7 +59,8 @@ pub(super) fn regress(
             cycle.place(series, step, times[step], &mut factors);
             factors[terms] = times[step];
             add_square(&mut squares, &factors);
-            for ((tally, products), &value) in tallies.iter_mut().zip(products.chunks_mut(width)).zip(series.row(step)) {
+            for ((tally, products), &value) in tallies.iter_mut().zip(products.chunks_mut(width)).zip(series.row(step))
+            {
                 if value.is_nan() {
                     tally.gaps.resize(width * width, 0.0);
                     add_square(&mut tally.gaps, &factors);

@@ -6,7 +6,18 @@ use std::fmt;
 use std::str::FromStr;
 
 const MONTHS: [&str; 12] = [
-    "January", "February", "March", "April", "May", "June", "July", "August", "September", "October", "November", "December",
+    "January",
+    "February",
+    "March",
+    "April",
+    "May",
+    "June",
+    "July",
+    "August",
+    "September",
+    "October",
+    "November",
+    "December",
 ];
 const INITIALS: &str = "JFMAMJJASONDJFMAMJJASON";
 

@@ -45,7 +45,9 @@ impl Series {
     pub(crate) fn extent(&self) -> String {
         let dates = self.dates().map_or(&[][..], |dates| &dates.steps);
         let cadence = Cadence::of(self);
-        let shown = |date: &Date| if matches!(cadence, Some(Cadence::Seconds(..DAY))) { *date } else { Date { second: 0, ..*date } };
+        let shown = |date: &Date| {
+            if matches!(cadence, Some(Cadence::Seconds(..DAY))) { *date } else { Date { second: 0, ..*date } }
+        };
         match (cadence, dates.iter().min().map(shown).zip(dates.iter().max().map(shown))) {
             (Some(cadence), Some((first, last))) => format!("{cadence} from {first} to {last}"),
             (None, Some((only, _))) => format!("of {only}"),
@@ -58,4 +60,3 @@ impl Series {
         self.values.chunks_mut(self.names.len().max(1))
     }
 }
-

@@ -8,7 +8,16 @@ use crate::data::{Calendar, Date};
 use std::collections::BTreeMap;
 
 const TIME_NAMES: [&str; 11] = [
-    "time", "date", "datetime", "timestamp", "date time", "date_time", "valid_time", "yyyymm", "yyyymmdd", "yearmonth",
+    "time",
+    "date",
+    "datetime",
+    "timestamp",
+    "date time",
+    "date_time",
+    "valid_time",
+    "yyyymm",
+    "yyyymmdd",
+    "yearmonth",
     "year_month",
 ];
 const YEAR_NAMES: [&str; 5] = ["year", "yr", "yyyy", "yy", "#yy"];
@@ -73,7 +82,9 @@ impl Clock {
         let single = single.filter(|column| column.as_clock().contains(&true));
         let time_of_day = columns.iter().find(|column| column.holds(is_time_of_day)).map(|column| column.position);
         match (single, Clock::from_parts(columns)) {
-            (Some(column), _) if column.as_clock()[0] => Clock { parts: vec![column.position], counts_days: false, time_of_day },
+            (Some(column), _) if column.as_clock()[0] => {
+                Clock { parts: vec![column.position], counts_days: false, time_of_day }
+            }
             (_, Some(clock)) => Clock { time_of_day: time_of_day.filter(|_| clock.units() == 3), ..clock },
             (single, None) => Clock { parts: Vec::from_iter(single.map(|column| column.position)), ..Clock::default() },
         }
@@ -82,7 +93,10 @@ impl Clock {
     fn from_parts(columns: &[&Column]) -> Option<Clock> {
         let year = columns.iter().find(|column| column.is_year())?;
         let part = |names: &[&str], most: f64, taken: &[usize]| {
-            let fits = |column: &Column| column.profile.is_whole_within(0.0, most) || most == 12.0 && column.holds(|word| month_named(word).is_some());
+            let fits = |column: &Column| {
+                column.profile.is_whole_within(0.0, most)
+                    || most == 12.0 && column.holds(|word| month_named(word).is_some())
+            };
             let is_it = |column: &&&Column| column.is_named(names) && fits(column) && !taken.contains(&column.position);
             columns.iter().find(is_it).map(|column| column.position)
         };

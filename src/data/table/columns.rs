@@ -56,7 +56,8 @@ pub(super) fn labelling_candidate(names: &[String], options: &TableOptions) -> O
 
 /// The position of the column that does label the series.
 pub(super) fn labelling(names: &[String], profiles: &[Profile], options: &TableOptions) -> Result<Option<usize>> {
-    let holds_labels = |profile: &Profile| profile.words > 0 || profile.is_whole && 2 * profile.changes < profile.numbers;
+    let holds_labels =
+        |profile: &Profile| profile.words > 0 || profile.is_whole && 2 * profile.changes < profile.numbers;
     let position = labelling_candidate(names, options)
         .filter(|&position| options.series.as_ref() == Some(&names[position]) || holds_labels(&profiles[position]));
     match position.and_then(|position| profiles[position].first_empty.as_ref()) {
@@ -89,7 +90,8 @@ impl Roles {
         options: &TableOptions,
         warnings: &mut Vec<Warning>,
     ) -> Result<Roles> {
-        let [chosen, dropped] = [&options.columns, &options.drop].map(|list| HashSet::<&str>::from_iter(list.iter().map(String::as_str)));
+        let [chosen, dropped] =
+            [&options.columns, &options.drop].map(|list| HashSet::<&str>::from_iter(list.iter().map(String::as_str)));
         let (first, labelling) = (first_column(names, options), labelling(names, profiles, options)?);
         let columns = names.iter().zip(profiles).enumerate().map(|(position, (name, profile))| Column {
             position,
@@ -115,7 +117,9 @@ impl Roles {
         // A counter under an ordinary name might have been meant as a variable, so it is named even when it is the clock.
         bookkeeping.retain(|column| {
             !clock.uses(column.position)
-                || clock.parts.len() == 1 && column.as_clock() == [false, false, false, true] && !column.is_named(&INDEX_NAMES)
+                || clock.parts.len() == 1
+                    && column.as_clock() == [false, false, false, true]
+                    && !column.is_named(&INDEX_NAMES)
         });
         for (code, why, columns) in
             [("text-columns", "text", texts), ("index-columns", "an index or a part of the time", bookkeeping)]

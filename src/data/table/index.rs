@@ -80,10 +80,16 @@ impl Line<'_> {
         self.year(0).is_some() && 2 * self.cells.iter().filter(|cell| value(cell).is_some()).count() > self.cells.len()
     }
 
+    fn is_full_row(&self) -> bool {
+        self.cells.len() > 12 && self.is_row()
+    }
+
     fn names_months(&self) -> bool {
         let is_month = |(cell, month): (&&str, u8)| {
             let seasons = &"DJFMAMJJASONDJ"[usize::from(month) - 1..][..3];
-            month_named(cell) == Some(month) || *cell == seasons || is_year_name(self.cells[0]) && cell.parse() == Ok(month)
+            month_named(cell) == Some(month)
+                || *cell == seasons
+                || is_year_name(self.cells[0]) && cell.parse() == Ok(month)
         };
         self.cells.windows(12).take(2).any(|cells| cells.iter().zip(1..).all(is_month))
     }
@@ -101,7 +107,7 @@ pub(super) enum Evidence {
 /// Whether a text that starts like this is an index. One is not if the options name one of its headings.
 pub(super) fn recognise(start: &str, options: &TableOptions) -> Option<Evidence> {
     let lines = Vec::from_iter(lines(start).take(400));
-    let first = lines.iter().position(|line| line.cells.len() > 12 && line.is_row())?;
+    let first = lines.iter().position(|line| line.is_full_row() && !line.names_months())?;
     let (above, width, year) = (&lines[..first], lines[first].cells.len(), lines[first].year(0)?);
     if let Some(header) = above.iter().find(|line| line.names_months()) {
         let mut asked = options.columns.iter().chain(&options.drop);
@@ -111,7 +117,7 @@ pub(super) fn recognise(start: &str, options: &TableOptions) -> Option<Evidence>
         true => line.cells.len() == width && !line.cells.iter().any(|cell| cell.contains([':', '['])),
         false => line.cells.len().abs_diff(width) <= 1,
     };
-    let rows = Vec::from_iter(lines[first..].iter().take_while(|line| line.cells.len() > 12 && line.is_row()));
+    let rows = Vec::from_iter(lines[first..].iter().take_while(|line| line.is_full_row()));
     if width > 14 {
         return None;
     }
@@ -122,12 +128,16 @@ pub(super) fn recognise(start: &str, options: &TableOptions) -> Option<Evidence>
     if above.iter().any(is_header) || !runs_on || !(1000..3000).contains(&year) {
         return None;
     }
-    let has_trailer = lines.get(first + rows.len()).is_some_and(|line| line.cells.len() <= 12 && value(line.cells[0]).is_some());
-    if has_trailer || above.iter().any(|line| line.is_comment && line.cells.iter().any(|cell| cell.contains([':', '[']))) {
+    let has_trailer =
+        lines.get(first + rows.len()).is_some_and(|line| line.cells.len() <= 12 && value(line.cells[0]).is_some());
+    if has_trailer
+        || above.iter().any(|line| line.is_comment && line.cells.iter().any(|cell| cell.contains([':', '['])))
+    {
         return Some(Evidence::Stated);
     }
     let is_aligned = rows.iter().all(|row| !row.is_delimited);
-    (is_aligned && rows.len() > 1 && (width == 13 || rows.iter().all(|row| ends_in_summary(row)))).then_some(Evidence::Shape)
+    (is_aligned && rows.len() > 1 && (width == 13 || rows.iter().all(|row| ends_in_summary(row))))
+        .then_some(Evidence::Shape)
 }
 
 /// Whether the thirteenth value is the year's mean or sum, or a code.
@@ -135,7 +145,8 @@ fn ends_in_summary(row: &Line) -> bool {
     let values = Vec::from_iter(row.cells[1..].iter().filter_map(|cell| value(cell)));
     let Some((&last, months)) = values.split_last() else { return false };
     let (sum, size) = (months.iter().sum::<f64>(), months.iter().map(|value| value.abs()).sum::<f64>());
-    values.iter().any(|&value| value <= -99.0) || [last, 12.0 * last].iter().any(|total| (total - sum).abs() <= 0.1 * size)
+    values.iter().any(|&value| value <= -99.0)
+        || [last, 12.0 * last].iter().any(|total| (total - sum).abs() <= 0.1 * size)
 }
 
 /// Reads an index as one variable, from its first month with a value to its last.
@@ -149,7 +160,7 @@ pub(super) fn read(
     let mut whole = String::new();
     let length = text.take(MAX_BYTES).read_to_string(&mut whole).map_err(unreadable)?;
     Error::require((length as u64) < MAX_BYTES, || format!("an index may have at most {MAX_BYTES} bytes"))?;
-    let (years, declared) = parse(&whole)?;
+    let Contents { years, declared } = parse(&whole)?;
 
     let (first, last) = years.keys().next().zip(years.keys().last()).expect("an index has a row");
     let month = |year, month| years.get(&year).and_then(|values| values.get(month)).copied().unwrap_or(f64::NAN);
@@ -157,7 +168,8 @@ pub(super) fn read(
     let values = (*first..=*last).flat_map(|year| (0..12).map(move |at| month(year, at)));
     let values = Vec::from_iter(values.map(|value| if is_code(value) { f64::NAN } else { value }));
     let steps = (0..values.len() as i64).map(|month| month_start(12 * i64::from(*first) + month)).collect();
-    let mut series = Series::new(vec![name.to_owned()], values)?.with_dates(Dates { calendar: Calendar::default(), steps })?;
+    let mut series =
+        Series::new(vec![name.to_owned()], values)?.with_dates(Dates { calendar: Calendar::default(), steps })?;
     missing.blank(&mut series, warnings);
 
     if evidence == Evidence::Shape {
@@ -165,40 +177,48 @@ pub(super) fn read(
         warnings.push(Warning::new("read-as-index", message.into()));
     }
     let filled = Vec::from_iter((0..series.steps()).filter(|&step| !series.row(step)[0].is_nan()));
-    let (first, last) = filled.first().zip(filled.last()).ok_or_else(|| Error::Input("every month is missing".into()))?;
+    let (first, last) =
+        filled.first().zip(filled.last()).ok_or_else(|| Error::Input("every month is missing".into()))?;
     Ok(series.at(&Vec::from_iter(*first..=*last)))
 }
 
-/// The months of each year, and the missing code that follows them.
-fn parse(text: &str) -> Result<(BTreeMap<i32, Vec<f64>>, Option<f64>)> {
-    let (mut years, mut short) = (BTreeMap::<i32, Vec<f64>>::new(), Vec::new());
-    let mut declared = None;
-    for line in lines(text).skip_while(|line| line.cells.len() <= 12 || !line.is_row()).filter(|line| !line.is_comment) {
+struct Contents {
+    /// The months of each year.
+    years: BTreeMap<i32, Vec<f64>>,
+    /// The missing code, which stands alone on a line after them.
+    declared: Option<f64>,
+}
+
+fn parse(text: &str) -> Result<Contents> {
+    let (mut years, mut declared, mut short) = (BTreeMap::new(), None, Vec::new());
+    for line in lines(text).skip_while(|line| !line.is_full_row()).filter(|line| !line.is_comment) {
         let refusal = |cause: String| Error::Input(format!("line {}: {cause}", line.number));
         let is_next = line.year(0).is_some_and(|year| years.contains_key(&(year - 1)));
-        if !line.is_row() || line.cells.len() == 1 && !is_next {
-            let code = value(line.cells[0]).filter(|code| !code.is_nan());
-            Error::require(code.is_none() || line.cells.len() <= 12 || !line.cells[1..].iter().all(|cell| value(cell).is_some()), || {
-                format!("line {}: {:?} is not a year", line.number, line.cells[0])
-            })?;
-            declared = declared.or(code.filter(|_| line.cells.len() == 1));
-            continue;
-        }
-        if line.cells.len() <= 12 && !is_next && declared.is_some() {
-            continue;
-        }
-        let number = |cell: &&str| value(cell).ok_or_else(|| refusal(format!("{cell:?} is not a number")));
-        let values = line.cells[1..].iter().take(12).map(number).collect::<Result<Vec<_>>>()?;
-        let year = line.year(0).expect("a row has a year");
-        short.extend((values.len() < 12 && !line.is_delimited).then_some((year, line.number, values.len())));
-        if years.insert(year, values).is_some() {
-            return Err(refusal(format!("the year {year} comes again; if the file holds several tables, keep just one")));
+        if line.cells.len() == 1 && !is_next {
+            declared = declared.or(value(line.cells[0]).filter(|code| !code.is_nan()));
+        } else if line.is_full_row() || line.is_row() && declared.is_none() {
+            let number = |cell: &&str| value(cell).ok_or_else(|| refusal(format!("{cell:?} is not a number")));
+            let values = line.cells[1..].iter().take(12).map(number).collect::<Result<Vec<_>>>()?;
+            let year = line.year(0).expect("a row has a year");
+            short.extend((values.len() < 12 && !line.is_delimited).then_some((year, line.number, values.len())));
+            if years.insert(year, values).is_some() {
+                return Err(refusal(format!(
+                    "the year {year} comes again; if the file holds several tables, keep just one"
+                )));
+            }
+        } else if line.cells.len() > 12
+            && line.cells[1..].iter().all(|cell| value(cell).is_some())
+            && !line.names_months()
+        {
+            // Rows of means under the table have a word in that place.
+            let is_word = line.cells[0].starts_with(char::is_alphabetic);
+            is_word.then_some(()).ok_or_else(|| refusal(format!("{:?} is not a year", line.cells[0])))?;
         }
     }
     match short.into_iter().find(|(year, ..)| Some(year) != years.keys().last()) {
         Some((year, line, count)) => Err(Error::Input(format!(
             "line {line}: {year} has {count} values, so their months are unknown; write the missing code for the others"
         ))),
-        None => Ok((years, declared)),
+        None => Ok(Contents { years, declared }),
     }
 }

@@ -89,16 +89,18 @@ impl Missing {
         (total > 0 && self == Missing::Auto).then(|| Warning::new("missing-codes", message))
     }
 
-    /// Replaces the codes in a series with NaN, and counts them. The cells of a field are judged together, as a file may have few steps.
+    /// Replaces the codes in a series with NaN, and counts them. The cells of a field are judged together, as a file
+    /// may have few steps.
     pub(crate) fn blank(self, series: &mut Series, warnings: &mut Vec<Warning>) -> usize {
         let variables = series.names().len();
         let (sites, fields) = series.geography().map_or((&[][..], 0), |own| (&own.sites, own.fields.len()));
-        let kind = |variable| sites.get(variable).copied().flatten().map_or(fields + variable, |site| site.field);
+        let kind =
+            |variable: usize| sites.get(variable).copied().flatten().map_or(fields + variable, |site| site.field);
         let (kinds, mut extents) = (Vec::from_iter((0..variables).map(kind)), vec![Extent::EMPTY; fields + variables]);
         for step in 0..series.steps() {
             kinds.iter().zip(series.row(step)).for_each(|(&kind, &value)| extents[kind].add(value));
         }
-        let (all, mut counts) = (extents.iter().copied().fold(Extent::EMPTY, Extent::with), vec![0; variables]);
+        let (all, mut counts) = (extents.iter().copied().fold(Extent::EMPTY, Extent::with), vec![0usize; variables]);
         for row in series.rows_mut() {
             for ((value, &kind), count) in row.iter_mut().zip(&kinds).zip(&mut counts) {
                 if self.is_code(*value, extents[kind].or(all)) {

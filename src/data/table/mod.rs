@@ -59,7 +59,9 @@ impl TableOptions {
     pub(crate) fn require_known(&self, names: &[impl AsRef<str>]) -> Result<()> {
         let known = HashSet::<&str>::from_iter(names.iter().map(AsRef::as_ref));
         match self.columns.iter().chain(&self.drop).chain(&self.series).find(|name| !known.contains(name.as_str())) {
-            Some(name) => Err(Error::Input(format!("there is no column {name:?}; the columns are {}", list_names(names)))),
+            Some(name) => {
+                Err(Error::Input(format!("there is no column {name:?}; the columns are {}", list_names(names))))
+            }
             None => Ok(()),
         }
     }
@@ -112,13 +114,17 @@ pub(crate) fn read_any(path: &Path, start: &[u8], options: &TableOptions) -> Res
 /// Whether [`read_moments`] can read a file that has these bytes at its `start`. It is so for a pipe, which has none.
 pub(crate) fn is_plain_text(path: &Path, start: &[u8], options: &TableOptions) -> bool {
     let is_index = || Source::Path(path).with_text(|start, _| Ok(index::recognise(start, options).is_some()));
-    start.is_empty() || ![parquet::MAGIC, npy::MAGIC].iter().any(|magic| start.starts_with(magic)) && !matches!(is_index(), Ok((true, _)))
+    start.is_empty()
+        || ![parquet::MAGIC, npy::MAGIC].iter().any(|magic| start.starts_with(magic))
+            && !matches!(is_index(), Ok((true, _)))
 }
 
 fn read_text(source: Source, options: &TableOptions) -> Result<Table<Series>> {
     let mut warnings = Vec::new();
     let ((data, unused), sha256) = source.with_text(|start, text| match index::recognise(start, options) {
-        Some(evidence) => Ok((index::read(text, &source.stem(), evidence, options.missing, &mut warnings)?, Vec::new())),
+        Some(evidence) => {
+            Ok((index::read(text, &source.stem(), evidence, options.missing, &mut warnings)?, Vec::new()))
+        }
         None => Sheet::from_text(start, text, options, &mut warnings)?.into_series(options, &mut warnings),
     })?;
     Ok(Table { data, unused, warnings, sha256 })

@@ -39,7 +39,8 @@ pub(crate) fn for_each_record<const N: usize>(
     let refuse = |cause: String| source.blame(Error::Input(cause));
     let rows = rows_from(source, headings[0])?;
     let header = rows.first().map_or(&[][..], Vec::as_slice);
-    let columns = headings.map(|names| names.iter().find_map(|name| header.iter().position(|cell| is_among(&[name], cell))));
+    let columns =
+        headings.map(|names| names.iter().find_map(|name| header.iter().position(|cell| is_among(&[name], cell))));
     if let Some(absent) = columns[..NEEDED].iter().position(Option::is_none) {
         let expected = headings.map(|names| names[0]).join(",");
         return Err(refuse(format!("there is no column {:?}; the header should be {expected}", headings[absent][0])));

@@ -33,7 +33,12 @@ pub(super) fn needs_text(names: &[String], options: &TableOptions) -> impl Fn(us
 
 impl Sheet {
     /// `start` is the first lines of `text`.
-    pub fn from_text(start: &str, text: &mut dyn Read, options: &TableOptions, warnings: &mut Vec<Warning>) -> Result<Sheet> {
+    pub fn from_text(
+        start: &str,
+        text: &mut dyn Read,
+        options: &TableOptions,
+        warnings: &mut Vec<Warning>,
+    ) -> Result<Sheet> {
         let layout = Layout::detect(start, warnings)?;
         let (mut cells, mut blanks, mut texts) = (Vec::new(), Vec::new(), BTreeMap::<_, Vec<_>>::new());
         let (width, needs_text) = (layout.names.len(), needs_text(&layout.names, options));
@@ -58,17 +63,20 @@ impl Sheet {
     pub fn into_series(mut self, options: &TableOptions, warnings: &mut Vec<Warning>) -> Result<(Series, Vec<String>)> {
         let (width, cells) = (self.names.len(), &self.cells);
         let labels = labelling(&self.names, &self.profiles, options)?.and_then(|position| self.texts.remove(&position));
-        let members = labels.map_or_else(|| vec![(String::new(), Vec::from_iter(0..cells.len() / width))], rows_by_label);
+        let members =
+            labels.map_or_else(|| vec![(String::new(), Vec::from_iter(0..cells.len() / width))], rows_by_label);
         if members.len() > 1 {
             for (position, profile) in self.profiles.iter_mut().enumerate() {
-                profile.split(members.iter().map(|(_, rows)| rows.iter().map(move |row| cells[row * width + position])));
+                profile
+                    .split(members.iter().map(|(_, rows)| rows.iter().map(move |row| cells[row * width + position])));
             }
         }
         let mut roles = Roles::new(&self.names, &self.profiles, options, warnings)?;
         let mut stamps = roles.clock.stamps(cells.chunks(width), &mut self.texts);
         let (mut parts, mut raised) = (Vec::new(), Vec::new());
         for (label, rows) in members {
-            let stamps = stamps.as_mut().map(|all| Vec::from_iter(rows.iter().map(|&row| std::mem::take(&mut all[row]))));
+            let stamps =
+                stamps.as_mut().map(|all| Vec::from_iter(rows.iter().map(|&row| std::mem::take(&mut all[row]))));
             let mut warnings = Vec::new();
             parts.push((label.clone(), self.member(&rows, stamps, &mut roles, &mut warnings)?));
             raised.push((label, warnings));
@@ -110,7 +118,8 @@ impl Sheet {
         }
         let mut series = Series::new(roles.names(), values)?.with_seams(timeline.seams)?;
         if let Some(mut stamps) = stamps {
-            series = series.with_time(timeline.order.iter().map(|&index| std::mem::take(&mut stamps[index])).collect())?;
+            series =
+                series.with_time(timeline.order.iter().map(|&index| std::mem::take(&mut stamps[index])).collect())?;
         }
         match dates {
             Some(Dates { calendar, steps }) => {

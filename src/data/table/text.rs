@@ -87,7 +87,9 @@ impl<'a> Source<'a> {
             {
                 lines += 1;
             }
-            Error::require(!start.contains(&0), || "this is not a text table, nor NetCDF, Parquet or .npy; unpack it, or save it as CSV, in UTF-8".into())?;
+            Error::require(!start.contains(&0), || {
+                "this is not a text table, nor NetCDF, Parquet or .npy; unpack it, or save it as CSV, in UTF-8".into()
+            })?;
             read(&String::from_utf8_lossy(&start), &mut start.chain(text))?
         };
         Ok((result, hexadecimal(hash)))

@@ -51,7 +51,9 @@ pub(super) fn read(name: &str, labels: &[String], decimal: Decimal, warnings: &m
     let rival = readings.next().filter(|rival| rival.disorder() == best.disorder()).and_then(|rival| rival.dates);
     if let Some((own, rival)) = best.dates.as_ref().zip(rival) {
         let differs = |&row: &usize| own.steps[row].month != rival.steps[row].month;
-        if let Some(row) = (0..labels.len()).find(differs).filter(|&row| own.steps[row].second == rival.steps[row].second) {
+        if let Some(row) =
+            (0..labels.len()).find(differs).filter(|&row| own.steps[row].second == rival.steps[row].second)
+        {
             let message = format!(
                 "{:?} in {name:?} was read as {}, and could be {}. Write dates year first to settle it.",
                 labels[row], own.steps[row], rival.steps[row]
@@ -99,7 +101,9 @@ fn across_centuries(mut stamps: Vec<Stamp>) -> Vec<Stamp> {
 
 /// From 202401, from whole years under a heading that says so, or from months as fractions of a year.
 fn dates_of_numbers(name: &str, numbers: &[f64]) -> Option<Vec<Stamp>> {
-    let all = |read: &dyn Fn(f64) -> Option<Date>| numbers.iter().map(|&number| Some((read(number)?, 0))).collect();
+    let all = |read: &dyn Fn(f64) -> Option<Date>| {
+        numbers.iter().map(|&number| Some((read(number)?, 0))).collect::<Option<_>>()
+    };
     let year = |year: f64| {
         let is_named = is_year_name(name) || name.eq_ignore_ascii_case("date");
         (is_named && year.fract() == 0.0 && year.abs() < 1e5).then(|| Date::new(year as i32, 1, 1))
@@ -119,7 +123,9 @@ fn in_best_calendar(stamps: &[Stamp]) -> Option<Reading> {
     let is_whole = stamps.iter().all(|stamp| stamp.1 == 0);
     let (mut best, steps) = (None::<Reading>, Vec::from_iter(stamps.iter().map(|stamp| stamp.0)));
     let weekdays = [(ProlepticGregorian, false), (ProlepticGregorian, true)];
-    for (calendar, skips_weekends) in weekdays.into_iter().chain([Noleap, AllLeap, Day360, Standard, Julian].map(|own| (own, false))) {
+    for (calendar, skips_weekends) in
+        weekdays.into_iter().chain([Noleap, AllLeap, Day360, Standard, Julian].map(|own| (own, false)))
+    {
         if best.as_ref().is_some_and(|best| best.timeline.seams.is_empty()) {
             break;
         }

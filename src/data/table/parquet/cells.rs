@@ -83,7 +83,9 @@ impl Meaning {
             Meaning::Unsigned => Cell::Number(unsigned as f64),
             Meaning::Decimal(places) => Cell::Number(signed as f64 / 10f64.powi(*places)),
             Meaning::Moment(unit, zone) => Cell::Text(moment(signed.saturating_mul(*unit), zone.as_ref())),
-            Meaning::Months(months) => Cell::Text(month_start(EPOCH.months() + months * i64::from(signed as i32)).to_string()),
+            Meaning::Months(months) => {
+                Cell::Text(month_start(EPOCH.months() + months * i64::from(signed as i32)).to_string())
+            }
             Meaning::TimeOfDay(unit) => {
                 let seconds = signed.saturating_mul(*unit) / SECOND;
                 Cell::Text(format!("{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60))
@@ -134,7 +136,9 @@ pub(super) fn read(reader: &impl FileReader, leaf: usize, pandas: &Pandas) -> Re
             ColumnReader::Int64ColumnReader(values) => {
                 chunk.read(values, |&value| meaning.integer(value.into(), value.cast_unsigned()))
             }
-            ColumnReader::Int96ColumnReader(values) => chunk.read(values, |value| meaning.integer(value.to_micros().into(), 0)),
+            ColumnReader::Int96ColumnReader(values) => {
+                chunk.read(values, |value| meaning.integer(value.to_micros().into(), 0))
+            }
             ColumnReader::ByteArrayColumnReader(values) => chunk.read(values, |value| meaning.bytes(value)),
             ColumnReader::FixedLenByteArrayColumnReader(values) => chunk.read(values, |value| meaning.bytes(value)),
         }?;
@@ -154,7 +158,8 @@ impl Chunk<'_> {
         let (rows, ..) = reader.read_records(self.rows, Some(&mut levels), None, &mut values).map_err(unreadable)?;
         // Nulls have a level of 0 and no value. A column that cannot have any has no levels.
         let mut values = values.iter().map(cell);
-        let next = |row| (levels.get(row) != Some(&0)).then(|| values.next()).flatten().unwrap_or(Cell::Number(f64::NAN));
+        let next =
+            |row| (levels.get(row) != Some(&0)).then(|| values.next()).flatten().unwrap_or(Cell::Number(f64::NAN));
         self.cells.extend((0..rows).map(next));
         Ok(())
     }

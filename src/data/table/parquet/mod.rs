@@ -31,7 +31,8 @@ pub(super) fn read(file: File, options: &TableOptions) -> Result<Sheet> {
     let reader = SerializedFileReader::new(file).map_err(unreadable)?;
     let pandas = Pandas::of(reader.metadata().file_metadata());
     let (names, origins): (Vec<_>, Vec<_>) = columns(&reader, &pandas).into_iter().unzip();
-    let counts = reader.metadata().row_groups().iter().map(|group| usize::try_from(group.num_rows()).unwrap_or(usize::MAX));
+    let counts =
+        reader.metadata().row_groups().iter().map(|group| usize::try_from(group.num_rows()).unwrap_or(usize::MAX));
     let (rows, width) = (counts.fold(0, usize::saturating_add), names.len());
     Error::require(rows > 0 && width > 0, || "the table is empty".into())?;
     require_size(rows, width)?;
@@ -74,5 +75,10 @@ fn columns(reader: &impl FileReader, pandas: &Pandas) -> Vec<(String, Origin)> {
         let name = if root.name().starts_with("__index_level_") { "" } else { root.name() };
         (name.to_owned(), if is_flat { Origin::Leaf(leaf) } else { Origin::Nested })
     });
-    pandas.named_range().map(|(name, start, step)| (name, Origin::Range(start, step))).into_iter().chain(stored).collect()
+    pandas
+        .named_range()
+        .map(|(name, start, step)| (name, Origin::Range(start, step)))
+        .into_iter()
+        .chain(stored)
+        .collect()
 }

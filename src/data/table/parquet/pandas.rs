@@ -28,8 +28,9 @@ impl Pandas {
 
     /// The name, start and step of a `RangeIndex` that has a name, such as `year`.
     pub fn named_range(&self) -> Option<(String, f64, f64)> {
-        self.list("index_columns")
-            .find_map(|index| Some((index["name"].as_str()?.to_owned(), index["start"].as_f64()?, index["step"].as_f64()?)))
+        self.list("index_columns").find_map(|index| {
+            Some((index["name"].as_str()?.to_owned(), index["start"].as_f64()?, index["step"].as_f64()?))
+        })
     }
 
     pub fn zone(&self, name: &str) -> Option<TimeZone> {

@@ -1,0 +1,54 @@
+//! What a file has to offer, so that options meant for several files can be narrowed to this one.
+
+use super::plan::Plan;
+use super::steps::Steps;
+use super::{Selection, with_catalogue};
+use crate::base::Result;
+use crate::data::{Series, Span};
+use std::path::Path;
+
+pub(crate) struct Survey {
+    /// The part of the selection that applies to the file.
+    pub selection: Selection,
+    /// The variables that this reads.
+    pub variables: Vec<String>,
+    pub has_places: bool,
+    pub has_grid: bool,
+    /// If its dates all lie outside the span: what they are.
+    pub outside: Option<String>,
+}
+
+/// Reads no data. Unless the selection `must_apply`, variables that the file lacks are left out of it.
+pub(crate) fn survey(path: &Path, selection: &Selection, must_apply: bool, span: Option<Span>) -> Result<Survey> {
+    with_catalogue(path, |catalogue| {
+        let mut selection = selection.clone();
+        selection.variables.retain(|name| must_apply || catalogue.named(name).is_ok());
+        let variables = catalogue.choose(&selection.variables)?;
+        let plans = variables.iter().map(|variable| Plan::new(catalogue, variable, &selection));
+        let plans = plans.collect::<Result<Vec<_>>>()?;
+        selection.levels.retain(|_| must_apply || plans.iter().any(|plan| plan.level.is_some()));
+        selection.members.retain(|_| must_apply || plans[0].members.is_some());
+        let can_pick = |entry: &String| {
+            entry.split_once('=').is_some_and(|(name, _)| plans.iter().any(|plan| plan.can_pick(name)))
+        };
+        selection.entries.retain(|entry| must_apply || can_pick(entry));
+
+        let mut outside = None;
+        if let Some(span) = span {
+            let steps = Steps::new(catalogue, &plans[0], None, &mut Vec::new())?;
+            let times = steps.mark(Series::without_variables(steps.indices.len()))?;
+            outside = times
+                .dates()
+                .filter(|dates| !dates.steps.iter().any(|&date| span.contains(date)))
+                .map(|_| times.extent());
+        }
+        let mut locations = plans.iter().filter_map(|plan| plan.axes.location.as_ref());
+        Ok(Survey {
+            selection,
+            variables: variables.iter().map(|variable| variable.path.clone()).collect(),
+            has_places: locations.clone().next().is_some(),
+            has_grid: locations.any(|location| location.is_grid()),
+            outside,
+        })
+    })
+}
