@@ -6,6 +6,7 @@ mod checkpoint;
 pub mod experiments;
 pub mod export;
 mod figures;
+mod file;
 mod folder;
 mod page;
 pub mod slcd;
@@ -13,6 +14,7 @@ pub mod tables;
 
 use crate::data::Wind;
 pub use checkpoint::CheckpointFile;
+pub use file::TableFile;
 pub use folder::{Folder, Run};
 
 /// What a report says about a run, beyond its result.

@@ -1,8 +1,11 @@
 //! Small grids and graphs, and Python as a second reader.
 
+use crate::shell::Shell;
 use hindcause::data::{Calendar, CausalGraph, Date, Dates, Edge, Field, Geography, Grid, Series, Site};
+use hindcause::report::export;
 use serde_json::Value;
-use std::path::Path;
+use std::fs::File;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 pub fn axis(first: f64, step: f64, count: usize) -> Vec<f64> {
@@ -51,6 +54,12 @@ pub fn graph(names: &[String], edges: &[(usize, usize, usize, bool)]) -> CausalG
         oriented,
     };
     CausalGraph::new(names.to_vec(), edges.iter().map(edge).collect())
+}
+
+pub fn save(shell: &Shell, name: &str, series: &Series) -> PathBuf {
+    let path = shell.0.path().join(name);
+    export::write_series(File::create(&path).unwrap(), series).unwrap();
+    path
 }
 
 /// What `script` leaves in `found`, with warnings as errors; nothing unless HINDCAUSE_PYTHON names an interpreter.

@@ -2,8 +2,16 @@
 
 mod nearest;
 mod neighbours;
+#[cfg(feature = "files")]
+mod read;
+#[cfg(feature = "files")]
+mod regrid;
 
 pub(super) use neighbours::Neighbours;
+#[cfg(feature = "files")]
+pub(crate) use read::extent;
+#[cfg(feature = "files")]
+pub use read::{MeanFlow, WindFiles};
 
 use crate::base::{Error, Result};
 use crate::data::{Geography, Series};

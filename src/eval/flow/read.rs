@@ -4,10 +4,9 @@ use super::regrid::regrid;
 use super::require_places;
 use crate::base::{Error, Result};
 use crate::data::netcdf::{self, DataVariable, Selection};
-use crate::data::prepare::Season;
+use crate::data::prepare::{Preparation, Record, Season};
 use crate::data::region::Region;
 use crate::data::{Cadence, Date, Position, Series, Span, Warning, Wind, list_names};
-use crate::eval::metrics::length;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
@@ -39,14 +38,20 @@ const MARGIN: f64 = 15.0;
 #[derive(Clone, Debug, Default, PartialEq)]
 #[cfg_attr(feature = "cli", derive(clap::Args), command(about = None, long_about = None))]
 pub struct WindFiles {
-    /// Score the edges against the mean wind or current in a NetCDF file; repeat it if there are several
-    #[cfg_attr(feature = "cli", arg(id = "wind", long, value_name = "FILE"))]
+    /// Score the edges against the mean wind or current in one or more NetCDF files
+    #[cfg_attr(feature = "cli", arg(id = "wind", long, value_name = "FILE", num_args = 1..))]
     pub paths: Vec<PathBuf>,
     /// Its eastward and northward variables [default: found by their names]
-    #[cfg_attr(feature = "cli", arg(id = "wind-var", long, value_name = "U,V", value_delimiter = ',', requires = "wind"))]
+    #[cfg_attr(
+        feature = "cli",
+        arg(id = "wind-var", long, value_name = "U,V", value_delimiter = ',', requires = "wind")
+    )]
     pub variables: Vec<String>,
     /// Its level, if it has several
-    #[cfg_attr(feature = "cli", arg(id = "wind-level", long, value_name = "LEVEL", allow_hyphen_values = true, requires = "wind"))]
+    #[cfg_attr(
+        feature = "cli",
+        arg(id = "wind-level", long, value_name = "LEVEL", allow_hyphen_values = true, requires = "wind")
+    )]
     pub level: Option<String>,
 }
 
@@ -94,7 +99,9 @@ impl WindFiles {
         Error::require(wind.0.iter().any(Option::is_some), || format!("{names} have no values where the data are"))?;
         let sentence = match u.steps {
             1 => format!("The flow is the one step of {names}."),
-            steps if overlaps => format!("The flow is the mean of {names} over their {steps} steps in the months of the data."),
+            steps if overlaps => {
+                format!("The flow is the mean of {names} over their {steps} steps in the months of the data.")
+            }
             steps => format!("The flow is the mean of {names} over all their {steps} steps."),
         };
         let message = format!("{names} share no month with the data, so they were averaged over their whole record.");
@@ -104,16 +111,21 @@ impl WindFiles {
 
     /// For each component, the files that have it and its name in each.
     fn find<'a>(&'a self, listed: &'a [Vec<DataVariable>]) -> Result<[Vec<(&'a Path, &'a str)>; 2]> {
-        let all = || self.paths.iter().zip(listed).flat_map(|(path, own)| own.iter().map(move |variable| (&**path, variable)));
+        let all = || {
+            self.paths.iter().zip(listed).flat_map(|(path, own)| own.iter().map(move |variable| (&**path, variable)))
+        };
         let pair = |names: [&str; 2], is: &dyn Fn(&DataVariable, &str) -> bool| {
             let holders = names.map(|name| {
-                let mut found = Vec::from_iter(all().filter(|(_, own)| is(own, name)).map(|(path, own)| (path, &*own.name)));
+                let mut found =
+                    Vec::from_iter(all().filter(|(_, own)| is(own, name)).map(|(path, own)| (path, &*own.name)));
                 found.dedup_by_key(|(path, _)| *path);
                 found
             });
             holders.iter().all(|found| !found.is_empty()).then_some(holders)
         };
-        let by_name = |own: &DataVariable, name: &str| own.name.rsplit('/').next().is_some_and(|own| own.eq_ignore_ascii_case(name));
+        let by_name = |own: &DataVariable, name: &str| {
+            own.name.rsplit('/').next().is_some_and(|own| own.eq_ignore_ascii_case(name))
+        };
         let found = match &self.variables[..] {
             [] => NAMES.into_iter().find_map(|names| pair(names, &by_name)).or_else(|| {
                 STANDARD_NAMES.into_iter().find_map(|names| pair(names, &|own, name| own.standard_name == name))
@@ -124,7 +136,7 @@ impl WindFiles {
         found.ok_or_else(|| {
             let names = list_names(&Vec::from_iter(all().map(|(_, variable)| &variable.name)));
             Error::Input(format!(
-                "the wind needs an eastward and a northward variable, and has {names}; name two with --wind-var U,V, or add the other's file with another --wind"
+                "the wind needs an eastward and a northward variable, and has {names}; name two with --wind-var U,V, or give --wind the other's file too"
             ))
         })
     }
@@ -133,11 +145,21 @@ impl WindFiles {
         let mut sum = Sum { totals: vec![(0.0, 0); places.len()], steps: 0 };
         let (region, span) = (surroundings(places), overlap.map(Overlap::span));
         for &(path, name) in holders {
-            let selection = Selection { variables: vec![name.into()], levels: Vec::from_iter(self.level.clone()), ..Default::default() };
-            if span.is_some() && !netcdf::has_steps_within(path, &selection, span).map_err(about_wind)? {
+            let selection = Selection {
+                variables: vec![name.into()],
+                levels: Vec::from_iter(self.level.clone()),
+                ..Default::default()
+            };
+            if span.is_some() && !has_dates_within(path, &selection, span).map_err(about_wind)? {
                 continue;
             }
-            let flow = netcdf::read(path, &selection, &region, span).map_err(about_wind)?.data;
+            let mut flow = netcdf::read(path, &selection, &region, span).map_err(about_wind)?.data;
+            if let Some(season) = overlap.and_then(|overlap| overlap.season) {
+                let cut = Preparation { season: Some(season.clone()), ..Preparation::default() };
+                // That fails only for a file that has none of the months.
+                let Ok((in_season, _)) = cut.apply(flow, &mut Record::default()) else { continue };
+                flow = in_season;
+            }
             let geography = flow.geography().filter(|geography| geography.fields.len() == 1).ok_or_else(|| {
                 Error::Input(format!("{}: {name:?} must be one field with latitudes and longitudes", path.display()))
             })?;
@@ -149,6 +171,13 @@ impl WindFiles {
         }
         Ok(sum)
     }
+}
+
+fn has_dates_within(path: &Path, selection: &Selection, span: Option<Span>) -> Result<bool> {
+    let lies_outside = |span| netcdf::survey(path, selection, true, span).map(|survey| survey.outside.is_some());
+    // Any dates lie outside this, and steps without dates lie outside nothing.
+    let never = Span { first: Some(Date::new(i32::MAX, 1, 1)), last: None };
+    Ok(lies_outside(Some(never))? && !lies_outside(span)?)
 }
 
 /// The reader speaks of the options for data.
@@ -165,11 +194,20 @@ fn means(flow: &Series, steps: &[usize]) -> Vec<f64> {
     sums.into_iter().map(|(total, count)| total / count).collect()
 }
 
+/// The longitude that follows the widest gap, and the degrees from there east to the last.
+pub(crate) fn extent(places: impl Iterator<Item = Position>) -> [f64; 2] {
+    let mut lons = Vec::from_iter(places.map(|at| (at.lon.rem_euclid(360.0), at.lon)));
+    lons.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let width = |first: usize| (lons[(first + lons.len() - 1) % lons.len()].0 - lons[first].0).rem_euclid(360.0);
+    let starts = (0..lons.len()).filter(|&at| at == 0 || lons[at].0 > lons[at - 1].0);
+    starts.map(|first| [lons[first].1, width(first)]).min_by(|a, b| a[1].total_cmp(&b[1])).unwrap_or_default()
+}
+
 /// A box around the places.
 fn surroundings(places: &[Option<Position>]) -> Region {
     let lats = || places.iter().flatten().map(|at| at.lat);
     let lat = [(lats().fold(90.0, f64::min) - MARGIN).max(-90.0), (lats().fold(-90.0, f64::max) + MARGIN).min(90.0)];
-    let [west, width] = Position::extent(places.iter().flatten().copied());
+    let [west, width] = extent(places.iter().flatten().copied());
     let lon = [west - MARGIN, west + width + MARGIN].map(|lon| lon.rem_euclid(360.0));
     Region { lat: Some(lat), lon: (width + 3.0 * MARGIN < 360.0).then_some(lon), ..Region::default() }
 }
@@ -189,11 +227,13 @@ impl Overlap<'_> {
 
     /// Those in a month of the data, whatever day either is stamped on; or in a year, if either has yearly steps.
     fn steps_of(&self, flow: &Series) -> Vec<usize> {
-        let cadences = [self.data, flow].into_iter().filter_map(Cadence::of);
-        let cadence = cadences.fold(Cadence::Months(1), |a, b| if matches!(b, Cadence::Months(_)) && length(&b) > length(&a) { b } else { a });
+        let months = |series| match Cadence::of(series) {
+            Some(Cadence::Months(months)) => months,
+            _ => 1,
+        };
+        let cadence = Cadence::Months(months(self.data).max(months(flow)));
         let periods = HashSet::<Date>::from_iter(self.dates().map(|date| cadence.period_of(date)));
-        let counts = |date: Date| periods.contains(&cadence.period_of(date)) && self.season.is_none_or(|season| season.contains(date));
         let dates = flow.dates().map_or(&[][..], |dates| &dates.steps);
-        (0..dates.len()).filter(|&step| counts(dates[step])).collect()
+        (0..dates.len()).filter(|&step| periods.contains(&cadence.period_of(dates[step]))).collect()
     }
 }

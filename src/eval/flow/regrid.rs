@@ -22,7 +22,12 @@ pub(super) fn regrid(source: &Geography, values: &[f64], targets: &[Option<Posit
             let corners = rows.into_iter().flat_map(|(row, a)| columns.map(|(column, b)| (row, column, a * b)));
             // The first of `east` is the last column again if the grid circles the Earth.
             let shift = lon.len() - (east.len() - lon.len()) / 2;
-            mean(corners.filter_map(|(row, column, weight)| Some((map[row * lon.len() + (column + shift) % lon.len()]?, weight))), LEAST_WEIGHT)
+            mean(
+                corners.filter_map(|(row, column, weight)| {
+                    Some((map[row * lon.len() + (column + shift) % lon.len()]?, weight))
+                }),
+                LEAST_WEIGHT,
+            )
         };
         return targets.iter().map(|&target| at(target?)).collect();
     }
@@ -54,8 +59,13 @@ fn bracket(axis: &[f64], at: f64) -> Option<[(usize, f64); 2]> {
         return ((at - axis[0]).abs() < 1e-4).then_some([(0, 1.0), (0, 0.0)]);
     }
     let upper = axis.partition_point(|&point| point < at).clamp(1, axis.len() - 1);
-    let share = (at - axis[upper - 1]) / (axis[upper] - axis[upper - 1]);
-    (-0.5..=1.5).contains(&share).then(|| share.clamp(0.0, 1.0)).map(|share| [(upper - 1, 1.0 - share), (upper, share)])
+    let width = |upper: usize| Some(axis.get(upper)? - axis.get(upper.checked_sub(1)?)?);
+    let (own, past) = (axis[upper] - axis[upper - 1], at - axis[upper - 1]);
+    // A box that takes both ends of a regional grid leaves a gap between them.
+    let beside = [upper - 1, upper + 1].into_iter().filter_map(width).reduce(f64::max).filter(|step| own > 3.0 * step);
+    let share = (past / own).clamp(0.0, 1.0);
+    let is_covered = past.abs().min((own - past).abs()) <= beside.unwrap_or(own) / 2.0 + 1e-9;
+    is_covered.then_some([(upper - 1, 1.0 - share), (upper, share)])
 }
 
 /// Of values with weights, which must add up to more than `least`.

@@ -11,10 +11,12 @@ const DAY: i64 = 86_400;
 /// The drivers, and the variables of all the `known` tables over the same steps, with gaps where they have no value.
 /// Whichever has shorter steps than the rest is first averaged, over the months of `season` if there is one.
 pub(super) fn align(drivers: &Series, known: &[Series], season: Option<&Season>) -> Result<(Series, Series)> {
-    let cadence = Cadence::of(drivers).and_then(|own| known.iter().filter_map(Cadence::of).chain([own]).max_by_key(length));
+    let cadence =
+        Cadence::of(drivers).and_then(|own| known.iter().filter_map(Cadence::of).chain([own]).max_by_key(length));
     let coarsened = |series: &Series| match Cadence::of(series).zip(cadence).filter(|(own, all)| own != all) {
         Some((own, all)) => {
-            let preparation = Preparation { season: season.cloned(), average: Some(average(own, all)?), ..Default::default() };
+            let preparation =
+                Preparation { season: season.cloned(), average: Some(average(own, all)?), ..Default::default() };
             Ok(preparation.apply(series.clone(), &mut Record::default())?.0)
         }
         None => Ok(series.clone()),
@@ -37,7 +39,7 @@ pub(super) fn align(drivers: &Series, known: &[Series], season: Option<&Season>)
 }
 
 /// Of a step, roughly, in seconds.
-pub(crate) fn length(cadence: &Cadence) -> i64 {
+fn length(cadence: &Cadence) -> i64 {
     match *cadence {
         Cadence::Months(months) => months * 30 * DAY,
         Cadence::Seconds(seconds) => seconds,
@@ -58,14 +60,19 @@ fn average(from: Cadence, to: Cadence) -> Result<Average> {
 
 /// For each step of the drivers, the row of the known table: by date, by label, or else by position.
 fn rows(drivers: &Series, known: &Series, cadence: Option<Cadence>) -> Result<Vec<Option<usize>>> {
-    let [ours, theirs] = [drivers, known].map(|series| Vec::from_iter((0..series.steps()).map(|step| series.time(step))));
+    let [ours, theirs] =
+        [drivers, known].map(|series| Vec::from_iter((0..series.steps()).map(|step| series.time(step))));
     // Step numbers are what stands in for labels where a table has none.
     let is_numbered = |labels: &[String]| labels.iter().enumerate().all(|(step, label)| *label == step.to_string());
     if ours == theirs || ours.len() == theirs.len() && (is_numbered(&ours) || is_numbered(&theirs)) {
         return Ok((0..ours.len()).map(Some).collect());
     }
     Error::require(!is_numbered(&theirs), || {
-        format!("without time labels the known series need the drivers' {} rows, and they have {}", ours.len(), theirs.len())
+        format!(
+            "without time labels the known series need the drivers' {} rows, and they have {}",
+            ours.len(),
+            theirs.len()
+        )
     })?;
     let periods = |series: &Series| {
         let (dates, cadence) = (series.dates()?, cadence?);
@@ -78,7 +85,10 @@ fn rows(drivers: &Series, known: &Series, cadence: Option<Cadence>) -> Result<Ve
 }
 
 /// One known series goes with every member of the drivers; several go with the members of the same labels.
-fn by_key<K: Hash + Eq>((drivers, ours): (&Series, &[K]), (known, theirs): (&Series, &[K])) -> Result<Vec<Option<usize>>> {
+fn by_key<K: Hash + Eq>(
+    (drivers, ours): (&Series, &[K]),
+    (known, theirs): (&Series, &[K]),
+) -> Result<Vec<Option<usize>>> {
     let mut rows = HashMap::new();
     for (row, key) in theirs.iter().enumerate() {
         Error::require(rows.insert((known.member(row), key), row).is_none(), || {

@@ -1,7 +1,7 @@
 //! The subset mean correlation coefficient: how well some of the drivers follow series that are known.
 
 use super::align::align;
-use super::correlation::{Pair, best_pairs, loadings, pearson, total};
+use super::correlation::{Pair, best_pairs, loadings, pearson, total, without_gaps};
 use crate::base::Result;
 use crate::data::Series;
 use crate::data::prepare::{Preparation, Record, Season, cycles_left};
@@ -61,7 +61,8 @@ pub fn match_indices(found: &Series, known: &[Series], season: Option<&Season>) 
     let (found, known) = align(found, known, season)?;
     let mut matched = match_steps(&found, &known)?;
     if [&found, &known].into_iter().any(|series| !cycles_left(series).is_empty()) {
-        let anomalies = |series| Preparation { anomalies: true, ..Preparation::default() }.apply(series, &mut Record::default());
+        let anomalies =
+            |series| Preparation { anomalies: true, ..Preparation::default() }.apply(series, &mut Record::default());
         // A record can be long enough to show a daily cycle, and too short to give the seasonal one.
         if let (Ok((found, _)), Ok((known, _))) = (anomalies(found), anomalies(known)) {
             matched.without_cycle = Some(Box::new(match_steps(&found, &known)?));
@@ -73,6 +74,9 @@ pub fn match_indices(found: &Series, known: &[Series], season: Option<&Season>) 
 /// Fails as [`match_indices`] would for drivers with the steps of `series`.
 #[cfg(feature = "files")]
 pub(crate) fn require_matchable(series: &Series, known: &[Series], season: Option<&Season>) -> Result<()> {
+    if series.names().is_empty() {
+        return Ok(());
+    }
     align(&series.alongside(vec![String::new()], |_, _| 0.0), known, season).map(drop)
 }
 
@@ -81,11 +85,13 @@ pub(super) fn match_steps(found: &Series, known: &Series) -> Result<KnownMatch> 
     let all = loadings(found, known);
     let r = |driver: usize, series: usize| Some(all[series][driver]).filter(|r| !r.is_nan()).unwrap_or(0.0);
     let likeness = |series: usize| {
-        let driver = (0..found.names().len()).rev().max_by(|&a, &b| r(a, series).abs().total_cmp(&r(b, series).abs()))?;
-        let (a, b): (Vec<f64>, Vec<f64>) = super::correlation::without_gaps(found.column(driver).zip(known.column(series)));
+        let driver =
+            (0..found.names().len()).rev().max_by(|&a, &b| r(a, series).abs().total_cmp(&r(b, series).abs()))?;
+        let (a, b) = without_gaps(found.column(driver).zip(known.column(series)));
         let effective_rows = effective_rows(&a, &b);
         // Fisher's transform of r is nearly normal, and any driver could have been the best.
-        let chance = (upper_quantile(LEVEL / (2 * found.names().len()) as f64) / (effective_rows - 3.0).max(0.0).sqrt()).tanh();
+        let chance =
+            (upper_quantile(LEVEL / (2 * found.names().len()) as f64) / (effective_rows - 3.0).max(0.0).sqrt()).tanh();
         let (known, name) = (known.names()[series].clone(), found.names()[driver].clone());
         Some(Likeness { known, driver: name, r: r(driver, series), rows: a.len(), effective_rows, chance })
     };

@@ -1,5 +1,6 @@
 //! How close an estimate is to the truth.
 
+mod align;
 mod correlation;
 mod graph;
 mod kernel;
@@ -10,7 +11,9 @@ mod wind;
 pub use correlation::{DriverMatch, loadings, match_drivers, source_mcc};
 pub use graph::{GraphScore, SizedScore, score_classes, score_graph, score_sized};
 pub use kernel::kernel_r2;
-pub use known::{KnownMatch, match_known};
+#[cfg(feature = "files")]
+pub(super) use known::require_matchable;
+pub use known::{KnownMatch, Likeness, match_indices, match_known};
 pub use wind::{WindScore, score_wind};
 
 use crate::base::{Error, Result};
@@ -38,11 +41,10 @@ pub fn score_latents(found: (&Series, &CausalGraph), truth: (&Series, &CausalGra
     let drivers = match_drivers(found.0, truth.0)?;
     let (renamed, count) = (drivers.rename(found.1), truth.0.names().len());
     let at = |lags| score_sized(&renamed, truth.1, count, lags);
-    let rows = Vec::from_iter((0..truth.0.steps()).map(|step| (step, step)));
     Ok(LatentScores {
         drivers,
         kernel_r2: kernel_r2(found.0, truth.0)?,
-        smcc: (count > 0).then(|| known::match_rows(found.0, truth.0, &rows)).transpose()?.map(|known| known.smcc),
+        smcc: (count > 0).then(|| known::match_steps(found.0, truth.0)).transpose()?.map(|known| known.smcc),
         graph: at(0..=usize::MAX),
         same_step: at(0..=0),
         lagged: at(1..=usize::MAX),

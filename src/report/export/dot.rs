@@ -1,6 +1,7 @@
 //! The language of Graphviz.
 
 use super::drawing::{CONVENTION, Drawing};
+use crate::eval::extent;
 use std::io::{self, Write};
 
 /// Cells 5° apart then leave room for their names.
@@ -8,7 +9,8 @@ const POINTS_PER_DEGREE: f64 = 40.0;
 
 pub(super) fn write(file: &mut dyn Write, drawing: &Drawing) -> io::Result<()> {
     writeln!(file, "// {CONVENTION}\ndigraph {{")?;
-    let (names, west) = (Vec::from_iter(drawing.printable_names().iter().map(|name| quoted(name))), west(drawing));
+    let names = Vec::from_iter(drawing.printable_names().iter().map(|name| quoted(name)));
+    let [west, _] = extent(drawing.positions());
     for (variable, name) in names.iter().enumerate() {
         // Graphviz reads entities such as `&lt;` in a label.
         write!(file, "  {name} [label={}", name.replace('&', "&amp;"))?;
@@ -39,12 +41,4 @@ pub(super) fn write(file: &mut dyn Write, drawing: &Drawing) -> io::Result<()> {
 
 fn quoted(text: &str) -> String {
     format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n").replace('\r', "\\r"))
-}
-
-/// The longitude that follows the widest gap, where the map begins.
-fn west(drawing: &Drawing) -> f64 {
-    let mut lons = Vec::from_iter(drawing.positions().map(|at| (at.lon.rem_euclid(360.0), at.lon)));
-    lons.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let gap_before = |at: &usize| (lons[*at].0 - lons[(at + lons.len() - 1) % lons.len()].0).rem_euclid(360.0);
-    (0..lons.len()).max_by(|a, b| gap_before(a).total_cmp(&gap_before(b))).map_or(0.0, |at| lons[at].1)
 }

@@ -64,7 +64,7 @@ pub(super) fn width(blocks: &[Block]) -> usize {
 pub(super) fn frames(dataset: &mut Dataset, series: &Series, blocks: &[Block]) -> Result<Vec<Frame>> {
     let mut frames: Vec<Frame> = Vec::new();
     for block in blocks {
-        let twin = blocks.iter().zip(&frames).find(|(other, _)| block.grid().is_some() && other.grid() == block.grid());
+        let twin = blocks.iter().zip(&frames).find(|(other, _)| block.has_grid_of(other));
         frames.push(twin.map_or_else(|| block.frame(dataset, series), |(_, frame)| Ok(frame.clone()))?);
     }
     Ok(frames)
@@ -95,6 +95,14 @@ fn rising(lon: &[f64]) -> Vec<f64> {
 impl Block<'_> {
     fn grid(&self) -> Option<&Grid> {
         self.field?.grid.as_ref()
+    }
+
+    fn has_grid_of(&self, other: &Block) -> bool {
+        // The NaN of a cell without a centre does not equal itself.
+        let bits = |grid: &Grid, cell| [grid.centre(cell).lat.to_bits(), grid.centre(cell).lon.to_bits()];
+        self.grid().zip(other.grid()).is_some_and(|(own, other)| {
+            own.shape() == other.shape() && (0..self.size()).all(|cell| bits(own, cell) == bits(other, cell))
+        })
     }
 
     fn size(&self) -> usize {

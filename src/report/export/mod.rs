@@ -6,10 +6,12 @@ mod dot;
 mod drawing;
 mod graphml;
 mod layout;
+mod places;
 mod results;
 mod series;
 mod time;
 
+pub use places::read_places;
 pub use series::write_series;
 
 use super::Folder;

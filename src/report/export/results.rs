@@ -3,6 +3,7 @@
 use super::dataset::{self, Dataset};
 use super::drawing::{CONVENTION, Drawing};
 use super::layout::{self, Block};
+use super::places::COLUMN;
 use super::time::{self, Axis};
 use super::{Findings, RESULTS, find};
 use crate::data::{Edge, Warning};
@@ -60,6 +61,14 @@ fn define_arrays(dataset: &mut Dataset, findings: Findings, blocks: &[Block], wi
             let attributes = [("long_name", "correlation with the driver"), ("units", "1")];
             let loading = |driver: usize, variable: usize| loadings[variable][driver];
             block.define(dataset, (&named("loading"), &attributes), (&each_driver, frame), loading)?;
+        }
+        if block.field.is_some() {
+            let was_fitted = |&column: &usize| sources.column(column).any(|value| !value.is_nan());
+            let column =
+                |_, variable: usize| columns[variable].filter(was_fitted).map_or(f64::NAN, |column| column as f64);
+            let once = Axis { dimensions: Vec::new(), coordinates: Vec::new(), length: 1 };
+            let attributes = [("long_name", "position among the variables of sources.csv, from 0")];
+            block.define(dataset, (&named(COLUMN), &attributes), (&once, frame), column)?;
         }
         if with_noise {
             let noise = |step, variable: usize| columns[variable].map_or(f64::NAN, |column| sources.row(step)[column]);
