@@ -90,7 +90,7 @@ fn score_finds_the_places_in_results_or_in_the_names_and_says_what_is_wrong() {
     let series = monthly(fields(&["sst"], &grid, &[5], 4, |step, _| step as f64), Calendar::Noleap, 2000, 15);
     let names = Vec::from_iter(series.names().iter().rev().cloned());
     let shell = exported(&series, &graph(series.names(), &[]), 0, None);
-    let rows = (1..5).map(|month| format!("2000-0{month}-15{}\n", format!(",{month}.5").repeat(5)));
+    let rows = (1..5).map(|month| format!("2000-0{month}-15{}\n", format!(",{}.5", month * month % 5).repeat(5)));
     shell.write("sources.csv", &format!("time,{}\n{}", names.join(","), String::from_iter(rows)));
     shell.write(
         "edges.csv",
