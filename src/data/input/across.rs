@@ -87,7 +87,7 @@ pub(super) fn join_dated(mut parts: Vec<Labelled>, record: &mut Record) -> Resul
     }
     let all = table::stack(joined)?;
     let cut = labels.iter().zip(cut).filter(|&(_, cut)| cut > 0).map(|(label, cut)| format!("{cut} steps of {label}"));
-    let cut = Vec::from_iter(cut).join(" and ");
+    let cut = Vec::from_iter(cut).join(", ");
     let left_out = if cut.is_empty() { cut } else { format!(", which leaves out {cut}") };
     record.steps.push(format!("Joined {} at their common times, {}{left_out}.", list_names(&labels), all.extent()));
     Ok(all)

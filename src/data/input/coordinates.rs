@@ -2,7 +2,7 @@
 
 use crate::base::{Error, Result};
 use crate::data::table::{Source, for_each_record, from_text, parse_small_number};
-use crate::data::{Geography, Position, Series};
+use crate::data::{Geography, Position, Series, Warning, list_names};
 use std::collections::HashMap;
 use std::path::Path;
 
@@ -34,15 +34,19 @@ impl Coordinates {
         Ok(Coordinates(places))
     }
 
-    /// How many of these variables it lists.
-    pub fn count(&self, names: &[String]) -> usize {
-        names.iter().filter(|name| self.0.contains_key(*name)).count()
-    }
-
-    /// Gives the variables that it lists their places.
-    pub fn place(&self, series: Series) -> Series {
-        let placed = Geography::from_positions(series.names().iter().map(|name| Some(("", *self.0.get(name)?))));
-        series.placed(&placed)
+    /// Gives the variables that it lists their places, and counts them.
+    pub fn place(&self, series: Series, warnings: &mut Vec<Warning>) -> (Series, usize) {
+        let listed = Geography::from_positions(series.names().iter().map(|name| Some(("", *self.0.get(name)?))));
+        let (series, count) = (series.placed(&listed), listed.sites.iter().flatten().count());
+        let sites = series.geography().filter(|_| count > 0).into_iter().flat_map(|geography| &geography.sites);
+        let unplaced =
+            Vec::from_iter(series.names().iter().zip(sites).filter_map(|(name, site)| site.is_none().then_some(name)));
+        if !unplaced.is_empty() {
+            let message =
+                format!("These have no place, as the table of coordinates lacks them: {}.", list_names(&unplaced));
+            warnings.push(Warning::new("unplaced-columns", message));
+        }
+        (series, count)
     }
 }
 

@@ -3,10 +3,12 @@
 use super::Input;
 use super::taken::Taken;
 use crate::base::{Error, Result};
+use crate::data::Series;
 use crate::data::region::Region;
 use crate::data::series::require_distinct;
-use crate::data::{Series, list_names};
 use std::path::{Path, PathBuf};
+
+const NAMED_FIELDS: usize = 6;
 
 pub(super) fn name(path: &Path) -> String {
     path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
@@ -31,13 +33,18 @@ pub(super) fn size(rows: usize, variables: usize) -> String {
     format!("{} of {}", counted(rows, "row"), counted(variables, "variable"))
 }
 
+/// What one file holds.
 pub(super) fn file(label: &str, series: &Series) -> String {
     let fields = series.geography().into_iter().flat_map(|own| &own.fields).filter(|field| !field.name.is_empty());
-    let fields = Vec::from_iter(fields.map(|field| match field.units.as_str() {
+    let named = fields.map(|field| match field.units.as_str() {
         "" => field.name.clone(),
-        units => format!("{} ({units})", field.name),
-    }));
-    let what = if fields.is_empty() { String::new() } else { format!("{} from ", list_names(&fields)) };
+        units => format!("{} in {units}", field.name),
+    });
+    let what = match Vec::from_iter(named) {
+        none if none.is_empty() => String::new(),
+        few if few.len() <= NAMED_FIELDS => format!("{} from ", few.join(", ")),
+        many => format!("{} fields from ", many.len()),
+    };
     let members = series.member(0).map(|_| format!("in {} series", series.member_ranges().len()));
     let details = [size(series.steps(), series.names().len()), series.extent()].into_iter().chain(members);
     format!("Read {what}{label}: {}.", Vec::from_iter(details.filter(|detail| !detail.is_empty())).join(", "))

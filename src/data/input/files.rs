@@ -91,7 +91,7 @@ impl Reader<'_> {
         }
         let table = table::read_any(path, start, &options)?;
         self.taken.has_series |= options.series.as_ref().is_some_and(|name| table.unused.contains(name));
-        self.within(self.placed(table), &self.input.region)
+        self.within(table, &self.input.region)
     }
 
     fn netcdf(&mut self, path: &Path, survey: &Survey) -> Result<Table<Series>> {
@@ -113,22 +113,20 @@ impl Reader<'_> {
             }
         };
         self.taken.selections.push(survey.selection.clone());
-        self.within(self.placed(table), &late).map_err(|cause| Source::Path(path).blame(cause))
+        self.within(table, &late).map_err(|cause| Source::Path(path).blame(cause))
     }
 
-    fn placed(&self, table: Table<Series>) -> (Table<Series>, usize) {
-        let Some(coordinates) = &self.coordinates else { return (table, 0) };
-        let count = coordinates.count(table.data.names());
-        (Table { data: coordinates.place(table.data), ..table }, count)
-    }
-
-    fn within(&mut self, (mut table, placed): (Table<Series>, usize), region: &Region) -> Result<Table<Series>> {
+    /// Places the variables, and cuts them to as much of the region as applies to them.
+    fn within(&mut self, mut table: Table<Series>, region: &Region) -> Result<Table<Series>> {
+        if let Some(coordinates) = &self.coordinates {
+            let (series, count) = coordinates.place(table.data, &mut table.warnings);
+            (table.data, self.taken.placed) = (series, self.taken.placed + count);
+        }
         let geography = table.data.geography();
         let has_grid = geography.is_some_and(|own| own.fields.iter().any(|field| field.grid.is_some()));
         let region = region.narrowed(geography.is_some(), has_grid);
         self.taken.has_places |= geography.is_some();
         self.taken.has_grid |= has_grid;
-        self.taken.placed += placed;
         if !region.is_everything() {
             table.unused.extend_from_slice(table.data.names());
             table.data = region.apply_and_warn(table.data, &mut table.warnings)?;

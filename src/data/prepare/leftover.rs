@@ -3,11 +3,12 @@
 use super::average::{Group, means, runs};
 use crate::data::calendar::DAY;
 use crate::data::{Cadence, Series, Warning, list_names};
+use std::f64::consts::TAU;
 
 /// A cycle matters if it is this share of what a variable's last value leaves unexplained.
-const LEAST_SHARE: f64 = 0.1;
-/// In a field, it must show in one of this many variables.
-const ONE_IN: usize = 20;
+const LEAST_SHARE: f64 = 0.2;
+/// Among the cells of grids, it must show in one of this many. Anomalies against a fixed period keep a trace in some.
+const ONE_IN: usize = 5;
 
 /// Sums over pairs of a value `y` and the one before it, `x`.
 #[derive(Clone, Copy, Default)]
@@ -27,22 +28,46 @@ impl Pairs {
     }
 }
 
-/// An F test of a level for each phase, in a regression of each value on the one before. That regression takes up red
-/// noise and trends, and the threshold is passed by chance about once in a million.
+/// A likelihood-ratio test of ever more harmonics of the cycle, in a regression of each value on the one before. That
+/// regression takes up red noise and trends, and the thresholds are passed by chance about once in a million.
 fn has_cycle(all: &Pairs, phases: &[Pairs]) -> bool {
-    let unexplained = |[xx, xy, yy]: [f64; 3]| if xx > 0.0 { yy - xy * xy / xx } else { yy };
-    let within = [0, 1, 2].map(|at| phases.iter().map(|phase| phase.products[at]).sum());
-    let (without, with) = (unexplained(all.products), unexplained(within));
-    let levels = phases.iter().filter(|phase| phase.count > 0.0).count() as f64;
-    let freedom = all.count - levels - 1.0;
-    freedom >= 8.0
-        && without > 1e-12 * all.products[2]
-        && without - with > LEAST_SHARE * without
-        && (without - with) * freedom > with * (19.0 + 3.0 * levels) * (1.0 + 60.0 / freedom)
+    let unexplained = |[xx, xy, yy]: [f64; 3]| if xx > 1e-12 * all.products[0] { yy - xy * xy / xx } else { yy };
+    let (without, mut left) = (unexplained(all.products), all.products);
+    let dot =
+        |a: &[f64], b: &[f64]| phases.iter().zip(a).zip(b).map(|((phase, a), b)| phase.count * a * b).sum::<f64>();
+    let means = [0, 1].map(|at| Vec::from_iter(phases.iter().map(|phase| phase.means[at] - all.means[at])));
+    // The constant and the harmonics so far, made orthonormal over the pairs.
+    let mut basis = vec![vec![all.count.sqrt().recip(); phases.len()]];
+    for harmonic in 1..=phases.len() / 2 {
+        for wave in [f64::cos, f64::sin] {
+            let angle = |phase: usize| TAU * (harmonic * phase) as f64 / phases.len() as f64;
+            let mut wave = Vec::from_iter((0..phases.len()).map(angle).map(wave));
+            for earlier in &basis {
+                let overlap = dot(&wave, earlier);
+                wave.iter_mut().zip(earlier).for_each(|(value, earlier)| *value -= overlap * earlier);
+            }
+            let length = dot(&wave, &wave).sqrt();
+            if length > 1e-6 {
+                wave.iter_mut().for_each(|value| *value /= length);
+                let [x, y] = [0, 1].map(|at| dot(&wave, &means[at]));
+                left = [left[0] - x * x, left[1] - x * y, left[2] - y * y];
+                basis.push(wave);
+            }
+        }
+        let (with, terms) = (unexplained(left).max(0.0), basis.len() as f64 - 1.0);
+        let is_large = without > 1e-12 * all.products[2] && with < (1.0 - LEAST_SHARE) * without;
+        if is_large
+            && all.count >= terms + 10.0
+            && (all.count - 3.0 - terms / 2.0) * (without / with).ln() > 24.0 + 3.0 * terms
+        {
+            return true;
+        }
+    }
+    false
 }
 
 /// The variables whose means over bins repeat every `period` bins. `bin` gives the number of a step's bin.
-fn cycling(series: &Series, period: i64, bin: impl Fn(usize) -> i64) -> Vec<&String> {
+fn cycling(series: &Series, period: i64, bin: impl Fn(usize) -> i64) -> Vec<usize> {
     let groups = Vec::from_iter(runs(series, &bin).into_iter().map(|rows| Group { rows, needed: 1 }));
     let binned = (groups.len() < series.steps()).then(|| means(series, &groups));
     let (binned, width) = (binned.as_ref().unwrap_or(series), period as usize + 1);
@@ -59,36 +84,43 @@ fn cycling(series: &Series, period: i64, bin: impl Fn(usize) -> i64) -> Vec<&Str
             }
         }
     }
-    let tested = series.names().iter().zip(sums.chunks(width));
-    tested.filter_map(|(name, sums)| has_cycle(&sums[0], &sums[1..]).then_some(name)).collect()
+    let has_cycle = |&variable: &usize| has_cycle(&sums[variable * width], &sums[variable * width..][1..width]);
+    let is_cell = |variable: usize| series.geography().and_then(|own| own.sites[variable]?.cell).is_some();
+    let mut found = Vec::from_iter((0..series.names().len()).filter(has_cycle));
+    let cells = (0..series.names().len()).filter(|&variable| is_cell(variable)).count();
+    if ONE_IN * found.iter().filter(|&&variable| is_cell(variable)).count() < cells {
+        found.retain(|&variable| !is_cell(variable));
+    }
+    found
 }
 
 /// Warnings about a seasonal or a daily cycle in a series, which a model would take for drivers and edges.
 pub fn cycles_left(series: &Series) -> Vec<Warning> {
-    let warning = |code, cycle: &str, options: &str, names: Vec<&String>| {
+    let warning = |code, cycle: &str, options: &str, found: Vec<usize>| {
+        let names = Vec::from_iter(found.into_iter().map(|variable| &series.names()[variable]));
         let message = format!(
             "There is {cycle} in {} of the {} variables: {}. Variables that share it seem to be linked; {options} removes it.",
             names.len(),
             series.names().len(),
             list_names(&names)
         );
-        (!names.is_empty() && ONE_IN * names.len() >= series.names().len()).then(|| Warning::new(code, message))
+        (!names.is_empty()).then(|| Warning::new(code, message))
     };
     let Some((dates, cadence)) = series.dates().zip(Cadence::of(series)) else {
         let ages = series.ages();
-        let names = cycling(series, 12, |step| ages[step] as i64);
-        return Vec::from_iter(warning("seasonal-cycle", "a cycle of 12 rows", "--anomalies --period 12", names));
+        let found = cycling(series, 12, |step| ages[step] as i64);
+        return Vec::from_iter(warning("seasonal-cycle", "a cycle of 12 rows", "--anomalies --period 12", found));
     };
     let mut warnings = Vec::new();
     let months = if let Cadence::Months(months) = cadence { months } else { 1 };
     if months < 12 && 12 % months == 0 {
-        let names = cycling(series, 12 / months, |step| dates.steps[step].months().div_euclid(months));
-        warnings.extend(warning("seasonal-cycle", "a seasonal cycle", "--anomalies", names));
+        let found = cycling(series, 12 / months, |step| dates.steps[step].months().div_euclid(months));
+        warnings.extend(warning("seasonal-cycle", "a seasonal cycle", "--anomalies", found));
     }
     if let Cadence::Seconds(step @ ..DAY) = cadence {
         let length = if step > 3600 && DAY % step == 0 { step } else { 3600 };
-        let names = cycling(series, DAY / length, |step| dates.calendar.seconds(dates.steps[step]).div_euclid(length));
-        warnings.extend(warning("daily-cycle", "a daily cycle", "--anomalies", names));
+        let found = cycling(series, DAY / length, |step| dates.calendar.seconds(dates.steps[step]).div_euclid(length));
+        warnings.extend(warning("daily-cycle", "a daily cycle", "--anomalies", found));
     }
     warnings
 }

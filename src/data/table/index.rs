@@ -40,7 +40,8 @@ fn lines(text: &str) -> impl Iterator<Item = Line<'_>> {
 fn delimiter(line: &str) -> Option<char> {
     let splits = |&mark: &char| {
         let is_one_word = |cell: &str| !cell.trim().contains(char::is_whitespace);
-        line.contains(mark) && line.split(mark).take(13).all(is_one_word)
+        let cells = Vec::from_iter(line.split(mark));
+        cells.len() > 1 && is_one_word(cells[0]) && (cells.len() > 12 || cells.into_iter().all(is_one_word))
     };
     [';', '|', '\t', ','].into_iter().find(splits)
 }

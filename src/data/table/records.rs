@@ -1,6 +1,7 @@
 //! Small tables of text whose columns are known by their headings.
 
 use super::Source;
+use super::number::{is_missing, is_number};
 use super::rows::{DELIMITERS, Dialect, Row};
 use crate::base::{Error, Result};
 
@@ -46,7 +47,15 @@ pub(crate) fn for_each_record<const N: usize>(
         return Err(refuse(format!("there is no column {:?}; the header should be {expected}", headings[absent][0])));
     }
     let is_comment = |row: &[String]| row[0] == "#" || row[0].starts_with("# ");
-    for row in rows[1..].iter().filter(|row| *row != header && !is_comment(row)) {
+    // Units stand under the header, and say nothing of the first column.
+    let is_units = |row: &Vec<String>| {
+        columns[0].and_then(|first| row.get(first)).is_some_and(|cell| is_missing(cell))
+            && !row.iter().any(|cell| is_number(cell))
+    };
+    for row in rows[1 + usize::from(rows.get(1).is_some_and(is_units))..]
+        .iter()
+        .filter(|row| *row != header && !is_comment(row))
+    {
         let cells = columns.map(|column| column.and_then(|column| row.get(column)).map_or("", String::as_str));
         let in_row = |cause: &str| refuse(format!("in the row {:?}, {cause}", row.join(",")));
         if let Some(empty) = cells[..NEEDED].iter().position(|cell| cell.is_empty()) {

@@ -105,7 +105,7 @@ fn dates_of_numbers(name: &str, numbers: &[f64]) -> Option<Vec<Stamp>> {
         numbers.iter().map(|&number| Some((read(number)?, 0))).collect::<Option<_>>()
     };
     let year = |year: f64| {
-        let is_named = is_year_name(name) || name.eq_ignore_ascii_case("date");
+        let is_named = is_year_name(name) || name.eq_ignore_ascii_case("date") && (1000.0..3000.0).contains(&year);
         (is_named && year.fract() == 0.0 && year.abs() < 1e5).then(|| Date::new(year as i32, 1, 1))
     };
     let monthly = numbers.windows(2).filter(|pair| (12.0 * (pair[1] - pair[0]).abs() - 1.0).abs() < 0.1).count();
