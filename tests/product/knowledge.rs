@@ -83,7 +83,7 @@ fn a_distance_mask_lets_a_grid_have_more_columns_than_rows() {
 }
 
 #[test]
-fn rules_and_coordinates_are_read_as_people_write_them() {
+fn rules_are_read_as_people_write_them() {
     let text = "My rules\r\n\r\nCause;Effect;Rule;Lag;Why\r\nair temp;b;Require;1,0;physics\r\n# b;c;forbid\r\n;;;;\r\nb;c;forbid link;any\r\n";
     let expected = Knowledge {
         required: vec![NamedEdge::new("air temp", "b", Some(1))],
@@ -91,10 +91,6 @@ fn rules_and_coordinates_are_read_as_people_write_them() {
         ..Default::default()
     };
     assert_eq!(Knowledge::read_rules(Source::Bytes(text.as_bytes())).unwrap(), expected);
-    let text = "Longitude\tname\tlat\n80,5°W\ta\t7.5 S\n190\tb\t−1\n";
-    let places = Knowledge::read_coordinates(Source::Bytes(text.as_bytes())).unwrap();
-    let places = Vec::from_iter(places.iter().map(|place| (place.name.as_str(), place.lat, place.lon)));
-    assert_eq!(places, [("a", -7.5, -80.5), ("b", -1.0, 190.0)]);
 
     for (text, cause) in [
         ("require,a,b", r#"there is no column "rule"; the header should be rule,cause,effect,lag"#),
@@ -115,8 +111,6 @@ fn the_summary_records_the_knowledge_and_not_its_files() {
     shell.write("rules.csv", "rule,cause,effect,lag\nrequire,x0,x1,5\nforbid,x3,x0,\n");
     shell.write("places.csv", "name,lat,lon\nx0,0,0\nx1,0,1\nx2,0,2\n");
     let fit = "cadre w/data.csv --out r --latents 0 --knowledge rules.csv --coordinates places.csv";
-    shell.refuses(fit, "without a maximum distance");
-    shell.refuses(&format!("{fit} --max-distance 100"), r#""x3" has no coordinates"#);
     shell.refuses(&format!("{fit} --max-distance 100 --drop x3"), "it spans 111.2 km");
     shell.refuses(&format!("{fit} --max-distance 200 --drop x1"), r#"the column "x1" was set aside"#);
 
@@ -125,7 +119,11 @@ fn the_summary_records_the_knowledge_and_not_its_files() {
     let knowledge = &summary["settings"]["model"]["knowledge"];
     assert_eq!(knowledge["required"], json(r#"[{"cause": "x0", "effect": "x1", "lag": 5}]"#));
     assert_eq!(knowledge["tiers"], json(r#"[["x0"], ["x1", "x2"]]"#));
-    assert_eq!(knowledge["coordinates"][2], json(r#"{"name": "x2", "lat": 0.0, "lon": 2.0}"#));
+    assert_eq!(summary["settings"]["input"]["coordinates"], "places.csv");
     assert!(summary["choices"][1]["reason"].as_str().unwrap().contains("of up to 5."));
     shell.refuses(&format!("{fit} --max-distance 300 --drop x3"), "other settings");
+    shell.succeeds(&format!("{fit} --max-distance none --overwrite"));
+    shell.refuses(fit, "other settings");
+    shell.write("places.csv", "name,lat,lon\nx0,0,0\nx1,0,1\nx2,0,3\n");
+    shell.refuses(&format!("{fit} --max-distance none"), "another input");
 }

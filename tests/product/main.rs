@@ -1,10 +1,20 @@
 //! The models, the reader and the command line, as users meet them.
 
+mod awkward;
+mod baselines;
 mod cadre;
 mod cli;
+mod dates;
+mod formats;
 mod forms;
+mod joining;
 mod knowledge;
+#[allow(dead_code, unused_imports, reason = "the tests of the NetCDF reader use the rest")]
+#[path = "../netcdf/support.rs"]
+mod nc;
 mod paper;
+mod periods;
+mod prepare;
 mod reuse;
 mod several;
 mod shell;

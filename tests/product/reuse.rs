@@ -39,13 +39,23 @@ fn stored_models_of_every_format_give_what_they_gave() {
     let (model, data) = (Model::from_bytes(&second).unwrap(), fixture(2, "data.csv"));
     let weights = model.clone().starting_at(0).varying_weights(&data, &Vec::from_iter(0..data.steps())).unwrap();
     assert_close(&weights, &fixture(2, "edges_over_time.csv"));
-    assert_eq!(model.to_bytes().unwrap(), second);
+    assert_eq!(Model::from_bytes(&model.to_bytes().unwrap()).unwrap(), model);
 
     assert!(Model::from_bytes(&second[..second.len() - 9]).unwrap_err().to_string().contains("not a whole"));
     let mut newer = second.clone();
     let at = second.windows(17).position(|window| window == b"format_version\\\":").unwrap();
     newer[at + 17] = b'7';
     assert!(Model::from_bytes(&newer).unwrap_err().to_string().contains("format version 7"));
+}
+
+#[test]
+fn a_stored_recipe_prepares_what_it_prepared() {
+    let bytes = std::fs::read("tests/fixtures/format-3/model.safetensors").unwrap();
+    let model = Model::from_bytes(&bytes).unwrap();
+    let (paths, columns) = (["tests/fixtures/format-3/data.csv".into()], model.columns().map(str::to_owned).collect());
+    let loaded = model.recipe().read(&paths, columns, &Default::default()).unwrap();
+    assert_close(&loaded.data, &fixture(3, "prepared.csv"));
+    assert_eq!(model.to_bytes().unwrap(), bytes);
 }
 
 #[test]

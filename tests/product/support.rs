@@ -1,9 +1,10 @@
-//! Small series and fits for the tests of CaDRe.
+//! Small series and fits.
 
 use hindcause::base::Progress;
 use hindcause::base::random::Rng;
 use hindcause::cadre::{Cadre, Fit};
-use hindcause::data::Series;
+use hindcause::data::input::Loaded;
+use hindcause::data::{Calendar, Date, Series};
 
 pub fn fit(series: &Series) -> Fit {
     Cadre::default().fit(series, Progress::SILENT).unwrap()
@@ -51,4 +52,35 @@ pub fn choice(fit: &Fit, setting: &str) -> usize {
 
 pub fn codes(fit: &Fit) -> Vec<&str> {
     fit.warnings.iter().map(|warning| warning.code).collect()
+}
+
+/// So many months from a January on, each stamped on this day.
+pub fn months(year: i32, count: usize, day: u8) -> Vec<Date> {
+    (0..count).map(|month| Date::new(year + month as i32 / 12, (month % 12) as u8 + 1, day)).collect()
+}
+
+/// So many steps of so many hours, from a new year on.
+pub fn hours(calendar: Calendar, year: i32, count: usize, step: i64) -> Vec<Date> {
+    (0..count as i64).map(|at| calendar.date(calendar.seconds(Date::new(year, 1, 1)) + 3600 * step * at)).collect()
+}
+
+pub fn days(year: i32, count: usize) -> Vec<Date> {
+    hours(Calendar::default(), year, count, 24)
+}
+
+/// Numbers below 100 that neither count the rows nor have a short cycle.
+pub fn scattered(row: usize) -> f64 {
+    (row * row % 97) as f64 + 0.5
+}
+
+pub fn column(series: &Series, variable: usize) -> Vec<f64> {
+    series.column(variable).collect()
+}
+
+pub fn dates(series: &Series) -> Vec<String> {
+    series.dates().unwrap().steps.iter().map(Date::to_string).collect()
+}
+
+pub fn raised<T>(loaded: &Loaded<T>) -> Vec<&str> {
+    loaded.record.warnings.iter().map(|warning| warning.code).collect()
 }
