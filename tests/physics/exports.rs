@@ -5,6 +5,7 @@ use hindcause::data::{Calendar, CausalGraph, Geography, Grid, Position, Series, 
 use hindcause::report::export::{self, Findings};
 use hindcause::report::{Folder, Run};
 use serde_json::json;
+use std::process::Command;
 
 const AWKWARD: [&str; 9] =
     ["<script>", "=1+1", "a\"b,c", "back\\N\\", "two\nlines\ttab", "bell\u{7}", "bell\u{2407}", "&amp; é", "%node"];
@@ -64,6 +65,21 @@ fn names_stay_text_in_dot() {
     ] {
         assert!(dot.lines().any(|own| own == line), "{line} is not in {dot}");
     }
+}
+
+#[test]
+fn graphviz_draws_the_names_as_they_are() {
+    let shell = awkward();
+    let Ok(output) = Command::new("dot").args(["-Tjson", "graph.dot"]).current_dir(&shell.0).output() else { return };
+    assert_eq!(String::from_utf8_lossy(&output.stderr), "");
+    let drawn = crate::shell::json(&String::from_utf8(output.stdout).unwrap());
+    let label = |node: &serde_json::Value| {
+        Vec::from_iter(node["_ldraw_"].as_array().unwrap().iter().filter_map(|step| step["text"].as_str())).join("\n")
+    };
+    let mut printable = AWKWARD;
+    printable[5] = "bell\u{2407}'";
+    assert_eq!(Vec::from_iter(drawn["objects"].as_array().unwrap().iter().map(label)), printable);
+    assert_eq!(drawn["edges"].as_array().unwrap().len(), 5);
 }
 
 #[test]
