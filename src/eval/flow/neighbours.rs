@@ -20,8 +20,11 @@ pub(crate) struct Neighbour {
     pub is_close: bool,
 }
 
-/// For each variable its position, and its neighbours in its own field.
-pub(crate) struct Neighbours(pub Vec<Option<(Position, Vec<Neighbour>)>>);
+/// A position, and the neighbours in its own field.
+type Surroundings = (Position, Vec<Neighbour>);
+
+/// For each variable that is used and has a place.
+pub(crate) struct Neighbours(pub Vec<Option<Surroundings>>);
 
 impl Neighbours {
     /// Variables that are not `used` count as land.
@@ -50,7 +53,7 @@ impl Neighbours {
             self.0.iter().zip(&wind.0).filter_map(|(own, flow)| own.as_ref().and(*flow)).map(|[u, v]| u.hypot(v)),
         );
         let calm = CALM * speeds.iter().sum::<f64>() / speeds.len() as f64;
-        let downwind = |(own, flow): (&Option<(Position, Vec<Neighbour>)>, &Option<[f64; 2]>)| {
+        let downwind = |(own, flow): (&Option<Surroundings>, &Option<[f64; 2]>)| {
             let ((position, around), [u, v]) = (own.as_ref()?, flow.filter(|[u, v]| u.hypot(*v) > calm)?);
             let agreement = |neighbour: &Neighbour| {
                 let (east, north) = position.heading(neighbour.position);

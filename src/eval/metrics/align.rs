@@ -10,7 +10,8 @@ const DAY: i64 = 86_400;
 
 /// The drivers, and the variables of all the `known` tables over the same steps, with gaps where they have no value.
 /// Whichever has shorter steps than the rest is first averaged, over the months of `season` if there is one.
-pub(super) fn align(drivers: &Series, known: &[Series], season: Option<&Season>) -> Result<(Series, Series)> {
+/// Also gives the number of those steps that some table has.
+pub(super) fn align(drivers: &Series, known: &[Series], season: Option<&Season>) -> Result<(Series, Series, usize)> {
     let cadence =
         Cadence::of(drivers).and_then(|own| known.iter().filter_map(Cadence::of).chain([own]).max_by_key(length));
     let coarsened = |series: &Series| match Cadence::of(series).zip(cadence).filter(|(own, all)| own != all) {
@@ -22,9 +23,11 @@ pub(super) fn align(drivers: &Series, known: &[Series], season: Option<&Season>)
         None => Ok(series.clone()),
     };
     let (drivers, mut names, mut columns) = (coarsened(drivers)?, Vec::new(), Vec::new());
+    let mut is_shared = vec![false; drivers.steps()];
     for table in known {
         let table = coarsened(table)?;
         let rows = rows(&drivers, &table, cadence)?;
+        is_shared.iter_mut().zip(&rows).for_each(|(is_shared, row)| *is_shared |= row.is_some());
         for (variable, name) in table.names().iter().enumerate() {
             let column = Vec::from_iter(rows.iter().map(|row| row.map_or(f64::NAN, |row| table.row(row)[variable])));
             let values = column.iter().filter(|value| !value.is_nan()).count();
@@ -35,7 +38,7 @@ pub(super) fn align(drivers: &Series, known: &[Series], season: Option<&Season>)
     }
     Error::require(!names.is_empty(), || "there are no known series".into())?;
     let known = drivers.alongside(names, |step, variable| columns[variable][step]);
-    Ok((drivers, known))
+    Ok((drivers, known, is_shared.into_iter().filter(|&is_shared| is_shared).count()))
 }
 
 /// Of a step, roughly, in seconds.

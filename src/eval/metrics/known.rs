@@ -22,7 +22,7 @@ pub struct KnownMatch {
     pub smcc: f64,
     /// The name of the driver, the name of the known series, and their correlation.
     pub pairs: Vec<Pair>,
-    /// The steps of the drivers at which some known series has a value.
+    /// The steps of the drivers that some known table has too.
     pub rows: usize,
     /// For each known series the driver most like it, whichever others that one is like too.
     pub best: Vec<Likeness>,
@@ -58,14 +58,14 @@ pub fn match_indices(found: &Series, known: &[Series], season: Option<&Season>) 
     if found.names().is_empty() {
         return Ok(KnownMatch { smcc: 0.0, pairs: Vec::new(), rows: 0, best: Vec::new(), without_cycle: None });
     }
-    let (found, known) = align(found, known, season)?;
-    let mut matched = match_steps(&found, &known)?;
+    let (found, known, rows) = align(found, known, season)?;
+    let mut matched = KnownMatch { rows, ..match_steps(&found, &known)? };
     if [&found, &known].into_iter().any(|series| !cycles_left(series).is_empty()) {
         let anomalies =
             |series| Preparation { anomalies: true, ..Preparation::default() }.apply(series, &mut Record::default());
         // A record can be long enough to show a daily cycle, and too short to give the seasonal one.
         if let (Ok((found, _)), Ok((known, _))) = (anomalies(found), anomalies(known)) {
-            matched.without_cycle = Some(Box::new(match_steps(&found, &known)?));
+            matched.without_cycle = Some(Box::new(KnownMatch { rows, ..match_steps(&found, &known)? }));
         }
     }
     Ok(matched)
@@ -99,7 +99,7 @@ pub(super) fn match_steps(found: &Series, known: &Series) -> Result<KnownMatch> 
     Ok(KnownMatch {
         smcc: total(&pairs) / known.names().len() as f64,
         pairs,
-        rows: (0..known.steps()).filter(|&step| known.row(step).iter().any(|value| !value.is_nan())).count(),
+        rows: known.steps(),
         best: (0..known.names().len()).filter_map(likeness).collect(),
         without_cycle: None,
     })
