@@ -5,9 +5,11 @@ mod arguments;
 mod bench;
 mod cadre;
 mod console;
+mod demo;
 #[cfg(feature = "cuda")]
 mod gpu;
 mod input;
+mod prepare;
 mod reproduce;
 mod resumable;
 mod slcd;
@@ -47,10 +49,11 @@ fn execute(arguments: &Arguments) -> Result<()> {
     let (seed, console) = (arguments.seed, &Console { quiet: arguments.quiet });
     let common = || Cadre { seed, device: arguments.device, ..Cadre::default() };
     pool.install(|| match &arguments.command {
-        Command::Demo(demo) => cadre::demo(demo, &common(), console),
+        Command::Demo(demo) => demo::run(demo, &common(), console),
         Command::Cadre(fit) => cadre::fit(fit, common(), console),
         Command::Apply(apply) => apply::apply(apply, console),
         Command::Slcd(solve) => slcd::solve(solve, seed, console),
+        Command::Prepare(table) => prepare::prepare(table, console),
         Command::Reproduce(Paper::Cadre(study)) => reproduce::cadre(study, seed, console),
         Command::Reproduce(Paper::Slcd(paper)) => slcd::reproduce(paper, seed, console),
         Command::Simulate(simulate) => truth::simulate(simulate, seed, console),

@@ -1,12 +1,13 @@
 //! `simulate` and `score`.
 
-use super::console::{Console, to_stdout};
+use super::console::{Console, to_stderr, to_stdout};
 use crate::base::{Error, Result};
-use crate::data::table::{self, Source};
-use crate::eval::{self, Generator, Noise, Regime, SizedScore, TwoLayers, Violation, World};
+use crate::data::prepare::Season;
+use crate::data::{CausalGraph, Series};
+use crate::eval::{self, Generator, Noise, Physics, Regime, SizedScore, TwoLayers, Violation, WindFiles, World};
 use crate::report::slcd::STRUCTURE;
 use crate::report::tables::{read_drivers, read_edges, read_matrix, read_names};
-use crate::report::{Folder, Run, TABLES, TRUE, cadre, slcd};
+use crate::report::{Folder, Run, TABLES, TRUE, cadre, export, slcd};
 use clap::Args;
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
@@ -111,11 +112,10 @@ pub(super) struct Score {
     /// A folder that `cadre` or `slcd` wrote
     results: PathBuf,
     /// A folder that `simulate` wrote, or a CSV file with the columns cause, effect and optionally lag
-    #[arg(long, required_unless_present = "known")]
+    #[arg(long, required_unless_present_any = ["known", "wind"])]
     truth: Option<PathBuf>,
-    /// A table of known series, such as climate indices, to match the drivers with
-    #[arg(long, value_name = "FILE")]
-    known: Option<PathBuf>,
+    #[command(flatten)]
+    physics: Physics,
 }
 
 pub(super) fn simulate(arguments: &Simulate, seed: u64, console: &Console) -> Result<()> {
@@ -136,15 +136,42 @@ pub(super) fn simulate(arguments: &Simulate, seed: u64, console: &Console) -> Re
     console.say(&format!("The data and its truth are in {}.", arguments.out.display()))
 }
 
-pub(super) fn score(Score { results, truth, known }: &Score, console: &Console) -> Result<()> {
+pub(super) fn score(Score { results, truth, physics }: &Score, console: &Console) -> Result<()> {
     let mut scores = truth.as_ref().map_or(Ok(json!({})), |truth| against_truth(results, truth))?;
-    if let Some(known) = known {
-        let [_, _, latents, _] = TABLES.map(|name| results.join(name));
-        let known = table::read_series(Source::Path(known), &Default::default())?;
-        scores["known"] = json!(eval::match_known(&read_drivers(&latents)?, &known.data)?);
-        console.warn(&known.warnings);
+    let (season, mut warnings, mut sentences) = (season(results), Vec::new(), Vec::new());
+    // The wind needs the places of the variables, and the known series need the steps of the drivers.
+    let mut add = |physics: Physics, data: &Series, graph: &CausalGraph| {
+        let references = physics.read(data, season.as_ref())?;
+        let found = references.score(graph, data.names().iter().map(String::as_str), data)?;
+        found.json.into_iter().for_each(|(name, score)| scores[name] = score);
+        warnings.extend(references.warnings);
+        sentences.extend(found.sentences);
+        Ok::<_, Error>(())
+    };
+    let [edges, _, latents, sources] = TABLES.map(|name| results.join(name));
+    if !physics.wind.paths.is_empty() {
+        let places = match results.join(export::RESULTS) {
+            file if file.exists() => export::read_places(&file, &read_names(&sources)?)?,
+            _ => read_drivers(&sources)?.located_by_names(),
+        };
+        add(Physics { known: Vec::new(), ..physics.clone() }, &places, &read_edges(&edges)?.0)?;
     }
+    if !physics.known.is_empty() {
+        add(
+            Physics { wind: WindFiles::default(), ..physics.clone() },
+            &read_drivers(&latents)?,
+            &CausalGraph::default(),
+        )?;
+    }
+    console.warn(&warnings);
+    sentences.iter().filter(|_| !console.quiet).for_each(|sentence| to_stderr(sentence));
     to_stdout(&scores.to_string())
+}
+
+/// The months that the fitted data were cut to, if the folder's summary names any.
+fn season(results: &Path) -> Option<Season> {
+    let mut summary: Value = serde_json::from_slice(&std::fs::read(results.join("summary.json")).ok()?).ok()?;
+    serde_json::from_value(summary.pointer_mut("/settings/input/preparation/season")?.take()).ok()
 }
 
 /// Scores whatever both sides have.

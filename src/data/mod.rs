@@ -1,15 +1,19 @@
 //! Time series, causal graphs, background knowledge, and reading tables.
 
 mod ancestry;
+mod cadence;
 mod calendar;
 mod causal_graph;
 pub(crate) mod coast;
 mod geography;
+#[cfg(feature = "files")]
+pub mod input;
 mod knowledge;
 mod lattice;
 mod moments;
 #[cfg(feature = "files")]
 pub mod netcdf;
+pub mod prepare;
 #[cfg(feature = "files")]
 pub mod region;
 mod series;
@@ -21,6 +25,7 @@ pub mod table;
 mod timeline;
 
 pub(crate) use ancestry::Ancestry;
+pub(crate) use cadence::Cadence;
 pub use calendar::{Calendar, Date, Dates, Span};
 pub use causal_graph::{CausalGraph, Edge};
 pub use coast::is_land;
@@ -49,6 +54,26 @@ pub struct Warning {
 impl Warning {
     pub(crate) fn new(code: &'static str, message: String) -> Warning {
         Warning { code, message }
+    }
+
+    /// Gives each kind of warning of several labelled series once, with the series that it is about.
+    #[cfg(feature = "files")]
+    pub(crate) fn once_each(mut raised: Vec<(String, Vec<Warning>)>) -> Vec<Warning> {
+        if raised.len() == 1 {
+            return raised.remove(0).1;
+        }
+        let mut kinds: Vec<(&Warning, Vec<&String>)> = Vec::new();
+        for (label, warning) in raised.iter().flat_map(|(label, own)| own.iter().map(move |warning| (label, warning))) {
+            match kinds.iter_mut().find(|(first, _)| first.code == warning.code) {
+                Some((_, labels)) => labels.push(label),
+                None => kinds.push((warning, vec![label])),
+            }
+        }
+        let about = |(Warning { code, message }, labels): (&Warning, Vec<&String>)| match &labels[1..] {
+            [] => Warning::new(code, format!("In {:?}: {message}", labels[0])),
+            others => Warning::new(code, format!("In {:?}: {message} Likewise in {}.", labels[0], list_names(others))),
+        };
+        kinds.into_iter().map(about).collect()
     }
 
     /// Names the columns that are not used, if there are any.

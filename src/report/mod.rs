@@ -4,6 +4,8 @@ pub mod cadre;
 mod checkpoint;
 pub mod experiments;
 pub mod figures;
+pub mod export;
+mod file;
 mod folder;
 mod map;
 mod page;
@@ -14,6 +16,7 @@ mod words;
 
 use crate::data::Wind;
 pub use checkpoint::CheckpointFile;
+pub use file::TableFile;
 pub use folder::{Folder, Run};
 
 /// What a report says about a run, beyond its result.

@@ -9,10 +9,12 @@ mod places;
 mod plan;
 mod selection;
 mod steps;
+mod survey;
 mod tiles;
 mod units;
 
 pub use selection::Selection;
+pub(crate) use survey::{Survey, survey};
 
 use super::region::Region;
 use super::table::{Source, Table};

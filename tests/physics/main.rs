@@ -1,0 +1,15 @@
+//! The exports, the scores against a wind and against known indices, and the demo's ocean.
+
+mod demo;
+mod exports;
+mod known;
+#[path = "../netcdf/support.rs"]
+#[allow(dead_code, unused_imports, reason = "only the shell needs it here")]
+mod nc;
+mod round_trip;
+#[path = "../product/shell.rs"]
+#[allow(dead_code, reason = "the product's tests use the rest")]
+mod shell;
+mod support;
+mod wind;
+mod wind_files;
