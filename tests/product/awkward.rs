@@ -32,7 +32,9 @@ fn warning<'a>(summary: &'a Value, code: &str) -> &'a str {
 #[test]
 fn dependent_columns_are_named_in_any_order() {
     let (shell, base) = (Shell::new(), independent(["a", "b", "free", "loose", "noise"], 300));
-    let derived = |of: fn(f64, f64, f64) -> f64| Vec::from_iter((0..300).map(|row| of(base[0].1[row], base[1].1[row], base[4].1[row])));
+    let derived = |of: fn(f64, f64, f64) -> f64| {
+        Vec::from_iter((0..300).map(|row| of(base[0].1[row], base[1].1[row], base[4].1[row])))
+    };
     for (c, dependent) in [
         (derived(|a, _, _| a), "ac"),
         (derived(|a, _, _| 10.0 * a), "ac"),
@@ -42,7 +44,9 @@ fn dependent_columns_are_named_in_any_order() {
         for _ in 0..2 {
             write(&shell, &columns);
             let fit = summary(&shell, "cadre --latents 0 --lags 0");
-            let named = ["a", "b", "c", "free", "loose"].into_iter().filter(|name| warning(&fit, "dependent-columns").contains(&format!("{name:?}")));
+            let named = ["a", "b", "c", "free", "loose"]
+                .into_iter()
+                .filter(|name| warning(&fit, "dependent-columns").contains(&format!("{name:?}")));
             assert_eq!(String::from_iter(named), dependent);
             let table = summary(&shell, "slcd");
             assert_eq!(table["identities"].as_array().unwrap().len(), 1);
@@ -63,13 +67,17 @@ fn ten_rows_of_a_wide_table_are_enough_for_slcd_alone() {
 
 #[test]
 fn land_is_dropped_and_no_gap_is_filled() {
-    let (shell, mut columns) = (Shell::new(), independent((0..6).map(|at| format!("lat{}_lon{}", at / 3, at % 3)), 200));
+    let (shell, mut columns) =
+        (Shell::new(), independent((0..6).map(|at| format!("lat{}_lon{}", at / 3, at % 3)), 200));
     columns[4].1.fill(f64::NAN);
     columns.iter_mut().for_each(|column| column.1[50] = f64::NAN);
     (columns[0].1[7], columns[1].1[8], columns[2].1[9]) = (-9999.0, -999.0, -99.99);
     write(&shell, &columns);
     let fit = summary(&shell, "cadre --latents 0 --lags 0");
-    assert!(warning(&fit, "missing-codes").starts_with("3 values") && warning(&fit, "missing-values").starts_with("8 of 1000"));
+    assert!(
+        warning(&fit, "missing-codes").starts_with("3 values")
+            && warning(&fit, "missing-values").starts_with("8 of 1000")
+    );
     assert_eq!(fit["preparation"][1], "Left out 1 of the 6 cells, which have no values, as over land.");
     let sources = shell.read("out/sources.csv");
     assert_eq!((sources.lines().nth(51), sources.contains("lat1_lon1")), (Some("2000-02-20,,,,,"), false));

@@ -44,7 +44,11 @@ fn time_is_dated_however_it_is_written() {
         ("time", "0001-01-16|0001-02-15|0001-03-16", "0001-01-16 0001-02-15 0001-03-16"),
     ] {
         let Loaded { data, .. } = read(header, stamps);
-        assert_eq!((dates(&data).join(" "), data.seams(), data.names().join("")), (expected.into(), &[][..], "a".into()), "{stamps}");
+        assert_eq!(
+            (dates(&data).join(" "), data.seams(), data.names().join("")),
+            (expected.into(), &[][..], "a".into()),
+            "{stamps}"
+        );
     }
 }
 
@@ -56,7 +60,10 @@ fn counts_are_not_taken_for_dates() {
     let tenths = read("time", "2024-01-01T00:00:00.2|2024-01-01T00:00:00.1|2024-01-01T00:00:00.3").data;
     assert_eq!((tenths.dates(), tenths.time(0).as_str()), (None, "2024-01-01T00:00:00.1"));
     let coarse = read("year;month", "2020;1|2020;1|2020;1|2020;2|2020;2|2020;2");
-    assert_eq!((coarse.data.dates(), coarse.data.seams(), raised(&coarse)), (None, &[][..], vec!["time-not-understood"]));
+    assert_eq!(
+        (coarse.data.dates(), coarse.data.seams(), raised(&coarse)),
+        (None, &[][..], vec!["time-not-understood"])
+    );
 }
 
 #[test]

@@ -37,7 +37,10 @@ fn arrays_of_any_real_type_and_order_have_time_first() {
     }
     shell.write_bytes("f.npy", &npy("|u1", true, "2, 2, 3", 0..12));
     let field = shell.load("f.npy --drop y0_x1").data;
-    assert_eq!((field.names().join(" "), field.row(1)), ("y0_x0 y0_x2 y1_x0 y1_x1 y1_x2".into(), &[1.0, 9.0, 3.0, 7.0, 11.0][..]));
+    assert_eq!(
+        (field.names().join(" "), field.row(1)),
+        ("y0_x0 y0_x2 y1_x0 y1_x1 y1_x2".into(), &[1.0, 9.0, 3.0, 7.0, 11.0][..])
+    );
 
     shell.write_bytes("flow.npy", &npy("<f4", false, "4,", [0.5, -99.99, 0.25, 1.5].map(f32::to_le_bytes).concat()));
     for (options, warnings) in [("", vec!["missing-codes"]), ("--missing -99.99 --columns flow", vec![])] {
@@ -127,8 +130,10 @@ fn parquet_gives_what_the_same_table_gives_as_text() {
 
 /// November 1999 to February 2001, less June 2000, with `code` for the other months.
 fn index_rows(code: &str, cell: impl Fn(&str) -> String) -> [String; 3] {
-    let value = |month: i32| if (10..26).contains(&month) && month != 17 { format!("{}.5", month - 20) } else { code.into() };
-    [0, 1, 2].map(|year| format!("{}{}", 1999 + year, String::from_iter((0..12).map(|at| cell(&value(12 * year + at))))))
+    let value =
+        |month: i32| if (10..26).contains(&month) && month != 17 { format!("{}.5", month - 20) } else { code.into() };
+    [0, 1, 2]
+        .map(|year| format!("{}{}", 1999 + year, String::from_iter((0..12).map(|at| cell(&value(12 * year + at))))))
 }
 
 #[test]
@@ -138,14 +143,27 @@ fn an_index_reads_the_same_in_each_layout() {
     let [first, second, last] = spaced("-99.90");
     let layouts = [
         format!(" 1999 2001\n{}\n -9.90\nAn index, 2 sigma\nhttps://example.org/\n", spaced("-9.90").join("\n")),
-        format!("# An index [K]\n# history :: none\n{}\n", spaced("-999.9000").map(|row| row.replace("-999", " -999")).join("\r\n")),
+        format!(
+            "# An index [K]\n# history :: none\n{}\n",
+            spaced("-999.9000").map(|row| row.replace("-999", " -999")).join("\r\n")
+        ),
         format!("A title\n\nYEAR {months}\n{}\n", index_rows("-999.9", |cell| format!("{cell:>6}")).join("\n")),
         format!("{months} ANN\n{}\n", spaced("-999").map(|row| row + " 3.3").join("\n")),
-        format!("Land and ocean\nYear,{},J-D\n{},***\n", months.replace(' ', ","), index_rows("***", |cell| format!(",{cell}")).join(",0.1\n")),
-        format!("Year;{}\n{}\n", months.replace(' ', ";"), index_rows("", |cell| format!(";{}", cell.replace('.', ","))).join("\n")),
+        format!(
+            "Land and ocean\nYear,{},J-D\n{},***\n",
+            months.replace(' ', ","),
+            index_rows("***", |cell| format!(",{cell}")).join(",0.1\n")
+        ),
+        format!(
+            "Year;{}\n{}\n",
+            months.replace(' ', ";"),
+            index_rows("", |cell| format!(";{}", cell.replace('.', ","))).join("\n")
+        ),
         format!("{first}\n{second}\n{}\n", &last[..20]),
     ];
-    let expected = Vec::from_iter((10..26).map(|month| if month == 17 { NAN } else { format!("{}.5", month - 20).parse().unwrap() }));
+    let expected = Vec::from_iter(
+        (10..26).map(|month| if month == 17 { NAN } else { format!("{}.5", month - 20).parse().unwrap() }),
+    );
     let shell = Shell::new();
     for text in layouts {
         shell.write("nino3.4.data", &text);
@@ -161,11 +179,17 @@ fn an_index_reads_the_same_in_each_layout() {
 fn a_table_of_thirteen_columns_is_no_index() {
     let shell = Shell::new();
     let rows = |first: usize, mark: &str| {
-        let row = |row: usize| Vec::from_iter((0..12).map(|at| format!("{}.5", (row + at) * (row + at) % 17))).join(mark);
+        let row =
+            |row: usize| Vec::from_iter((0..12).map(|at| format!("{}.5", (row + at) * (row + at) % 17))).join(mark);
         String::from_iter((0..5).map(|at| format!("{}{mark}{}\n", first + at, row(at))))
     };
     let header = "year a b c d e f g h i j k l\n";
-    for text in [format!("{header}{}", rows(1990, " ")), format!("# {header}{}", rows(1990, " ")), rows(1990, ","), rows(0, " ")] {
+    for text in [
+        format!("{header}{}", rows(1990, " ")),
+        format!("# {header}{}", rows(1990, " ")),
+        rows(1990, ","),
+        rows(0, " "),
+    ] {
         shell.write("t.txt", &text);
         assert_eq!(shell.load("t.txt").data.names().len(), 12, "{text}");
     }
@@ -199,10 +223,16 @@ fn coordinates_place_a_table_as_people_write_them() {
     shell.write("t.csv", "a,b,c,lat5_lon6\n1,2,3,4\n5,1,7,2\n3,9,2,8\n");
     shell.write("at.csv", "Stations\nLongitude\tStation\tlat\ndeg\t\tdeg\n80,5°W\ta\t7.5 S\n190\tb\t−1\n0\tother\t0\n");
     let loaded = shell.load("t.csv --coordinates at.csv");
-    let sites = loaded.data.geography().unwrap().sites.iter().map(|site| site.map(|site| (site.position.lat, site.position.lon)));
+    let sites = loaded
+        .data
+        .geography()
+        .unwrap()
+        .sites
+        .iter()
+        .map(|site| site.map(|site| (site.position.lat, site.position.lon)));
     assert_eq!(Vec::from_iter(sites), [Some((-7.5, -80.5)), Some((-1.0, 190.0)), None, Some((5.0, 6.0))]);
     assert!(loaded.record.warnings[0].message.ends_with("lacks them: \"c\"."));
-    assert_eq!(shell.load("t.csv --coordinates at.csv --lat -5:0").data.names(), ["b", "c"]);
+    assert_eq!(shell.load("t.csv --coordinates at.csv --lat -5:5").data.names(), ["b", "lat5_lon6", "c"]);
     for (rows, cause) in [
         ("z,0,0", "none of the names"),
         ("a,120,40", "are they swapped?"),

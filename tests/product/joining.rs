@@ -23,9 +23,14 @@ fn members(series: &Series) -> Vec<&str> {
 
 /// A year of 360 days, by month, on a grid of 2 by 2 whose last cell is land. A value is `year + month / 100 + cell`.
 pub fn field(shell: &Shell, file: &str, [name, units]: [&str; 2], year: i32) {
-    let value = |at: usize| if at % 4 == 3 { f64::NAN } else { f64::from(year) + (at / 4 + 1) as f64 / 100.0 + (at % 4) as f64 };
+    let value = |at: usize| {
+        if at % 4 == 3 { f64::NAN } else { f64::from(year) + (at / 4 + 1) as f64 / 100.0 + (at % 4) as f64 }
+    };
     let nc = Nc::default().axis("time", &Vec::from_iter(count_to(12).iter().map(|month| 30.0 * month + 15.0)));
-    let nc = nc.text("units", &format!("days since {year}-01-01")).text("calendar", "360_day").grid(&[-5.0, 5.0], &[10.0, 20.0]);
+    let nc = nc
+        .text("units", &format!("days since {year}-01-01"))
+        .text("calendar", "360_day")
+        .grid(&[-5.0, 5.0], &[10.0, 20.0]);
     let nc = nc.variable(name, "time lat lon", &Vec::from_iter((0..48).map(value))).text("units", units);
     std::fs::copy(nc.save(), shell.0.path().join(file)).unwrap();
 }
@@ -58,18 +63,25 @@ fn a_small_or_identical_overlap_is_dropped_and_any_other_makes_members() {
     monthly(&shell, "download.csv", "x", &all[10..], 0.0);
     monthly(&shell, "run.csv", "x", &all[10..], 1000.0);
     let restarted = shell.load("restart.csv a.csv");
-    assert_eq!((restarted.data.steps(), restarted.data.seams(), raised(&restarted)), (80, &[][..], vec!["files-overlap"]));
+    assert_eq!(
+        (restarted.data.steps(), restarted.data.seams(), raised(&restarted)),
+        (80, &[][..], vec!["files-overlap"])
+    );
     assert_eq!([39, 40].map(|step| restarted.data.row(step)[0] > 1000.0), [false, true]);
     assert_eq!(column(&shell.load("a.csv download.csv").data, 0), values_of(&all));
     let runs = shell.load("run.csv a.csv").data;
-    assert_eq!((members(&runs), runs.seams(), dates(&runs)[70].as_str()), (vec!["run.csv", "a.csv"], &[70][..], "1990-01-01"));
+    assert_eq!(
+        (members(&runs), runs.seams(), dates(&runs)[70].as_str()),
+        (vec!["run.csv", "a.csv"], &[70][..], "1990-01-01")
+    );
 }
 
 #[test]
 fn each_member_goes_on_in_the_next_file_and_shares_a_single_index() {
     let (shell, all) = (Shell::new(), months(1990, 8, 1));
     for (file, dates) in [("early.csv", &all[..4]), ("late.csv", &all[4..])] {
-        let cells = |row: usize, date: Date| format!("{},r{}", f64::from(date.month).powi(2) + (row / 4) as f64 / 2.0, row / 4);
+        let cells =
+            |row: usize, date: Date| format!("{},r{}", f64::from(date.month).powi(2) + (row / 4) as f64 / 2.0, row / 4);
         shell.write_dated(file, "x,run", &[dates, dates].concat(), cells);
     }
     monthly(&shell, "forcing.csv", "f", &all[2..6], 0.0);
@@ -96,7 +108,8 @@ fn different_variables_are_joined_by_month_year_or_day_over_their_common_span() 
     shell.write("july.csv", "date,j\n1990-07-02,7\n1991-07-02,5\n1992-07-01,9\n");
     assert_eq!(shell.load("years.csv july.csv").data.row(1), [2.5, 5.0]);
 
-    let noons = Vec::from_iter(hours(Calendar::Noleap, 2000, 90, 24).into_iter().map(|date| Date { second: 43_200, ..date }));
+    let noons =
+        Vec::from_iter(hours(Calendar::Noleap, 2000, 90, 24).into_iter().map(|date| Date { second: 43_200, ..date }));
     shell.write_dated("real.csv", "r", &days(2000, 70), |_, date| date.day.to_string());
     shell.write_dated("model.csv", "m", &noons, |_, date| date.day.to_string());
     let daily = shell.load("real.csv model.csv").data;
@@ -112,7 +125,10 @@ fn inputs_that_cannot_be_joined_get_the_cause_and_a_fix_that_works() {
     shell.cannot_load("m.csv d.csv", "m.csv is monthly and d.csv is daily; bring them to one frequency with --average");
     let averaged = shell.load("m.csv d.csv --average month").data;
     assert_eq!([0, 1].map(|at| column(&averaged, at)), [(); 2].map(|()| values_of(&months(2000, 3, 1))));
-    shell.cannot_load("m.csv late.csv", "no time in common: m.csv is monthly from 2000-01-15 to 2000-12-15, and late.csv");
+    shell.cannot_load(
+        "m.csv late.csv",
+        "no time in common: m.csv is monthly from 2000-01-15 to 2000-12-15, and late.csv",
+    );
 
     shell.write_dated("both.csv", "m,n", &months(2000, 12, 1), |row, _| format!("{0},{0}", scattered(row)));
     shell.cannot_load("m.csv both.csv", "only \"both.csv\" has \"n\"");
@@ -135,9 +151,11 @@ fn undated_inputs_are_joined_by_row() {
 #[test]
 fn fields_in_several_files_and_an_index_make_one_map() {
     let shell = Shell::new();
-    for (file, about, year) in
-        [("sst90.nc", ["sst", "degC"], 1990), ("sst91.nc", ["sst", "degrees_Celsius"], 1991), ("slp.nc", ["slp", "Pa"], 1991)]
-    {
+    for (file, about, year) in [
+        ("sst90.nc", ["sst", "degC"], 1990),
+        ("sst91.nc", ["sst", "degrees_Celsius"], 1991),
+        ("slp.nc", ["slp", "Pa"], 1991),
+    ] {
         field(&shell, file, about, year);
     }
     let row = |year| format!("{year}{}\n", String::from_iter((1..=12).map(|month| format!(" {}", month * month))));
@@ -151,13 +169,17 @@ fn fields_in_several_files_and_an_index_make_one_map() {
     let both = shell.load("sst90.nc sst91.nc nina34.data slp.nc --var sst,slp --drop sst_lat-5_lon20 --lat -10:0").data;
     assert_eq!(both.names(), ["sst_lat-5_lon10", "nina34", "slp_lat-5_lon10", "slp_lat-5_lon20"]);
     let geography = both.geography().unwrap();
-    let site = |at: usize| geography.sites[at].map(|site| (geography.fields[site.field].units.as_str(), site.cell.unwrap()));
+    let site =
+        |at: usize| geography.sites[at].map(|site| (geography.fields[site.field].units.as_str(), site.cell.unwrap()));
     assert_eq!([0, 1, 2, 3].map(site), [Some(("degC", 0)), None, Some(("Pa", 0)), Some(("Pa", 1))]);
 
     // A file outside the time range is passed over, unless it is the base period's or has variables of its own.
     assert_eq!(shell.load("sst90.nc sst91.nc --time 1991").data.steps(), 12);
     assert_close(shell.load("sst90.nc sst91.nc --time 1991 --anomalies --base 1990").data.row(5), &[1.0; 3]);
-    shell.cannot_load("sst90.nc slp.nc --time 1990", "slp.nc: no step lies within --time; the data are monthly from 1991");
+    shell.cannot_load(
+        "sst90.nc slp.nc --time 1990",
+        "slp.nc: no step lies within --time; the data are monthly from 1991",
+    );
     field(&shell, "sst92.nc", ["sst", "K"], 1992);
     shell.cannot_load("sst90.nc sst92.nc", "\"sst\" is in \"degC\" in sst90.nc and in \"K\" in sst92.nc");
 }

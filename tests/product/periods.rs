@@ -23,7 +23,10 @@ fn a_season_starts_after_its_longest_gap() {
     for text in ["DJF", "djf", "12,1,2", "1,2,12", "dec-feb", "12:2", "January, February, December"] {
         assert_eq!(read(text).unwrap(), "Dec,Jan,Feb", "{text}");
     }
-    assert_eq!([read("JJAS").unwrap(), read("mar").unwrap(), read("MA").unwrap()], ["Jun,Jul,Aug,Sep", "Mar", "Mar,Apr"]);
+    assert_eq!(
+        [read("JJAS").unwrap(), read("mar").unwrap(), read("MA").unwrap()],
+        ["Jun,Jul,Aug,Sep", "Mar", "Mar,Apr"]
+    );
     assert!(read("10-9").unwrap().starts_with("Oct,Nov") && read("10-9").unwrap().ends_with("Aug,Sep"));
     assert!(["DJM", "13", "0", "", "J", "winter"].iter().all(|text| read(text).is_err()));
 }
@@ -38,7 +41,10 @@ fn no_lag_leads_from_one_years_season_into_the_next() {
     assert_eq!((dates(&cut).join(" "), cut.seams()), ("2000-12-15 2001-01-15 2001-02-15 2001-12-15".into(), &[3][..]));
     let julys = shell.load("t.csv --season jul").data;
     assert_eq!((column(&julys, 0), julys.seams()), (vec![36.0, 324.0, 900.0], &[][..]));
-    shell.cannot_load("t.csv --time 1990:1999", "no step lies within --time; the data are monthly from 2000-01-15 to 2002-12-15");
+    shell.cannot_load(
+        "t.csv --time 1990:1999",
+        "no step lies within --time; the data are monthly from 2000-01-15 to 2002-12-15",
+    );
 }
 
 #[test]
@@ -46,7 +52,10 @@ fn means_of_months_are_of_whole_periods() {
     let shell = with_rows(&months(2000, 47, 15));
     let winters = shell.load("t.csv --season DJF --average season");
     assert_close(&column(&winters.data, 0), &[mean(11..14), mean(23..26), mean(35..38)]);
-    assert_eq!((dates(&winters.data).join(" "), winters.data.seams()), ("2001-01-01 2002-01-01 2003-01-01".into(), &[][..]));
+    assert_eq!(
+        (dates(&winters.data).join(" "), winters.data.seams()),
+        ("2001-01-01 2002-01-01 2003-01-01".into(), &[][..])
+    );
     assert_eq!((column(&winters.data, 1), raised(&winters)), (vec![-1.8; 3], vec!["incomplete-periods"]));
     assert_close(&column(&shell.load("t.csv --average year").data, 0), &[mean(0..12), mean(12..24), mean(24..36)]);
     let seasons = shell.load("t.csv --average season --time 2000").data;
@@ -69,7 +78,8 @@ fn a_month_may_lack_a_tenth_of_its_days_unless_the_data_end_in_it() {
     assert_eq!((column(&means, 0), means.seams()), (vec![16.0, 13.5, 15.5], &[2][..]));
 
     // 2001 began on a Monday.
-    let workdays = Vec::from_iter(days(2001, 59).into_iter().enumerate().filter(|(day, _)| day % 7 < 5).map(|day| day.1));
+    let workdays =
+        Vec::from_iter(days(2001, 59).into_iter().enumerate().filter(|(day, _)| day % 7 < 5).map(|day| day.1));
     assert_close(&column(&with_rows(&workdays).load("t.csv --average month").data, 0), &[mean(0..23), mean(23..43)]);
     let model = with_rows(&hours(Calendar::Day360, 2001, 90, 24)).load("t.csv --average month").data;
     assert_close(&column(&model, 0), &[mean(0..30), mean(30..60), mean(60..90)]);

@@ -10,9 +10,12 @@ use hindcause::data::Series;
 #[test]
 fn without_options_only_missing_codes_change() {
     let shell = Shell::new();
-    let rows = "2020-01-01,0.1,1e-300,3.0\n2020-01-02,0.30000000000000004,,1.5\n2020-01-03,-0.0,1.7976931348623157e308,";
+    let rows =
+        "2020-01-01,0.1,1e-300,3.0\n2020-01-02,0.30000000000000004,,1.5\n2020-01-03,-0.0,1.7976931348623157e308,";
     shell.write("in.csv", &format!("date,<script>,=1+1,\"a\"\"b,c\"\n{rows}-9999\n"));
-    assert!(shell.succeeds("prepare in.csv --out out.csv").starts_with("Read in.csv: 3 rows of 3 variables, daily from"));
+    assert!(
+        shell.succeeds("prepare in.csv --out out.csv").starts_with("Read in.csv: 3 rows of 3 variables, daily from")
+    );
     assert_eq!(shell.read("out.csv"), format!("time,<script>,'=1+1,\"a\"\"b,c\"\n{rows}\n"));
     shell.succeeds("prepare out.csv --out new/out.csv.gz");
     assert!(shell.files("new")["out.csv.gz"].starts_with(&[0x1f, 0x8b]));
@@ -41,7 +44,9 @@ fn no_file_is_lost_unasked() {
 fn what_is_written_reads_back_as_the_same_series() {
     let shell = Shell::new();
     let everything = |series: &Series| {
-        let sites = series.geography().map(|own| Vec::from_iter(own.sites.iter().flatten().map(|site| (site.position, site.cell))));
+        let sites = series
+            .geography()
+            .map(|own| Vec::from_iter(own.sites.iter().flatten().map(|site| (site.position, site.cell))));
         let rows = Vec::from_iter((0..series.steps()).map(|step| (series.member(step), series.row(step))));
         format!("{:?}", (series.names(), &series.dates().unwrap().steps, series.seams(), sites, rows))
     };
@@ -86,13 +91,16 @@ fn apply_prepares_new_data_with_the_baseline_of_the_fit() {
     let lines = Vec::from_iter(shell.read("all.csv").lines().map(str::to_owned));
     shell.write("few.csv", &[&lines[..1], &lines[94..97]].concat().join("\n"));
     shell.succeeds("apply fit few.csv --out few");
-    let sources = |folder: &str, skipped| Vec::from_iter(shell.read(&format!("{folder}/sources.csv")).lines().skip(skipped).map(str::to_owned));
+    let sources = |folder: &str, skipped| {
+        Vec::from_iter(shell.read(&format!("{folder}/sources.csv")).lines().skip(skipped).map(str::to_owned))
+    };
     assert_eq!(sources("few", 1), sources("fit", 94));
     shell.succeeds("apply fit all.csv --out whole --anomalies");
     assert!(sources("whole", 1).len() == 120 && sources("whole", 1).starts_with(&sources("fit", 1)));
     shell.succeeds("apply fit prepared.csv --prepared --out again");
     assert_eq!(sources("again", 1), sources("fit", 1));
     shell.refuses("apply fit all.csv --out x --season DJF", "prepared as the fit's were");
+    shell.refuses("apply fit all.csv --out x --lat nan:0", "must be finite");
     shell.refuses("apply fit all.csv --out x --var sst", "applies to none");
 }
 
@@ -101,7 +109,8 @@ fn apply_repeats_the_region_and_the_variable() {
     let shell = Shell::new();
     let rng = &mut Rng::new(3);
     let nc = Nc::days(80).grid(&[-1.0, 1.0, 3.0], &[0.0, 1.0, 2.0, 3.0]);
-    let nc = nc.variable("u", "time lat lon", &noise(960, 0.0, rng)).variable("v", "time lat lon", &noise(960, 0.0, rng));
+    let nc =
+        nc.variable("u", "time lat lon", &noise(960, 0.0, rng)).variable("v", "time lat lon", &noise(960, 0.0, rng));
     std::fs::copy(nc.save(), shell.0.path().join("t.nc")).unwrap();
     shell.succeeds("cadre t.nc --var v --lat -2:2 --coarsen 2 --latents 0 --lags 0 --no-report --out fit");
     shell.succeeds("apply fit t.nc --out again");
@@ -130,7 +139,10 @@ fn the_shared_files_are_read_and_only_raw_temperatures_have_a_cycle() {
     let shell = Shell::new();
     let load = |words: &str| shell.load(&words.replace('@', &format!("{}/data/climate/", shared.display())));
     let indices = load("@indices/nao.data @indices/nina34.data @indices/pdo.data @indices/soi.data");
-    assert_eq!((indices.data.steps(), indices.data.row(754), raised(&indices)), (755, &[0.81, -0.14, -0.11, 1.2][..], vec![]));
+    assert_eq!(
+        (indices.data.steps(), indices.data.row(754), raised(&indices)),
+        (755, &[0.81, -0.14, -0.11, 1.2][..], vec![])
+    );
     for words in ["@kaplan_sst_anom.csv.gz", "@kaplan_sst_anom.csv.gz @indices/nina34.data"] {
         assert_eq!(raised(&load(words)), [""; 0]);
     }

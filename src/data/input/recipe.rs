@@ -23,6 +23,10 @@ impl Recipe {
         if !input.region.coarsens() {
             (input.coordinates, input.region.mask, input.region.mask_var, input.region.only) = (None, None, None, None);
         }
+        // A model file holds only text.
+        for path in [&mut input.coordinates, &mut input.region.mask].into_iter().flatten() {
+            *path = path.to_string_lossy().into_owned().into();
+        }
         Recipe { input, baseline }
     }
 
@@ -33,7 +37,7 @@ impl Recipe {
     /// Reads `columns` from new files as the recipe says, and subtracts its baseline. The options in `changes` that
     /// are not at their defaults come first, but may not change the preparation that the recipe has.
     pub fn read(&self, paths: &[PathBuf], columns: Vec<String>, changes: &Input) -> Result<Loaded<Series>> {
-        let mut input = self.changed(changes);
+        let mut input = self.changed(changes)?;
         let before = &self.input.preparation;
         Error::require(
             *before == Preparation::default() || *before == Preparation { time: None, ..input.preparation.clone() },
@@ -54,7 +58,7 @@ impl Recipe {
         Ok(loaded)
     }
 
-    fn changed(&self, changes: &Input) -> Input {
+    fn changed(&self, changes: &Input) -> Result<Input> {
         fn overlay(own: &mut Value, changes: &Value, defaults: &Value) {
             match changes.as_object().filter(|_| defaults.is_object()) {
                 Some(fields) => fields.iter().for_each(|(key, value)| overlay(&mut own[key], value, &defaults[key])),
@@ -65,9 +69,10 @@ impl Recipe {
         // Paths need not be text, so they go around JSON.
         let mut merged = json!(self.input.without_folders());
         overlay(&mut merged, &json!(changes.without_folders()), &json!(Input::default()));
-        let mut input: Input = serde_json::from_value(merged).expect("each option keeps its type");
+        let mut input: Input =
+            serde_json::from_value(merged).map_err(|_| Error::Input("the options' numbers must be finite".into()))?;
         input.coordinates = changes.coordinates.clone().or(self.input.coordinates.clone());
         input.region.mask = changes.region.mask.clone().or(self.input.region.mask.clone());
-        input
+        Ok(input)
     }
 }

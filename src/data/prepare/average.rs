@@ -99,7 +99,10 @@ fn whole_means(
         warnings.push(Warning::new("incomplete-periods", message));
     }
     let seams = (1..groups.len()).filter(|&at| !follows(&groups[at - 1], &groups[at])).collect();
-    Ok((means(series, &groups).with_seams(seams)?, groups))
+    let means = means(series, &groups).with_seams(seams)?;
+    let overflows = (0..means.steps()).any(|step| means.row(step).iter().any(|mean| mean.is_infinite()));
+    Error::require(!overflows, || "some values are too large to add up".into())?;
+    Ok((means, groups))
 }
 
 /// Blocks start afresh after each seam.

@@ -118,15 +118,15 @@ pub(super) fn recognise(start: &str, options: &TableOptions) -> Option<Evidence>
         true => line.cells.len() == width && !line.cells.iter().any(|cell| cell.contains([':', '['])),
         false => line.cells.len().abs_diff(width) <= 1,
     };
-    let rows = Vec::from_iter(lines[first..].iter().take_while(|line| line.is_full_row()));
-    if width > 14 {
+    if width > 14 || above.iter().any(is_header) {
         return None;
     }
     if above.iter().any(|line| line.cells.len() == 2 && line.year(0).is_some() && line.year(1) >= Some(year)) {
         return Some(Evidence::Stated);
     }
+    let rows = Vec::from_iter(lines[first..].iter().take_while(|line| line.is_full_row()));
     let runs_on = rows.windows(2).all(|pair| pair[0].year(0).map(|year| year + 1) == pair[1].year(0));
-    if above.iter().any(is_header) || !runs_on || !(1000..3000).contains(&year) {
+    if !runs_on || !(1000..3000).contains(&year) {
         return None;
     }
     let has_trailer =
