@@ -23,7 +23,7 @@ fn noise(names: Vec<String>, steps: usize) -> Series {
             });
         }
     }
-    Series::new(names, values).unwrap()
+    Series::new(names, values).unwrap().located_by_names()
 }
 
 fn refusal(settings: Cadre) -> String {
@@ -53,8 +53,8 @@ fn contradictions_are_refused_by_name() {
         (rules(&crowd), r#""a" has 17 required parents, and the limit is 16"#),
         (tiers(["b,flat", "a"]), "its cause is in a later tier"),
         (tiers(["a,c", "b,c"]), r#""c" is in two tiers"#),
-        (Knowledge { max_distance: Some(5.0), ..Default::default() }, "has no coordinates"),
-        (Knowledge { max_distance: Some(-5.0), ..Default::default() }, "not negative, not -5"),
+        (Knowledge { max_distance: Some(5.0), ..Default::default() }, "needs coordinates"),
+        (Knowledge { max_distance: Some(-5.0), ..Default::default() }, "must not be negative, and is -5"),
     ];
     for (knowledge, cause) in cases {
         let message = refusal(Cadre { knowledge, ..Cadre::default() });

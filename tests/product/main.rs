@@ -9,6 +9,7 @@ mod formats;
 mod forms;
 mod joining;
 mod knowledge;
+mod loading;
 #[allow(dead_code, unused_imports, reason = "the tests of the NetCDF reader use the rest")]
 #[path = "../netcdf/support.rs"]
 mod nc;

@@ -85,6 +85,11 @@ impl Line<'_> {
         self.cells.len() > 12 && self.is_row()
     }
 
+    /// Such as `# SSTA [K]` or `# history :: …`.
+    fn is_explorer_comment(&self) -> bool {
+        self.is_comment && self.cells.iter().any(|cell| cell.contains("::") || cell.contains('['))
+    }
+
     fn names_months(&self) -> bool {
         let is_month = |(cell, month): (&&str, u8)| {
             let seasons = &"DJFMAMJJASONDJ"[usize::from(month) - 1..][..3];
@@ -115,7 +120,7 @@ pub(super) fn recognise(start: &str, options: &TableOptions) -> Option<Evidence>
         return (!asked.any(|name| header.cells.contains(&name.as_str()))).then_some(Evidence::Stated);
     }
     let is_header = |line: &Line| match line.is_comment {
-        true => line.cells.len() == width && !line.cells.iter().any(|cell| cell.contains([':', '['])),
+        true => line.cells.len() == width && !line.is_explorer_comment(),
         false => line.cells.len().abs_diff(width) <= 1,
     };
     if width > 14 || above.iter().any(is_header) {
@@ -131,9 +136,7 @@ pub(super) fn recognise(start: &str, options: &TableOptions) -> Option<Evidence>
     }
     let has_trailer =
         lines.get(first + rows.len()).is_some_and(|line| line.cells.len() <= 12 && value(line.cells[0]).is_some());
-    if has_trailer
-        || above.iter().any(|line| line.is_comment && line.cells.iter().any(|cell| cell.contains([':', '['])))
-    {
+    if has_trailer || above.iter().any(Line::is_explorer_comment) {
         return Some(Evidence::Stated);
     }
     let is_aligned = rows.iter().all(|row| !row.is_delimited);
