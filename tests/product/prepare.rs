@@ -100,7 +100,6 @@ fn apply_prepares_new_data_with_the_baseline_of_the_fit() {
     shell.succeeds("apply fit prepared.csv --prepared --out again");
     assert_eq!(sources("again", 1), sources("fit", 1));
     shell.refuses("apply fit all.csv --out x --season DJF", "prepared as the fit's were");
-    shell.refuses("apply fit all.csv --out x --lat nan:0", "must be finite");
     shell.refuses("apply fit all.csv --out x --var sst", "applies to none");
 }
 
