@@ -21,7 +21,7 @@ fn a_fit_writes_its_files_with_the_same_bytes_on_any_threads() {
     assert_eq!(shell.succeeds("cadre world/data.csv --out one --threads 1 --quiet"), "");
     shell.succeeds("cadre world/data.csv --out two --threads 2");
     assert!(shell.files("one") == shell.files("two"));
-    let names = "edges.csv edges.svg latent_edges.csv latent_edges.svg latents.csv latents.svg model.safetensors report.html sources.csv summary.json training.svg";
+    let names = "driver_z0.svg driver_z1.svg driver_z2.svg edges.csv edges.svg graph.svg latent_edges.csv latent_edges.svg latents.csv model.safetensors report.html sources.csv summary.json training.svg";
     assert_eq!(Vec::from_iter(shell.files("one").into_keys()).join(" "), names);
     assert!(shell.read("one/edges.csv").starts_with("cause,effect,lag,weight,oriented,"));
     assert!(
