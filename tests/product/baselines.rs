@@ -166,7 +166,7 @@ fn a_cycle_is_pointed_out_and_red_noise_is_not() {
         assert!(
             codes(&cyclic) == [code] && cycles_left(&cyclic)[0].message.contains("1 of the 150 variables: \"x0\".")
         );
-        assert_eq!(codes(&anomalies(false).apply(cyclic, &mut Record::default()).unwrap().0), [""; 0]);
+        assert_eq!(codes(&anomalies(true).apply(cyclic, &mut Record::default()).unwrap().0), [""; 0]);
     }
     let undated =
         Vec::from_iter(noise(240, 0.5, rng).into_iter().enumerate().map(|(row, value)| value + (row % 12) as f64));

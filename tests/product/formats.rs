@@ -232,7 +232,7 @@ fn coordinates_place_a_table_as_people_write_them() {
         .map(|site| site.map(|site| (site.position.lat, site.position.lon)));
     assert_eq!(Vec::from_iter(sites), [Some((-7.5, -80.5)), Some((-1.0, 190.0)), None, Some((5.0, 6.0))]);
     assert!(loaded.record.warnings[0].message.ends_with("lacks them: \"c\"."));
-    assert_eq!(shell.load("t.csv --coordinates at.csv --lat -5:0").data.names(), ["b", "c"]);
+    assert_eq!(shell.load("t.csv --coordinates at.csv --lat -5:5").data.names(), ["b", "lat5_lon6", "c"]);
     for (rows, cause) in [
         ("z,0,0", "none of the names"),
         ("a,120,40", "are they swapped?"),

@@ -96,8 +96,7 @@ impl Prices {
         let pairs = variables * (rules.most_neighbours - 1);
         let mut counts = [pairs / 2, pairs * rules.lags, variables * rules.lags].map(|possible| (0.0, possible as f64));
         structure.links().for_each(|(parent, effect)| counts[Class::of(parent, effect, variables) as usize].0 += 1.0);
-        let unplaced =
-            (rules.constraints.unplaced().to_vec(), (variables as f64 / rules.most_neighbours as f64).ln());
+        let unplaced = (rules.constraints.unplaced().to_vec(), (variables as f64 / rules.most_neighbours as f64).ln());
         let mut prices = Prices { variables, samples, counts, parents: [0.0; 3], unplaced, inflation, has_drivers };
         let factors = [inflation.same_step, inflation.lagged, inflation.lagged];
         prices.parents = [0, 1, 2].map(|class| prices.of_next(counts[class].0, counts[class].1, factors[class]));

@@ -85,6 +85,11 @@ impl Line<'_> {
         self.cells.len() > 12 && self.is_row()
     }
 
+    /// Such as `# SSTA [K]` or `# history :: …`.
+    fn is_explorer_comment(&self) -> bool {
+        self.is_comment && self.cells.iter().any(|cell| cell.contains("::") || cell.contains('['))
+    }
+
     fn names_months(&self) -> bool {
         let is_month = |(cell, month): (&&str, u8)| {
             let seasons = &"DJFMAMJJASONDJ"[usize::from(month) - 1..][..3];
@@ -115,25 +120,23 @@ pub(super) fn recognise(start: &str, options: &TableOptions) -> Option<Evidence>
         return (!asked.any(|name| header.cells.contains(&name.as_str()))).then_some(Evidence::Stated);
     }
     let is_header = |line: &Line| match line.is_comment {
-        true => line.cells.len() == width && !line.cells.iter().any(|cell| cell.contains([':', '['])),
+        true => line.cells.len() == width && !line.is_explorer_comment(),
         false => line.cells.len().abs_diff(width) <= 1,
     };
-    let rows = Vec::from_iter(lines[first..].iter().take_while(|line| line.is_full_row()));
-    if width > 14 {
+    if width > 14 || above.iter().any(is_header) {
         return None;
     }
     if above.iter().any(|line| line.cells.len() == 2 && line.year(0).is_some() && line.year(1) >= Some(year)) {
         return Some(Evidence::Stated);
     }
+    let rows = Vec::from_iter(lines[first..].iter().take_while(|line| line.is_full_row()));
     let runs_on = rows.windows(2).all(|pair| pair[0].year(0).map(|year| year + 1) == pair[1].year(0));
-    if above.iter().any(is_header) || !runs_on || !(1000..3000).contains(&year) {
+    if !runs_on || !(1000..3000).contains(&year) {
         return None;
     }
     let has_trailer =
         lines.get(first + rows.len()).is_some_and(|line| line.cells.len() <= 12 && value(line.cells[0]).is_some());
-    if has_trailer
-        || above.iter().any(|line| line.is_comment && line.cells.iter().any(|cell| cell.contains([':', '['])))
-    {
+    if has_trailer || above.iter().any(Line::is_explorer_comment) {
         return Some(Evidence::Stated);
     }
     let is_aligned = rows.iter().all(|row| !row.is_delimited);
