@@ -1,6 +1,7 @@
 //! A numerical engine for causal discovery.
 //!
 //! - [`cadre`] finds hidden drivers and causal graphs in a [`data::Series`].
+//! - [`forecast`] forecasts a series with their help, and backtests that.
 //! - [`slcd`] finds sparse linear structure in the [`data::Moments`] of a table.
 //! - [`eval`] simulates data and scores results, and [`experiments`] reruns the CaDRe paper with them.
 //! - [`graph`], [`autodiff`], [`nn`], [`plan`] and [`backend`] are the engine that it runs on, for objectives of your own.
@@ -18,6 +19,7 @@ pub mod cli;
 pub mod data;
 pub mod eval;
 pub mod experiments;
+pub mod forecast;
 pub mod graph;
 pub mod linalg;
 pub mod nn;

@@ -1,4 +1,4 @@
-use super::{apply, bench, cadre, demo, prepare, reproduce, slcd, truth};
+use super::{apply, bench, cadre, demo, forecast, prepare, reproduce, slcd, truth};
 use crate::backend::Device;
 use clap::{Parser, Subcommand};
 
@@ -30,6 +30,10 @@ pub(super) enum Command {
     Cadre(Box<cadre::Arguments>),
     /// Find the drivers, noise terms and graph of new data under a fitted model
     Apply(Box<apply::Arguments>),
+    /// Forecast the steps after the data, with intervals
+    Forecast(Box<forecast::Forecast>),
+    /// Score forecasts on rows that the fit has not seen, beside the usual baselines
+    Backtest(Box<forecast::Backtest>),
     /// Find sparse linear structure in a table
     Slcd(Box<slcd::Arguments>),
     /// Write the table that the models would get from these files and options

@@ -6,6 +6,7 @@ mod bench;
 mod cadre;
 mod console;
 mod demo;
+mod forecast;
 #[cfg(feature = "cuda")]
 mod gpu;
 mod input;
@@ -17,6 +18,7 @@ mod truth;
 
 use crate::base::{Error, Result};
 use crate::cadre::Cadre;
+use crate::forecast::Forecaster;
 use arguments::{Arguments, Command, Paper};
 use bench::Bench;
 use clap::Parser;
@@ -48,10 +50,13 @@ fn execute(arguments: &Arguments) -> Result<()> {
     let pool = pool.map_err(|cause| Error::Input(format!("cannot start the threads: {cause}")))?;
     let (seed, console) = (arguments.seed, &Console { quiet: arguments.quiet });
     let common = || Cadre { seed, device: arguments.device, ..Cadre::default() };
+    let forecaster = || Forecaster { seed, device: arguments.device, ..Forecaster::new(0) };
     pool.install(|| match &arguments.command {
         Command::Demo(demo) => demo::run(demo, &common(), console),
         Command::Cadre(fit) => cadre::fit(fit, common(), console),
         Command::Apply(apply) => apply::apply(apply, console),
+        Command::Forecast(ahead) => forecast::forecast(ahead, forecaster(), console),
+        Command::Backtest(test) => forecast::backtest(test, forecaster(), console),
         Command::Slcd(solve) => slcd::solve(solve, seed, console),
         Command::Prepare(table) => prepare::prepare(table, console),
         Command::Reproduce(Paper::Cadre(study)) => reproduce::cadre(study, seed, console),

@@ -37,6 +37,13 @@ impl Cadence {
         (seconds > 0).then_some(Cadence::Seconds(seconds))
     }
 
+    /// Whether some data could have it, which one from a damaged file may not.
+    #[cfg(feature = "files")]
+    pub fn is_possible(self) -> bool {
+        let (Cadence::Months(step) | Cadence::Seconds(step)) = self;
+        (1..1 << 40).contains(&step)
+    }
+
     /// The start of the year, month or day that a stamp stands for; the stamp itself for steps of less than a day.
     #[cfg(feature = "files")]
     pub fn period_of(self, date: Date) -> Date {

@@ -2,7 +2,7 @@
 
 mod ancestry;
 mod cadence;
-mod calendar;
+pub(crate) mod calendar;
 mod causal_graph;
 pub(crate) mod coast;
 mod geography;
@@ -25,7 +25,7 @@ pub mod table;
 mod timeline;
 
 pub(crate) use ancestry::Ancestry;
-pub(crate) use cadence::Cadence;
+pub(crate) use cadence::{Cadence, month_start};
 pub use calendar::{Calendar, Date, Dates, Span};
 pub use causal_graph::{CausalGraph, Edge};
 pub use coast::is_land;

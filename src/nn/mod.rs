@@ -7,6 +7,8 @@ mod flow;
 mod gaussian;
 mod mlp;
 mod shortcut;
+#[cfg(feature = "files")]
+pub(crate) mod store;
 pub mod structure;
 mod weights;
 

@@ -3,10 +3,11 @@
 pub mod cadre;
 mod checkpoint;
 pub mod experiments;
-pub mod figures;
 pub mod export;
+pub mod figures;
 mod file;
 mod folder;
+pub mod forecast;
 mod map;
 mod page;
 pub mod slcd;

@@ -41,7 +41,7 @@ fn looks_like_formula(text: &str) -> bool {
 }
 
 /// A leading apostrophe keeps a spreadsheet from running the text as a formula.
-fn as_text(text: &str) -> Cow<'_, str> {
+pub(super) fn as_text(text: &str) -> Cow<'_, str> {
     if looks_like_formula(text) { format!("'{text}").into() } else { text.into() }
 }
 

@@ -109,6 +109,13 @@ impl Baseline {
         Ok(series)
     }
 
+    /// Its own values, for the variables and at the times of a series.
+    pub fn at(&self, series: &Series) -> Result<Series> {
+        let mut values = self.subtract(series.alongside(series.names().to_vec(), |_, _| 0.0), &mut Vec::new())?;
+        values.rows_mut().flatten().for_each(|value| *value = -*value);
+        Ok(values)
+    }
+
     /// Whether time is told by the numbers of the rows, for want of dates.
     pub fn counts_rows(&self) -> bool {
         matches!(self.clock, Clock::Numbers { .. })

@@ -68,6 +68,17 @@ impl Preparation {
         self.apply_joining(vec![("the series".into(), series)], |mut parts, _| Ok(parts.remove(0).1), None, record)
     }
 
+    /// The steps that choose and average rows; and those that are fitted to data, and so must see no test rows.
+    pub fn split_for_forecast(&self) -> Result<(Preparation, Preparation)> {
+        self.check()?;
+        let is_broken = self.season.as_ref().is_some_and(|season| !season.is_one_month())
+            && !matches!(self.average, Some(Average::Season | Average::Year));
+        Error::require(!is_broken, || "a forecast needs unbroken time, so --season needs --average season".into())?;
+        let Preparation { time, season, average, .. } = self.clone();
+        let fitted = Preparation { time: None, season: None, average: None, ..self.clone() };
+        Ok((Preparation { time, season, average, ..Preparation::default() }, fitted))
+    }
+
     /// Refuses options that contradict each other.
     pub(crate) fn check(&self) -> Result<()> {
         Error::require(self.anomalies || self.base.is_none() && self.period.is_none(), || {

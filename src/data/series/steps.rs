@@ -17,6 +17,11 @@ impl Series {
         Series { geography: self.geography.clone(), ..cut }
     }
 
+    /// With the geography of a series that has the same variables.
+    pub(crate) fn placed_like(self, other: &Series) -> Series {
+        Series { geography: other.geography.clone(), ..self }
+    }
+
     /// Whether `step` comes straight after `before`, with no seam between them.
     pub(crate) fn follows_on(&self, before: usize, step: usize) -> bool {
         before + 1 == step && self.seams.binary_search(&step).is_err()

@@ -1,0 +1,151 @@
+//! What the linear path reads of one variable at one origin. Its forecast is the window's mean plus a linear map of these.
+
+use super::cycles::{self, Harmonic};
+use super::panel::{Panel, spread};
+use crate::data::Cadence;
+use faer::{Mat, c64};
+use std::ops::Range;
+
+/// Added to a window's deviation, so that a flat window is not taken for a certain one.
+const LEAST_SCALE: f64 = 0.05;
+/// A window is wild if its deviation is this many times what nine in ten stay within.
+const WILD: f64 = 3.0;
+
+pub(super) fn tune(name: &str, default: f64) -> f64 {
+    std::env::var(name).map_or(default, |value| value.parse().unwrap())
+}
+
+/// In order: the lags, latest first, less the mean of them all; for each look-back its own mean less that one, and then
+/// its level; the number 1; the window's deviation; and each harmonic, plain and times that deviation.
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+pub(super) struct Layout {
+    /// Rising.
+    pub lookbacks: Vec<usize>,
+    pub horizon: usize,
+    pub harmonics: Vec<Harmonic>,
+}
+
+/// What is usual for one variable, in the training rows.
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+pub(super) struct Habits {
+    /// Of each harmonic, as a complex number.
+    sizes: Vec<[f64; 2]>,
+    /// The least and the greatest mean over each look-back. A level beyond them pulls no harder, as a series that has
+    /// left its range need not come back.
+    levels: Vec<[f64; 2]>,
+    /// The mean deviation of a window, and that of a wild one.
+    pub scale: f64,
+    pub wild: f64,
+}
+
+/// The features of some origins.
+pub(super) struct Windows {
+    /// A column for each origin.
+    pub features: Mat<f32>,
+    pub means: Vec<f64>,
+    /// The deviation of the recent part of each.
+    pub scales: Vec<f64>,
+}
+
+pub(super) fn mean(values: &[f64]) -> f64 {
+    faer::ColRef::from_slice(values).sum() / values.len() as f64
+}
+
+pub(super) fn deviation(values: &[f64]) -> f64 {
+    let square = faer::ColRef::from_slice(values).squared_norm_l2() / values.len() as f64;
+    (square - mean(values).powi(2)).max(0.0).sqrt() + LEAST_SCALE
+}
+
+impl Layout {
+    pub fn lookback(&self) -> usize {
+        self.lookbacks[self.lookbacks.len() - 1]
+    }
+
+    /// The rows that a window's deviation is taken over: about as many as are forecast.
+    pub fn recent(&self) -> usize {
+        let least = self.horizon.max(tune("RECENT", 16.0) as usize);
+        self.lookbacks.iter().copied().find(|&rows| rows >= least).unwrap_or(self.lookback())
+    }
+
+    pub fn shift(&self, rung: usize) -> usize {
+        self.lookback() + 2 * rung
+    }
+
+    pub fn level(&self, rung: usize) -> usize {
+        self.shift(rung) + 1
+    }
+
+    pub fn one(&self) -> usize {
+        self.shift(self.lookbacks.len())
+    }
+
+    /// The deviation and the harmonics.
+    pub fn seasonal(&self) -> Range<usize> {
+        self.one() + 1..self.width()
+    }
+
+    pub fn width(&self) -> usize {
+        self.one() + 2 + 4 * self.harmonics.len()
+    }
+
+    /// From the first `rows`, in which there are these origins.
+    pub fn habits(
+        &self,
+        panel: &Panel,
+        variable: usize,
+        (rows, origins): (usize, &[usize]),
+        cadence: Option<Cadence>,
+    ) -> Habits {
+        let (mut window, mut scales) = (vec![0.0; self.lookback()], Vec::new());
+        let mut levels = vec![[f64::INFINITY, f64::NEG_INFINITY]; self.lookbacks.len()];
+        for origin in spread(origins, 2000) {
+            panel.window(variable, origin, &mut window);
+            scales.push(deviation(&window[..self.recent()]));
+            for ([low, high], level) in levels.iter_mut().zip(self.lookbacks.iter().map(|&rows| mean(&window[..rows])))
+            {
+                (*low, *high) = (low.min(level), high.max(level));
+            }
+        }
+        scales.sort_by(f64::total_cmp);
+        let wild = WILD * scales[scales.len() * 9 / 10];
+        scales.iter_mut().for_each(|scale| *scale = scale.min(wild));
+        let sizes = cadence.map(|cadence| cycles::sizes(panel, variable, rows, &self.harmonics, cadence));
+        Habits { sizes: sizes.unwrap_or_default(), levels, scale: mean(&scales), wild }
+    }
+
+    pub fn windows(&self, panel: &Panel, variable: usize, habits: &Habits, origins: &[usize]) -> Windows {
+        let mut all =
+            Windows { features: Mat::zeros(self.width(), origins.len()), means: Vec::new(), scales: Vec::new() };
+        let (mut window, recent) = (vec![0.0; self.lookback()], self.recent());
+        for (at, &origin) in origins.iter().enumerate() {
+            panel.window(variable, origin, &mut window);
+            let (whole, scale) = (mean(&window), deviation(&window[..recent]));
+            let features = all.features.col_as_slice_mut(at);
+            features.iter_mut().zip(&window).for_each(|(feature, value)| *feature = (value - whole) as f32);
+            for (rung, (&rows, [low, high])) in self.lookbacks.iter().zip(&habits.levels).enumerate() {
+                let level = mean(&window[..rows]);
+                (features[self.shift(rung)], features[self.level(rung)]) =
+                    ((level - whole) as f32, level.max(*low).min(*high) as f32);
+            }
+            let tame = scale.min(habits.wild);
+            (features[self.one()], features[self.one() + 1]) = (1.0, tame as f32);
+            // In the variable's own phase and size, so that the same weights suit all variables.
+            let waves = panel.phases.waves(&self.harmonics, origin - 1).zip(&habits.sizes);
+            for (features, (wave, &[re, im])) in features[self.one() + 2..].chunks_mut(4).zip(waves) {
+                let (wave, swell) = (wave * c64::new(re, im), tame / habits.scale - 1.0);
+                features.copy_from_slice(&[wave.re, wave.im, swell * wave.re, swell * wave.im].map(|part| part as f32));
+            }
+            all.means.push(whole);
+            all.scales.push(scale);
+        }
+        all
+    }
+}
+
+#[cfg(feature = "files")]
+impl Habits {
+    /// Whether it belongs to this layout, which one from a damaged file may not.
+    pub fn fits(&self, layout: &Layout) -> bool {
+        (self.sizes.len(), self.levels.len()) == (layout.harmonics.len(), layout.lookbacks.len()) && self.scale > 0.0
+    }
+}

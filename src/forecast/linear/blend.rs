@@ -1,0 +1,48 @@
+//! Shares for several forecasts, from the sums of products of their errors on the validation rows.
+
+use crate::forecast::features::tune;
+use faer::{Col, Mat, Scale};
+
+/// The shares for all variables. `trials` is the number of windows that fit into the validation rows without overlap.
+/// With few, the best mix there says little, and every forecast that did nearly as well as the best gets a share.
+pub(super) fn overall(errors: &Mat<f64>, trials: f64) -> Col<f64> {
+    let least = errors.diagonal().column_vector().min().unwrap_or(1.0);
+    let odds = Col::from_fn(errors.nrows(), |at| {
+        (-tune("SOFT", 1.0) * (trials + 4.0) * (errors[(at, at)] / least - 1.0)).exp()
+    });
+    toward_best(&odds / Scale(odds.sum()), errors, trials / (trials + tune("ALPHA", 10.0)))
+}
+
+/// The shares for one variable, which gives less evidence still.
+pub(super) fn own(overall: &Col<f64>, errors: &Mat<f64>, trials: f64) -> Col<f64> {
+    toward_best(overall.clone(), errors, trials / (trials + tune("BETA", 50.0)))
+}
+
+fn toward_best(start: Col<f64>, errors: &Mat<f64>, way: f64) -> Col<f64> {
+    let mut best = start.clone();
+    // Moves a share from the forecast that hurts most at the margin to the one that helps most.
+    for _ in 0..100 {
+        let (slopes, all) = (errors * &best, 0..best.nrows());
+        let by_slope = |a: &usize, b: &usize| slopes[*a].total_cmp(&slopes[*b]);
+        let Some((from, to)) = all.clone().filter(|&at| best[at] > 0.0).max_by(by_slope).zip(all.min_by(by_slope))
+        else {
+            break;
+        };
+        let curvature = errors[(from, from)] + errors[(to, to)] - 2.0 * errors[(from, to)];
+        let moved = if curvature > 0.0 { ((slopes[from] - slopes[to]) / curvature).min(best[from]) } else { 0.0 };
+        best[from] -= moved;
+        best[to] += moved;
+    }
+    start * Scale(1.0 - way) + best * Scale(way)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn independent_errors_are_mixed_by_their_precision_and_a_worse_copy_is_dropped() {
+        let errors = faer::mat![[1.0, 0.0, 2.0], [0.0, 3.0, 0.0], [2.0, 0.0, 5.0]];
+        assert!((overall(&errors, 1e9) - faer::col![0.75, 0.25, 0.0]).norm_max() < 1e-6);
+    }
+}

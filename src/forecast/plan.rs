@@ -1,0 +1,137 @@
+//! Which rows serve which purpose, how far back a fit looks, and what is refused.
+
+use super::Forecaster;
+use super::cycles::{Cycle, harmonics};
+use super::features::{Layout, tune};
+use super::panel::Panel;
+use crate::base::{Error, Result};
+use crate::data::Cadence;
+use std::str::FromStr;
+
+const MAX_HORIZON: usize = 5000;
+const MAX_LOOKBACK: usize = 5000;
+/// The most weights of the linear path: variables times steps times features.
+const MAX_WEIGHTS: usize = 250_000_000;
+const MIN_WINDOWS: usize = 16;
+/// Left to the data, the longest look-back is at most this, and this share of the training windows.
+const LONGEST: usize = 720;
+const LONGEST_SHARE: usize = 8;
+/// Beside it there are up to three shorter ones, each this many times as short as the one before.
+const RUNGS: usize = 4;
+const RATIO: f64 = 2.5;
+
+/// The row counts at which training, validation and test end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+pub struct Split {
+    /// The rows before this are fitted.
+    pub training: usize,
+    /// Those from there to this make every choice.
+    pub validation: usize,
+    /// Those from there to this are only scored.
+    pub test: usize,
+}
+
+impl Split {
+    /// 70%, 10% and 20%.
+    pub fn for_backtest(rows: usize) -> Split {
+        Split { training: (0.7 * rows as f64) as usize, validation: rows - (0.2 * rows as f64) as usize, test: rows }
+    }
+
+    /// A fifth for validation, or one horizon if that is more, and no test.
+    pub(super) fn for_forecast(rows: usize, horizon: usize) -> Split {
+        Split { training: rows.saturating_sub(horizon.max(rows / 5)), validation: rows, test: rows }
+    }
+
+    /// Refuses parts that are too short for this horizon.
+    pub(super) fn check(self, rows: usize, horizon: usize, is_tested: bool) -> Result<()> {
+        let Split { training, validation, test } = self;
+        Error::require((1..=MAX_HORIZON).contains(&horizon), || {
+            format!("the horizon must be from 1 to {MAX_HORIZON} steps, not {horizon}")
+        })?;
+        Error::require(training <= validation && validation <= test && test <= rows, || {
+            format!("the split {training},{validation},{test} must rise, and end within the data's {rows} rows")
+        })?;
+        let parts = [
+            ("training", training, horizon + MIN_WINDOWS),
+            ("validation", validation - training, horizon),
+            ("test", test - validation, if is_tested { horizon } else { 0 }),
+        ];
+        parts.into_iter().try_for_each(|(part, has, needs)| {
+            Error::require(has >= needs, || {
+                format!("a horizon of {horizon} needs at least {needs} {part} rows, and there are {has} of {rows} in all; shorten the horizon{}", if is_tested { ", or give another split" } else { "" })
+            })
+        })
+    }
+}
+
+impl FromStr for Split {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Split> {
+        match text.split(',').map(|count| count.trim().parse().ok()).collect::<Option<Vec<_>>>().as_deref() {
+            Some(&[training, validation, test]) => Ok(Split { training, validation, test }),
+            _ => Err(Error::Input("expected three row counts, such as 700,800,1000".into())),
+        }
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct Plan {
+    pub layout: Layout,
+    /// The origins of the windows that are fitted, of those that are judged, and of those that a refit adds.
+    pub training: Vec<usize>,
+    pub validation: Vec<usize>,
+    pub later: Option<Vec<usize>>,
+    /// How many validation windows there are without overlap.
+    pub trials: f64,
+}
+
+impl Plan {
+    /// The panel ends with the validation rows, and its first `rows` are for training.
+    pub fn new(settings: &Forecaster, panel: &Panel, rows: usize, cadence: Option<Cadence>) -> Result<Plan> {
+        let (horizon, harmonics) = (settings.horizon, harmonics(cadence, rows));
+        let mut known =
+            Vec::from_iter(panel.origins(0..rows, 1, horizon).into_iter().map(|origin| panel.known(origin)));
+        known.sort_unstable();
+        // Whole days, or else whole years, have a mean that no cycle moves.
+        let cycles = harmonics.iter().filter(|harmonic| harmonic.cycle != Cycle::Week);
+        let cycle = cadence
+            .zip(cycles.map(|harmonic| harmonic.cycle).next())
+            .map_or(1.0, |(cadence, cycle)| cycle.length(cadence));
+        let whole = |rows: f64| (if rows >= cycle { (rows / cycle).floor() * cycle } else { rows }).round() as usize;
+        let mut layout = Layout { lookbacks: vec![0; RUNGS], horizon, harmonics };
+        let room = (MAX_WEIGHTS / (panel.variables() * horizon)).saturating_sub(layout.width()).min(MAX_LOOKBACK);
+        let affordable = known
+            .get(known.len() / tune("SHARE", LONGEST_SHARE as f64) as usize)
+            .map_or(1, |&rows| rows.min(tune("LONGEST", LONGEST as f64) as usize).min(room));
+        let longest = settings.lookback.unwrap_or(whole(affordable as f64).max(1));
+        Error::require(room > 0, || {
+            format!(
+                "{} variables at a horizon of {horizon} need more than {MAX_WEIGHTS} weights, which is the limit",
+                panel.variables()
+            )
+        })?;
+        Error::require((1..=room).contains(&longest), || {
+            format!(
+                "with {} variables and a horizon of {horizon} the look-back must be from 1 to {room}, not {longest}",
+                panel.variables()
+            )
+        })?;
+        let shorter = (1..RUNGS as i32).rev().map(|rung| whole(longest as f64 / tune("RATIO", RATIO).powi(rung)));
+        layout.lookbacks = shorter.filter(|&rows| rows > 1).chain([longest]).collect();
+        layout.lookbacks.dedup();
+
+        let (training, validation) =
+            (panel.origins(0..rows, longest, horizon), panel.origins(rows..panel.steps(), 1, horizon));
+        Error::require(training.len() >= MIN_WINDOWS && !validation.is_empty(), || {
+            format!(
+                "a look-back of {longest} and a horizon of {horizon} leave {} unbroken training windows in {rows} rows, and {} for validation; at least {MIN_WINDOWS} and 1 are needed",
+                training.len(),
+                validation.len()
+            )
+        })?;
+        let later = (!settings.no_refit).then(|| panel.origins(rows + 1 - horizon..panel.steps(), longest, horizon));
+        let trials = 1.0 + (validation.len() - 1) as f64 / horizon as f64;
+        Ok(Plan { layout, training, validation, later, trials })
+    }
+}

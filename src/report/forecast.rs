@@ -1,0 +1,145 @@
+//! The files of a forecast and of a backtest.
+
+use super::cadre::MODEL;
+use super::tables::{self, Digits};
+use super::{About, Folder, export, name_of};
+use crate::base::Result;
+use crate::data::{Field, Geography, Series, Site, Warning};
+use crate::forecast::{Backtest, COVERAGE, Fit, Forecast, Method, Predictions, Scores};
+use npyz::WriterBuilder;
+use serde_json::{Value, json};
+use std::collections::HashSet;
+use std::io::{self, Write};
+
+const FORECAST: [&str; 2] = ["forecast.csv", "forecast.nc"];
+const PREDICTIONS: [&str; 3] = ["predictions.npy", "lower.npy", "upper.npy"];
+const SCORES: [&str; 2] = ["scores_by_step.csv", "scores_by_variable.csv"];
+
+/// The names of the files that [`stage_forecast`] may write.
+pub fn forecast_files(_with_report: bool) -> Vec<String> {
+    FORECAST.into_iter().chain([MODEL]).map(str::to_owned).collect()
+}
+
+/// The names of the files that [`stage_backtest`] may write.
+pub fn backtest_files(_with_report: bool) -> Vec<String> {
+    PREDICTIONS.into_iter().chain(SCORES).map(str::to_owned).collect()
+}
+
+/// Writes the forecast of `series`, and the model of any fit. Returns their part of the summary.
+pub fn stage_forecast(
+    folder: &mut Folder,
+    series: &Series,
+    forecast: &Forecast,
+    fit: Option<&Fit>,
+    warnings: &[Warning],
+    _about: Option<&About>,
+) -> Result<Value> {
+    let all = side_by_side(forecast)?;
+    folder.stage(FORECAST[0], |file| tables::write_series(file, &all, Digits::All))?;
+    if all.geography().is_some() {
+        folder.stage(FORECAST[1], |file| export::write_series(file, &all))?;
+    }
+    let mut details = fit.map_or(json!({}), describe);
+    if let Some(fit) = fit {
+        let model = fit.model.to_bytes()?;
+        folder.stage(MODEL, |file| file.write_all(&model))?;
+    }
+    (details["warnings"], details["counts"]) =
+        (json!(warnings), json!({ "rows": series.steps(), "columns": forecast.mean.names().len() }));
+    Ok(details)
+}
+
+/// The means, then the lower bounds and then the upper, each also a field of its own.
+fn side_by_side(Forecast { mean, lower, upper, .. }: &Forecast) -> Result<Series> {
+    let (names, taken) = (mean.names(), HashSet::<_>::from_iter(mean.names()));
+    let ends = |joint: &str| ["".to_owned(), format!("{joint}lower"), format!("{joint}upper")];
+    let is_free = |ends: &[String; 3]| {
+        ends[1..].iter().all(|end| names.iter().all(|name| !taken.contains(&format!("{name}{end}"))))
+    };
+    let ends = (1..).map(|length| ends(&"_".repeat(length))).find(is_free).expect("some length is free");
+    let all = ends.iter().flat_map(|end| names.iter().map(move |name| format!("{name}{end}")));
+    let all = mean.alongside(all.collect(), |row, column| {
+        [mean, lower, upper][column / names.len()].row(row)[column % names.len()]
+    });
+    let Some(Geography { fields, sites }) = mean.geography() else { return Ok(all) };
+    let named = |field: &Field, end: &str| Field {
+        name: format!("{}{end}", if field.name.is_empty() { "value" } else { &field.name }),
+        ..field.clone()
+    };
+    let moved = |part: usize| {
+        sites.iter().map(move |site| site.map(|site| Site { field: site.field + part * fields.len(), ..site }))
+    };
+    let sites = (0..ends.len()).flat_map(moved).collect();
+    all.with_geography(Geography {
+        fields: ends.iter().flat_map(|end| fields.iter().map(|field| named(field, end))).collect(),
+        sites,
+    })
+}
+
+fn describe(fit: &Fit) -> Value {
+    json!({ "split": fit.split, "choices": fit.choices })
+}
+
+/// Writes the predictions and the scores of a backtest on `series`, and returns its part of the summary.
+pub fn stage_backtest(
+    folder: &mut Folder,
+    series: &Series,
+    backtest: &Backtest,
+    with_intervals: bool,
+    warnings: &[Warning],
+    _about: Option<&About>,
+) -> Result<Value> {
+    let shape = [backtest.origins().len(), backtest.by_step.len(), series.names().len()];
+    for (part, name) in PREDICTIONS.into_iter().enumerate().take(if with_intervals { 3 } else { 1 }) {
+        let pick = |Predictions { mean, lower, upper }| [mean, lower, upper].into_iter().nth(part).unwrap_or_default();
+        folder.stage(name, |file| {
+            write_array(file, shape, backtest.predictions(backtest.origins(), part > 0).map(pick))
+        })?;
+    }
+    let steps = Vec::from_iter((1..=shape[1]).map(|step| step.to_string()));
+    folder.stage(SCORES[0], |file| write_scores(file, "step", &steps, &backtest.by_step))?;
+    folder.stage(SCORES[1], |file| write_scores(file, "variable", series.names(), &backtest.by_variable))?;
+
+    let (mut details, overall) = (describe(&backtest.fit), &backtest.overall);
+    details["scores"] = Value::from_iter(Method::ALL.map(|method| (name_of(method), json!(overall.of(method)))));
+    (details["scores"]["coverage"], details["scores"]["ridge"]["lookback"]) =
+        (json!(overall.coverage()), json!(backtest.ridge_lookback));
+    details["counts"] =
+        json!({ "rows": series.steps(), "columns": shape[2], "origins": shape[0], "scored_values": overall.values() });
+    details["warnings"] = json!(warnings);
+    Ok(details)
+}
+
+fn write_array(file: &mut dyn Write, shape: [usize; 3], mut blocks: impl Iterator<Item = Vec<f32>>) -> io::Result<()> {
+    let options = npyz::WriteOptions::new().default_dtype().shape(&shape.map(|length| length as u64));
+    let mut array = options.writer(io::BufWriter::with_capacity(1 << 20, file)).begin_nd()?;
+    blocks.try_for_each(|block| array.extend(block))?;
+    array.finish()
+}
+
+/// A row for each label and method.
+fn write_scores(file: &mut dyn Write, heading: &str, labels: &[String], scores: &[Scores]) -> io::Result<()> {
+    let mut table = csv::Writer::from_writer(file);
+    table.write_record([heading, "method", "mse", "mae", "mse_in_units", "mae_in_units", "coverage"])?;
+    for (label, scores) in labels.iter().zip(scores).filter(|(_, scores)| scores.values() > 0) {
+        for method in Method::ALL {
+            let (score, coverage) =
+                (scores.of(method), if method == Method::Model { scores.coverage() } else { f64::NAN });
+            let numbers = [score.mse, score.mae, score.mse_in_units, score.mae_in_units, coverage]
+                .map(|number| Digits::All.text(number));
+            table.write_record([tables::as_text(label).into_owned(), name_of(method)].into_iter().chain(numbers))?;
+        }
+    }
+    table.flush()
+}
+
+/// The overall scores, as a small table.
+pub fn score_lines(backtest: &Backtest) -> Vec<String> {
+    let (overall, windows) = (&backtest.overall, backtest.origins().len());
+    let line =
+        |method| format!("{:<12} {:>9.4} {:>9.4}", name_of(method), overall.of(method).mse, overall.of(method).mae);
+    let heading = format!("{:<12} {:>9} {:>9}  in training deviations, over {windows} windows", "", "MSE", "MAE");
+    let coverage =
+        format!("The {:.0}% intervals hold {:.1}% of the values.", 100.0 * COVERAGE, 100.0 * overall.coverage());
+    [heading].into_iter().chain(Method::ALL.map(line)).chain([coverage]).collect()
+}
