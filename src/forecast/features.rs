@@ -7,13 +7,11 @@ use faer::{Mat, c64};
 use std::ops::Range;
 
 /// Added to a window's deviation, so that a flat window is not taken for a certain one.
-const LEAST_SCALE: f64 = 0.05;
+pub(super) const LEAST_SCALE: f64 = 0.05;
+/// The deviation is taken over at least this many rows, if the look-back has them.
+const LEAST_RECENT: usize = 32;
 /// A window is wild if its deviation is this many times what nine in ten stay within.
 const WILD: f64 = 3.0;
-
-pub(super) fn tune(name: &str, default: f64) -> f64 {
-    std::env::var(name).map_or(default, |value| value.parse().unwrap())
-}
 
 /// In order: the lags, latest first, less the mean of them all; for each look-back its own mean less that one, and then
 /// its level; the number 1; the window's deviation; and each harmonic, plain and times that deviation.
@@ -51,7 +49,7 @@ pub(super) fn mean(values: &[f64]) -> f64 {
     faer::ColRef::from_slice(values).sum() / values.len() as f64
 }
 
-pub(super) fn deviation(values: &[f64]) -> f64 {
+fn deviation(values: &[f64]) -> f64 {
     let square = faer::ColRef::from_slice(values).squared_norm_l2() / values.len() as f64;
     (square - mean(values).powi(2)).max(0.0).sqrt() + LEAST_SCALE
 }
@@ -63,7 +61,7 @@ impl Layout {
 
     /// The rows that a window's deviation is taken over: about as many as are forecast.
     pub fn recent(&self) -> usize {
-        let least = self.horizon.max(tune("RECENT", 16.0) as usize);
+        let least = self.horizon.max(LEAST_RECENT);
         self.lookbacks.iter().copied().find(|&rows| rows >= least).unwrap_or(self.lookback())
     }
 

@@ -1,7 +1,7 @@
 //! Prediction intervals from the quantiles of past errors, widened and narrowed with each window's own deviation.
 
 use super::bins::Bins;
-use super::features::{Habits, tune};
+use super::features::Habits;
 use faer::Mat;
 
 /// The share of values that an interval should hold.
@@ -24,8 +24,6 @@ pub(super) struct Spread {
 pub(super) struct Errors {
     pub errors: Mat<f64>,
     pub scales: Vec<f64>,
-    /// How much they count, all together.
-    pub weight: f64,
 }
 
 fn factor(habits: &Habits, scale: f64, power: f64) -> f64 {
@@ -33,7 +31,7 @@ fn factor(habits: &Habits, scale: f64, power: f64) -> f64 {
 }
 
 impl Spread {
-    /// The power is the one whose intervals have the least quantile loss.
+    /// Each part counts alike. The power is the one whose intervals have the least quantile loss.
     pub fn fit(parts: &[Errors], habits: &Habits) -> Spread {
         let (tail, bins) = (0.5 * (1.0 - COVERAGE), Bins::new(parts[0].errors.nrows(), GROWTH));
         let with_power = |power: f64| {
@@ -47,9 +45,7 @@ impl Spread {
                 for (part, factors) in parts.iter().zip(&factors) {
                     for step in bin.clone().step_by(bin.len().div_ceil(STEPS_PER_BIN)) {
                         let errors = part.errors.row(step).iter().zip(factors).filter(|(error, _)| !error.is_nan());
-                        all.extend(
-                            errors.map(|(error, &factor)| [error / factor, part.weight / factors.len() as f64, factor]),
-                        );
+                        all.extend(errors.map(|(error, &factor)| [error / factor, 1.0 / factors.len() as f64, factor]));
                     }
                 }
                 all.sort_unstable_by(|a, b| a[0].total_cmp(&b[0]));
@@ -75,8 +71,7 @@ impl Spread {
             let spread = Spread { power, reaches: reaches.collect() };
             (loss, spread)
         };
-        let powers = POWERS.into_iter().filter(|&power| power >= tune("POWER", 0.0));
-        powers.map(with_power).min_by(|a, b| a.0.total_cmp(&b.0)).expect("there are powers").1
+        POWERS.into_iter().map(with_power).min_by(|a, b| a.0.total_cmp(&b.0)).expect("there are powers").1
     }
 
     /// The lower and the upper bounds of forecasts, which are steps by origins.

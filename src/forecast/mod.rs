@@ -32,7 +32,7 @@ use crate::train::Training;
 use intervals::{Errors, Spread};
 use learned::{Causes, Trainer};
 use linear::Style;
-use model::{Held, Predictor};
+use model::{Held, Predicted, Predictor};
 use panel::{Panel, spread};
 use plan::Plan;
 use rayon::prelude::*;
@@ -205,18 +205,11 @@ fn calibrate(model: &Model, panel: &Panel, plan: &Plan) -> Vec<Spread> {
     let predictor = Predictor::new(model, panel);
     let parts = [&plan.training, &plan.validation].map(|origins| spread(origins, CALIBRATION_WINDOWS));
     let of_variable = |variable: usize| {
-        let errors = |(origins, weight): (&Vec<usize>, f64)| {
-            let predicted = predictor.predict(variable, origins);
-            Errors {
-                errors: panel.actual(variable, origins, plan.layout.horizon) - predicted.whole,
-                scales: predicted.scales,
-                weight,
-            }
+        let errors = |origins: &Vec<usize>| {
+            let Predicted { whole, scales, .. } = predictor.predict(variable, origins);
+            Errors { errors: panel.actual(variable, origins, plan.layout.horizon) - whole, scales }
         };
-        Spread::fit(
-            &Vec::from_iter(parts.iter().zip([features::tune("TRAINW", 1.0), 1.0]).map(errors)),
-            &model.habits[variable],
-        )
+        Spread::fit(&parts.each_ref().map(errors), &model.habits[variable])
     };
     (0..panel.variables()).into_par_iter().map(of_variable).collect()
 }

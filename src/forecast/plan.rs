@@ -2,7 +2,7 @@
 
 use super::Forecaster;
 use super::cycles::{Cycle, harmonics};
-use super::features::{Layout, tune};
+use super::features::Layout;
 use super::panel::Panel;
 use crate::base::{Error, Result};
 use crate::data::Cadence;
@@ -13,9 +13,9 @@ const MAX_LOOKBACK: usize = 5000;
 /// The most weights of the linear path: variables times steps times features.
 const MAX_WEIGHTS: usize = 250_000_000;
 const MIN_WINDOWS: usize = 16;
-/// Left to the data, the longest look-back is at most this, and this share of the training windows.
+/// Left to the data, the longest look-back is at most this, and costs at most one in so many training windows.
 const LONGEST: usize = 720;
-const LONGEST_SHARE: usize = 8;
+const LONGEST_SHARE: usize = 6;
 /// Beside it there are up to three shorter ones, each this many times as short as the one before.
 const RUNGS: usize = 4;
 const RATIO: f64 = 2.5;
@@ -101,9 +101,7 @@ impl Plan {
         let whole = |rows: f64| (if rows >= cycle { (rows / cycle).floor() * cycle } else { rows }).round() as usize;
         let mut layout = Layout { lookbacks: vec![0; RUNGS], horizon, harmonics };
         let room = (MAX_WEIGHTS / (panel.variables() * horizon)).saturating_sub(layout.width()).min(MAX_LOOKBACK);
-        let affordable = known
-            .get(known.len() / tune("SHARE", LONGEST_SHARE as f64) as usize)
-            .map_or(1, |&rows| rows.min(tune("LONGEST", LONGEST as f64) as usize).min(room));
+        let affordable = known.get(known.len() / LONGEST_SHARE).map_or(1, |&rows| rows.min(LONGEST).min(room));
         let longest = settings.lookback.unwrap_or(whole(affordable as f64).max(1));
         Error::require(room > 0, || {
             format!(
@@ -117,7 +115,7 @@ impl Plan {
                 panel.variables()
             )
         })?;
-        let shorter = (1..RUNGS as i32).rev().map(|rung| whole(longest as f64 / tune("RATIO", RATIO).powi(rung)));
+        let shorter = (1..RUNGS as i32).rev().map(|rung| whole(longest as f64 / RATIO.powi(rung)));
         layout.lookbacks = shorter.filter(|&rows| rows > 1).chain([longest]).collect();
         layout.lookbacks.dedup();
 

@@ -3,6 +3,7 @@
 use super::Model;
 use super::learned::{self, Inputs};
 use crate::base::Result;
+use crate::base::random::Rng;
 use crate::data::input::Recipe;
 use crate::nn::{Array, store};
 use faer::MatRef;
@@ -42,7 +43,7 @@ impl Model {
         let needed = learned::initial_weights(
             Inputs::sizes(&model.layout, &model.causes),
             model.columns.len(),
-            &mut crate::base::random::Rng::new(0),
+            &mut Rng::new(0),
         );
         let is_whole = needed.iter().all(|(name, array)| weights.get(name).is_some_and(|own| own.shape == array.shape));
         if model.weight > 0.0 && !is_whole { Err(store::misfit()) } else { Ok(Model { network: weights, ..model }) }

@@ -1,6 +1,6 @@
 //! What CaDRe finds in the training rows, in a form that reads the past only.
 
-use crate::base::{Error, Progress, Result};
+use crate::base::{Progress, Result};
 use crate::cadre::Cadre;
 use crate::data::{Column, Series};
 use crate::forecast::panel::{Panel, spread};
@@ -71,10 +71,7 @@ impl Causes {
             x.transpose()
                 * solve(with_ridge(&x * x.transpose(), ENCODER_RIDGE * chosen.len() as f64).as_ref(), z.as_ref())?
         };
-        Ok::<_, Error>(Causes {
-            encoder: (0..z.ncols()).map(|driver| encoder.col_as_slice(driver).to_vec()).collect(),
-            relatives,
-        })
+        Ok(Causes { encoder: (0..z.ncols()).map(|driver| encoder.col_as_slice(driver).to_vec()).collect(), relatives })
     }
 
     /// Each driver at every step.

@@ -3,7 +3,7 @@
 
 use super::causes::{Causes, mix};
 use crate::forecast::bins::Bins;
-use crate::forecast::features::{Layout, Windows, deviation};
+use crate::forecast::features::{LEAST_SCALE, Layout, Windows, mean};
 use crate::forecast::panel::Panel;
 use faer::Mat;
 
@@ -78,7 +78,7 @@ impl<'a> Inputs<'a> {
             let (whole, scale) = (windows.means[at], windows.scales[at]);
             lags.clear();
             lags.extend(windows.features.col_as_slice(at)[..lookback].iter().map(|&lag| whole + f64::from(lag)));
-            let level = crate::forecast::features::mean(&lags[..recent]);
+            let level = mean(&lags[..recent]);
             inputs.clear();
             inputs.extend(
                 self.own
@@ -86,13 +86,13 @@ impl<'a> Inputs<'a> {
                     .chain(self.steps.means(linear.col_as_slice(at)))
                     .map(|value| (value - level) / scale),
             );
-            inputs.extend([level, lags[0], (deviation(&lags[..recent])).ln()]);
+            inputs.extend([level, lags[0], scale.ln()]);
             let waves = self.panel.phases.waves(&self.layout.harmonics, origin - 1);
             inputs.extend(waves.flat_map(|wave| [wave.re, wave.im]).take(MAX_SEASONAL));
             let known = self.panel.known(origin);
             for track in &tracks {
                 let [level, square] = track.means(origin, 0..recent.min(known));
-                let scale = (square - level * level).max(0.0).sqrt() + 0.05;
+                let scale = (square - level * level).max(0.0).sqrt() + LEAST_SCALE;
                 let outline = |bin: &std::ops::Range<usize>| {
                     if bin.start < known {
                         (track.means(origin, bin.start..bin.end.min(known))[0] - level) / scale

@@ -6,7 +6,7 @@ mod inputs;
 pub(super) use causes::Causes;
 pub(super) use inputs::Inputs;
 
-use super::features::{Habits, Windows, tune};
+use super::features::{Habits, Windows};
 use super::linear::{self, Maps};
 use super::panel::{Panel, spread};
 use super::plan::Plan;
@@ -26,6 +26,9 @@ const IDENTITIES: &str = "identities";
 const IDENTITY: usize = 16;
 const WIDTH: usize = 128;
 const BATCH: usize = 256;
+/// Windows overlap so much that more passes over them only learn them by heart.
+const EPOCHS: f64 = 1.5;
+const MIN_STEPS: usize = 100;
 /// The windows, of all variables together, that it is trained on and that it is judged on.
 const MAX_SAMPLES: usize = 150_000;
 /// The validation rows are cut into this many periods, to see how steady a gain is.
@@ -78,8 +81,7 @@ pub(super) fn initial_weights([inputs, outputs]: [usize; 2], variables: usize, r
     for part in ["w2", "b2"] {
         weights.entry(format!("{NETWORK}.{part}")).and_modify(|array| array.values.fill(0.0));
     }
-    let spread = tune("IDENT", 0.5);
-    weights.insert(IDENTITIES.into(), Array::from_fn([1, IDENTITY, variables], |_| spread * rng.normal()));
+    weights.insert(IDENTITIES.into(), Array::from_fn([1, IDENTITY, variables], |_| 0.5 * rng.normal()));
     weights
 }
 
@@ -120,7 +122,7 @@ impl Trainer<'_> {
         let table = Array { shape: [1, samples, width + outputs + 2], values };
 
         let mut weights = initial_weights(sizes, self.panel.variables(), rng);
-        let steps = ((samples as f64 * tune("EPOCHS", 4.0)) as usize / BATCH).max(tune("LEAST", 100.0) as usize);
+        let steps = ((samples as f64 * EPOCHS) as usize / BATCH).max(MIN_STEPS);
         let program = {
             let graph = Graph::new();
             let parameters = Parameters::new(&graph, &weights);
@@ -135,11 +137,9 @@ impl Trainer<'_> {
                 inputs.steps.0[bin].len() as f64 / self.plan.layout.horizon as f64
             });
             // Squared near zero and linear far off, so that it does not chase single storms.
-            let loss =
-                ((error.square() + tune("HUBER", 1.0)).sqrt() * widths.variable(&graph, "widths")).sum_along(1).mean();
+            let loss = ((error.square() + 0.25).sqrt() * widths.variable(&graph, "widths")).sum_along(1).mean();
             let schedule = Schedule { warm_up: steps / 20, decay: (steps / 2, steps) };
-            Adam { rate: tune("RATE", 0.002), schedule, max_norm: 1.0, ..Adam::default() }
-                .minimise(loss, &parameters.used());
+            Adam { rate: 0.002, schedule, max_norm: 1.0, ..Adam::default() }.minimise(loss, &parameters.used());
             graph.finish()?
         };
         drop(table);
@@ -148,7 +148,7 @@ impl Trainer<'_> {
     }
 
     /// The weight that the validation rows give the network, and the share of their squared error that it then saves.
-    /// It is the least-squares weight less one standard error, so a gain that comes and goes counts for nothing.
+    /// It is the least-squares weight less half a standard error, so a gain that comes and goes counts for nothing.
     pub fn judge(&self, weights: &Weights) -> [f64; 2] {
         let (inputs, all) = (Inputs::new(self.panel, &self.plan.layout, self.causes), &self.plan.validation);
         let sums = |variable: usize| {
@@ -175,7 +175,7 @@ impl Trainer<'_> {
         let [(hit, spread), (size, _), (missed, _)] = column_scales(sums.as_ref())[..] else {
             unreachable!("there are three sums")
         };
-        let error = tune("ERRORS", 1.0) * spread / self.plan.trials.min(PERIODS as f64).sqrt();
+        let error = 0.5 * spread / self.plan.trials.min(PERIODS as f64).sqrt();
         let weight = ((hit - error) / (size + 1e-30)).clamp(0.0, 1.0) * self.plan.trials / (self.plan.trials + 2.0);
         [weight, (2.0 * weight * hit - weight * weight * size) / (missed + 1e-30)]
     }

@@ -1,21 +1,24 @@
 //! Shares for several forecasts, from the sums of products of their errors on the validation rows.
 
-use crate::forecast::features::tune;
 use faer::{Col, Mat, Scale};
+
+/// How fast a forecast's log odds fall with its error relative to the best, for each trial.
+const SHARPNESS: f64 = 2.0;
+/// The trials at which shares move halfway to the best mix: for all variables, and for one.
+const HALFWAY: [f64; 2] = [10.0, 100.0];
 
 /// The shares for all variables. `trials` is the number of windows that fit into the validation rows without overlap.
 /// With few, the best mix there says little, and every forecast that did nearly as well as the best gets a share.
 pub(super) fn overall(errors: &Mat<f64>, trials: f64) -> Col<f64> {
     let least = errors.diagonal().column_vector().min().unwrap_or(1.0);
-    let odds = Col::from_fn(errors.nrows(), |at| {
-        (-tune("SOFT", 1.0) * (trials + 4.0) * (errors[(at, at)] / least - 1.0)).exp()
-    });
-    toward_best(&odds / Scale(odds.sum()), errors, trials / (trials + tune("ALPHA", 10.0)))
+    let odds =
+        Col::from_fn(errors.nrows(), |at| (-SHARPNESS * (trials + 4.0) * (errors[(at, at)] / least - 1.0)).exp());
+    toward_best(&odds / Scale(odds.sum()), errors, trials / (trials + HALFWAY[0]))
 }
 
 /// The shares for one variable, which gives less evidence still.
 pub(super) fn own(overall: &Col<f64>, errors: &Mat<f64>, trials: f64) -> Col<f64> {
-    toward_best(overall.clone(), errors, trials / (trials + tune("BETA", 50.0)))
+    toward_best(overall.clone(), errors, trials / (trials + HALFWAY[1]))
 }
 
 fn toward_best(start: Col<f64>, errors: &Mat<f64>, way: f64) -> Col<f64> {

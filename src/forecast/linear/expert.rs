@@ -2,9 +2,12 @@
 
 use super::sums::Sums;
 use crate::base::Result;
-use crate::forecast::features::{Layout, tune};
+use crate::forecast::features::Layout;
 use crate::linalg::dense::solve;
 use faer::Mat;
+
+/// The penalty on a feature that is no lag, over that on a lag, times the root of the look-back.
+const LONE: f64 = 4.0;
 
 /// What an expert reads beside its lags.
 #[derive(Clone, Copy, PartialEq)]
@@ -59,11 +62,8 @@ impl Expert {
         });
         // A pattern in the lags can spread its weight over all of them, so the lone features are penalised less.
         let unit = (0..self.lags).map(|lag| among[(lag, lag)]).sum::<f64>() / self.lags as f64 + 1e-3;
-        let lone = unit * tune("LONE", 1.0) / (self.lags as f64).powf(tune("LONEP", 0.5));
-        let age = tune("AGE", 0.0);
-        let penalties = (0..size)
-            .map(|at| if at < self.lags { unit * (2.0 * (at + 1) as f64 / self.lags as f64).powf(age) } else { lone })
-            .collect();
+        let lone = unit * LONE / (self.lags as f64).sqrt();
+        let penalties = (0..size).map(|at| if at < self.lags { unit } else { lone }).collect();
         Equations { among, with_targets, penalties }
     }
 

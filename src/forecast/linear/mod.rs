@@ -7,7 +7,7 @@ mod blend;
 mod expert;
 mod sums;
 
-use super::features::{Habits, Layout, Windows, tune};
+use super::features::{Habits, Layout, Windows};
 use super::panel::{Panel, spread};
 use super::plan::Plan;
 use crate::base::{Error, Progress, Result};
@@ -16,7 +16,7 @@ use faer::{Col, Mat, Scale};
 use rayon::prelude::*;
 use sums::{Judge, Sums, Weighing};
 
-const STRENGTHS: [f64; 10] = [1e-5, 1e-4, 1e-3, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 30.0];
+const STRENGTHS: [f64; 10] = [1e-5, 1e-4, 1e-3, 0.01, 0.03, 0.1, 0.3, 1.0, 5.0, 100.0];
 /// Choices are judged on at most this many steps of the horizon.
 const JUDGED_STEPS: usize = 24;
 /// The sample has at most this many variables, and this many numbers in its sums.
@@ -191,9 +191,9 @@ impl Fitter<'_> {
 
     /// A variable's strength for each look-back, and the products of its forecasts' validation errors.
     fn trial(&self, evidence: &Evidence, curves: &Curves, typical: &Curves) -> Result<(Vec<usize>, Mat<f64>)> {
-        // Its own errors and those of all count alike.
+        // Its own errors count twice as much as those of all.
         let best = |(own, all): (&[f64; STRENGTHS.len()], &[f64; STRENGTHS.len()])| {
-            least(own.iter().zip(all).map(|(own, all)| own.ln() * tune("OWN", 1.0) + all.ln()))
+            least(own.iter().zip(all).map(|(own, all)| 2.0 * own.ln() + all.ln()))
         };
         let strengths = Vec::from_iter(curves.iter().zip(typical).map(best));
         let weights = self.experts.iter().zip(&self.shared).map(|(expert, [prior, _])| {
