@@ -60,7 +60,11 @@ fn driver_parts(truth: &Truth) -> [Vec<f64>; 2] {
 fn the_default_worlds_are_stable_across_versions() {
     let last = |world: World| world.simulate(0).unwrap().data.row(9999)[0];
     assert_abs_diff_eq!(last(World::default()), 0.20834181903171328, epsilon = 1e-9);
-    assert_abs_diff_eq!(last(World::ocean()), 7.324673175578591, epsilon = 1e-9);
+    assert_abs_diff_eq!(
+        last(World { observed: 24, grid_width: Some(6), ..World::default() }),
+        7.324673175578591,
+        epsilon = 1e-9
+    );
 }
 
 #[test]

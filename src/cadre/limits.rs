@@ -20,7 +20,7 @@ pub(super) const MAX_SEARCHED_STEPS: usize = 50_000;
 /// With fewer variables than this, or a larger share of all pairs in some neighbourhood, dense algebra is faster.
 const LOCAL_FROM: usize = 100;
 const LOCAL_SHARE: usize = 8;
-pub(super) const MAX_LATENTS: usize = 32;
+pub(crate) const MAX_LATENTS: usize = 32;
 const MAX_LATENT_LAGS: usize = 12;
 const MAX_DELAY: usize = 12;
 

@@ -22,6 +22,8 @@ mod structured;
 pub use bootstrap::Confidence;
 pub use estimate::Variation;
 pub use explain::Choice;
+#[cfg(feature = "files")]
+pub(crate) use limits::MAX_LATENTS;
 pub use model::{Hidden, Model};
 pub(crate) use structured::example_steps as structured_steps;
 

@@ -44,6 +44,18 @@ impl Position {
         let central = haversine(self.lat - other.lat) + narrowing * haversine(self.lon - other.lon);
         2.0 * EARTH_RADIUS * central.sqrt().min(1.0).asin()
     }
+
+    /// The eastward and northward parts, to some scale, of the way in which the great circle to `other` sets out.
+    pub(crate) fn heading(self, other: Position) -> (f64, f64) {
+        let (from, to, apart) = (self.lat.to_radians(), other.lat.to_radians(), (other.lon - self.lon).to_radians());
+        (apart.sin() * to.cos(), from.cos() * to.sin() - from.sin() * to.cos() * apart.cos())
+    }
+
+    /// From the centre of a sphere of radius 1.
+    pub(crate) fn vector(self) -> [f64; 3] {
+        let ((up, across), (east, front)) = (self.lat.to_radians().sin_cos(), self.lon.to_radians().sin_cos());
+        [across * front, across * east, up]
+    }
 }
 
 /// Cells in rows and columns. Cells are numbered row by row, and land is among them.

@@ -8,7 +8,7 @@ pub(super) const SAME_DEGREE: f64 = 5e-5;
 const LEAST_FILLED: f64 = 0.1;
 
 /// Degrees eastward from one longitude to another, below 360. The same meridian gives about 0, never about 360.
-pub(super) fn east_of(from: f64, to: f64) -> f64 {
+pub(crate) fn east_of(from: f64, to: f64) -> f64 {
     (to - from + SAME_DEGREE).rem_euclid(360.0) - SAME_DEGREE
 }
 
@@ -30,6 +30,14 @@ pub(super) fn eastward(lon: &[f64]) -> Vec<usize> {
         order.rotate_left(start);
     }
     order
+}
+
+/// The longitude at which some places start, as in [`eastward`], and the degrees from there east to the last.
+#[cfg(feature = "files")]
+pub(crate) fn extent(places: impl Iterator<Item = Position>) -> [f64; 2] {
+    let lon = Vec::from_iter(places.map(|place| place.lon));
+    let order = eastward(&lon);
+    order.first().zip(order.last()).map_or([0.0; 2], |(&west, &east)| [lon[west], east_of(lon[west], lon[east])])
 }
 
 /// Turns a longitude that was reached by going east from one of these back into their convention.

@@ -31,7 +31,9 @@ pub use causal_graph::{CausalGraph, Edge};
 pub use coast::is_land;
 pub use geography::{Field, Geography, Grid, Position, Site, Wind};
 pub(crate) use knowledge::{Constraints, Reach};
-pub use knowledge::{Knowledge, NamedEdge, Place};
+pub use knowledge::{Knowledge, NamedEdge};
+#[cfg(feature = "files")]
+pub(crate) use lattice::{east_of, extent};
 pub use moments::{Moments, MomentsBuilder};
 pub use series::Series;
 pub use standardise::Column;

@@ -8,8 +8,6 @@ mod tables;
 mod world;
 
 #[cfg(feature = "files")]
-pub(crate) use flow::extent;
-#[cfg(feature = "files")]
 pub use flow::{MeanFlow, WindFiles};
 pub use metrics::{
     DriverMatch, GraphScore, KnownMatch, LatentScores, Likeness, SizedScore, WindScore, kernel_r2, loadings,

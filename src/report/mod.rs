@@ -3,8 +3,8 @@
 pub mod cadre;
 mod checkpoint;
 pub mod experiments;
-pub mod figures;
 pub mod export;
+pub mod figures;
 mod file;
 mod folder;
 mod map;

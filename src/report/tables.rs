@@ -2,9 +2,10 @@
 
 use super::{Folder, TABLES};
 use crate::base::{Error, Result};
-use crate::data::table::{self, SERIES, Source, TableOptions};
+use crate::data::table::{self, SERIES, Source, TableOptions, from_text, looks_like_formula};
 use crate::data::{CausalGraph, Edge, Series, StructuralMatrix};
 use std::borrow::Cow;
+use std::collections::HashMap;
 use std::io::{self, Write};
 use std::path::Path;
 
@@ -36,17 +37,9 @@ impl Digits {
     }
 }
 
-fn looks_like_formula(text: &str) -> bool {
-    text.starts_with(['=', '+', '-', '@', '\t', '\r']) && text.parse::<f64>().is_err()
-}
-
 /// A leading apostrophe keeps a spreadsheet from running the text as a formula.
-fn as_text(text: &str) -> Cow<'_, str> {
+pub(super) fn as_text(text: &str) -> Cow<'_, str> {
     if looks_like_formula(text) { format!("'{text}").into() } else { text.into() }
-}
-
-fn from_text(cell: &str) -> &str {
-    cell.strip_prefix('\'').filter(|rest| looks_like_formula(rest)).unwrap_or(cell)
 }
 
 pub(super) fn stage_all(
@@ -166,15 +159,16 @@ pub fn read_edges(path: &Path) -> Result<(CausalGraph, bool)> {
         return Err(in_file(path, "there are no columns named cause and effect"));
     };
     let (lag, oriented, mut graph) = (column("lag"), column("oriented"), CausalGraph::default());
+    let mut numbers = HashMap::new();
     for (number, row) in rows.iter().enumerate().skip(1) {
         let invalid = |what: &str| in_file(path, format!("edge {number} has no valid {what}"));
         let cell = |column: usize| row.get(column).map_or("", String::as_str);
         let mut variable = |column: usize, what: &str| {
-            let name = from_text(cell(column));
-            if !graph.names.iter().any(|known| known == name) {
+            let name = Some(from_text(cell(column))).filter(|name| !name.is_empty()).ok_or_else(|| invalid(what))?;
+            Ok::<_, Error>(*numbers.entry(name).or_insert_with(|| {
                 graph.names.push(name.to_owned());
-            }
-            graph.names.iter().position(|known| known == name).filter(|_| !name.is_empty()).ok_or_else(|| invalid(what))
+                graph.names.len() - 1
+            }))
         };
         let (cause, effect) = (variable(cause, "cause")?, variable(effect, "effect")?);
         let whole = |lag: usize| cell(lag).parse().ok().filter(|lag: &f64| *lag >= 0.0 && lag.fract() == 0.0);

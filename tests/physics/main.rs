@@ -3,9 +3,6 @@
 mod demo;
 mod exports;
 mod known;
-#[path = "../netcdf/support.rs"]
-#[allow(dead_code, unused_imports, reason = "only the shell needs it here")]
-mod nc;
 mod round_trip;
 #[path = "../product/shell.rs"]
 #[allow(dead_code, reason = "the product's tests use the rest")]

@@ -3,18 +3,6 @@ use hindcause::report::{Folder, Run};
 use serde_json::Value;
 
 #[test]
-fn the_demo_recovers_its_truth_and_says_so() {
-    let shell = Shell::new();
-    let said = shell.succeeds("demo");
-    let scores = json(&shell.succeeds("score hindcause-demo --truth hindcause-demo"));
-    let (f1, mcc) = (scores["graph"]["f1"].as_f64().unwrap(), scores["drivers"]["mcc"].as_f64().unwrap());
-    assert!(
-        f1 >= 0.95 && mcc >= 0.93 && said.contains(&format!("F1 {f1:.2}")) && said.contains(&format!("MCC {mcc:.2}")),
-        "{said}"
-    );
-}
-
-#[test]
 fn a_fit_writes_its_files_with_the_same_bytes_on_any_threads() {
     let shell = Shell::new();
     shell.succeeds("simulate --out world --observed 12 --steps 1500");

@@ -94,7 +94,7 @@ fn required_edges_survive_the_turning_of_others() {
 
 #[test]
 fn a_distance_mask_keeps_edges_between_neighbours() {
-    let truth = World { steps: 4000, ..World::ocean() }.simulate(33).unwrap();
+    let truth = World { observed: 24, grid_width: Some(6), steps: 4000, ..World::default() }.simulate(33).unwrap();
     let within =
         |km| Cadre { knowledge: Knowledge { max_distance: Some(km), ..Knowledge::default() }, ..Cadre::default() };
     assert!(

@@ -1,6 +1,7 @@
 //! A table that says where variables are.
 
 use crate::base::{Error, Result};
+use crate::data::region::degrees;
 use crate::data::table::{Source, for_each_record, from_text, parse_small_number};
 use crate::data::{Geography, Position, Series, Warning, list_names};
 use std::collections::HashMap;
@@ -20,8 +21,10 @@ impl Coordinates {
         let mut places = HashMap::new();
         for_each_record(Source::Path(path), HEADINGS, |[name, lat, lon]| {
             let position = Position {
-                lat: degrees(lat, ['N', 'S']).ok_or("the latitude must be in degrees, such as -7.5 or 7.5S")?,
-                lon: degrees(lon, ['E', 'W']).ok_or("the longitude must be in degrees, such as -80 or 80W")?,
+                lat: degrees(lat, ['N', 'S'], parse_small_number)
+                    .ok_or("the latitude must be in degrees, such as -7.5 or 7.5S")?,
+                lon: degrees(lon, ['E', 'W'], parse_small_number)
+                    .ok_or("the longitude must be in degrees, such as -80 or 80W")?,
             };
             if !position.is_valid() {
                 return Err("the latitude must be within ±90 and the longitude within ±360; are they swapped?");
@@ -47,16 +50,5 @@ impl Coordinates {
             warnings.push(Warning::new("unplaced-columns", message));
         }
         (series, count)
-    }
-}
-
-/// With a sign, or with the letter of a hemisphere.
-fn degrees(cell: &str, [positive, negative]: [char; 2]) -> Option<f64> {
-    let (cell, number) = (cell.to_uppercase(), |text: &str| parse_small_number(text.trim_end_matches([' ', '°'])));
-    match cell.strip_suffix([positive, negative]) {
-        Some(size) => {
-            number(size).filter(|size| *size >= 0.0).map(|size| if cell.ends_with(negative) { -size } else { size })
-        }
-        None => number(&cell),
     }
 }

@@ -2,13 +2,11 @@
 
 mod constraints;
 mod neighbourhood;
-mod places;
 #[cfg(feature = "files")]
 mod read;
 
 pub(crate) use constraints::Constraints;
 pub(crate) use neighbourhood::Reach;
-pub use places::Place;
 
 use crate::base::{Error, Result};
 
@@ -52,8 +50,6 @@ pub struct Knowledge {
     /// No edge joins columns that are farther apart than this, in km along a great circle; infinity allows any. On a
     /// grid the default is each cell's nearest neighbours. Columns that have no place are free.
     pub max_distance: Option<f64>,
-    /// Where the columns are. One that is not listed needs a name such as `lat-7.5_lon180`.
-    pub coordinates: Vec<Place>,
 }
 
 impl Knowledge {

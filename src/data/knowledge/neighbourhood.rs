@@ -126,22 +126,13 @@ impl Cubes {
         cubes
     }
 
-    fn of(&self, Position { lat, lon }: Position) -> [i64; 3] {
-        let ((up, across), (east, front)) = (lat.to_radians().sin_cos(), lon.to_radians().sin_cos());
-        [across * front, across * east, up].map(|coordinate| (coordinate / self.side).floor() as i64)
+    fn of(&self, position: Position) -> [i64; 3] {
+        position.vector().map(|coordinate| (coordinate / self.side).floor() as i64)
     }
 
     fn around(&self, position: Position) -> impl Iterator<Item = (usize, Site)> {
         let [x, y, z] = self.of(position);
         let adjoining = (0..27).map(move |at| [x + at % 3 - 1, y + at / 3 % 3 - 1, z + at / 9 - 1]);
         adjoining.filter_map(|cube| self.sites.get(&cube)).flatten().copied()
-    }
-}
-
-impl Position {
-    /// The eastward and northward parts, to some scale, of the way in which the great circle to `other` sets out.
-    pub(crate) fn heading(self, other: Position) -> (f64, f64) {
-        let (from, to, apart) = (self.lat.to_radians(), other.lat.to_radians(), (other.lon - self.lon).to_radians());
-        (apart.sin() * to.cos(), from.cos() * to.sin() - from.sin() * to.cos() * apart.cos())
     }
 }

@@ -38,9 +38,9 @@ fn spanned(grid: &Grid, row: usize, column: usize) -> f64 {
         (row < height && column < width)
             .then(|| grid.centre(row * width + column))
             .filter(|at| at.is_valid())
-            .map(vector)
+            .map(Position::vector)
     };
-    let own = vector(grid.centre(row * width + column));
+    let own = grid.centre(row * width + column).vector();
     let step = |before: Option<[f64; 3]>, after: Option<[f64; 3]>| {
         let steps = before.iter().chain(&after).count() as f64;
         (steps > 0.0).then(|| [0, 1, 2].map(|axis| (after.unwrap_or(own)[axis] - before.unwrap_or(own)[axis]) / steps))
@@ -56,11 +56,6 @@ fn spanned(grid: &Grid, row: usize, column: usize) -> f64 {
     };
     // A cell without extent, as at a pole, still counts where it is the only one of its block.
     area.max(1e-20)
-}
-
-fn vector(position: Position) -> [f64; 3] {
-    let (lat, lon) = (position.lat.to_radians(), position.lon.to_radians());
-    [lat.cos() * lon.cos(), lat.cos() * lon.sin(), lat.sin()]
 }
 
 /// The grid of a window's blocks. Their middles do not depend on the data or the mask, so all files agree on them.
@@ -100,7 +95,7 @@ pub(super) fn block_grid(places: &Places, window: &Window) -> Option<Grid> {
 
 fn centroid(positions: &[Position], is_signed: bool) -> Position {
     let add = |sum: [f64; 3], one: [f64; 3]| [0, 1, 2].map(|axis| sum[axis] + one[axis]);
-    let [x, y, z] = positions.iter().copied().map(vector).fold([0.0; 3], add);
+    let [x, y, z] = positions.iter().copied().map(Position::vector).fold([0.0; 3], add);
     let lon = tidy(y.atan2(x).to_degrees());
     Position {
         lat: tidy(z.atan2(x.hypot(y)).to_degrees()),

@@ -107,17 +107,17 @@ pub fn longitudes(text: &str) -> Result<[f64; 2]> {
     ends(text, ['E', 'W']).ok_or_else(|| Error::Input("expected two longitudes, such as 160:270 or 160E:90W".into()))
 }
 
-fn ends(text: &str, [positive, negative]: [char; 2]) -> Option<[f64; 2]> {
-    let end = |text: &str| {
-        let text = text.trim().to_ascii_uppercase().replace('°', "");
-        match text.strip_suffix([positive, negative]) {
-            Some(size) => {
-                let size = size.trim().parse().ok().filter(|&size: &f64| size >= 0.0)?;
-                Some(if text.ends_with(negative) { 0.0 - size } else { size })
-            }
-            None => text.parse().ok(),
-        }
-    };
+fn ends(text: &str, hemispheres: [char; 2]) -> Option<[f64; 2]> {
+    // A comma marks no decimals here, or `10,20` would pass for one number.
+    let end = |text| degrees(text, hemispheres, |number| number.parse().ok());
     let (first, second) = text.split_once(':').unwrap_or((text, text));
     Some([end(first)?, end(second)?])
+}
+
+/// Reads degrees with a sign, or with the letter of a hemisphere.
+pub(super) fn degrees(text: &str, [positive, negative]: [char; 2], number: fn(&str) -> Option<f64>) -> Option<f64> {
+    let text = text.replace('°', "").trim().to_ascii_uppercase();
+    let Some(size) = text.strip_suffix([positive, negative]) else { return number(&text) };
+    let size = number(size.trim()).filter(|&size| size >= 0.0)?;
+    Some(if text.ends_with(negative) { 0.0 - size } else { size })
 }

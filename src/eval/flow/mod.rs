@@ -9,8 +9,6 @@ mod regrid;
 
 pub(super) use neighbours::Neighbours;
 #[cfg(feature = "files")]
-pub(crate) use read::extent;
-#[cfg(feature = "files")]
 pub use read::{MeanFlow, WindFiles};
 
 use crate::base::{Error, Result};

@@ -6,7 +6,7 @@ use crate::base::{Error, Result};
 use crate::data::netcdf::{self, DataVariable, Selection};
 use crate::data::prepare::{Preparation, Record, Season};
 use crate::data::region::Region;
-use crate::data::{Cadence, Date, Position, Series, Span, Warning, Wind, list_names};
+use crate::data::{Cadence, Date, Position, Series, Span, Warning, Wind, extent, list_names};
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
@@ -192,15 +192,6 @@ fn means(flow: &Series, steps: &[usize]) -> Vec<f64> {
         known.for_each(|(sum, value)| *sum = (sum.0 + value, sum.1 + 1.0));
     }
     sums.into_iter().map(|(total, count)| total / count).collect()
-}
-
-/// The longitude that follows the widest gap, and the degrees from there east to the last.
-pub(crate) fn extent(places: impl Iterator<Item = Position>) -> [f64; 2] {
-    let mut lons = Vec::from_iter(places.map(|at| (at.lon.rem_euclid(360.0), at.lon)));
-    lons.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let width = |first: usize| (lons[(first + lons.len() - 1) % lons.len()].0 - lons[first].0).rem_euclid(360.0);
-    let starts = (0..lons.len()).filter(|&at| at == 0 || lons[at].0 > lons[at - 1].0);
-    starts.map(|first| [lons[first].1, width(first)]).min_by(|a, b| a[1].total_cmp(&b[1])).unwrap_or_default()
 }
 
 /// A box around the places.

@@ -125,11 +125,6 @@ impl Default for World {
 }
 
 impl World {
-    /// A small ocean basin of 4 by 6 cells under three climate modes.
-    pub fn ocean() -> World {
-        World { observed: 24, grid_width: Some(6), ..World::default() }
-    }
-
     /// Eqs. A42 to A45, with their uniform noise of one scale and their drifting weights.
     pub fn appendix() -> World {
         World { generator: Generator::Appendix, noise: Noise::Uniform, modulation: 0.0, drift: 0.5, ..World::default() }

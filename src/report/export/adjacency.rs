@@ -2,9 +2,9 @@
 
 use super::ADJACENCY;
 use crate::base::Result;
-use crate::data::table::looks_like_formula;
 use crate::data::{CausalGraph, Warning};
 use crate::report::Folder;
+use crate::report::tables::as_text;
 use std::collections::BTreeSet;
 use std::io::{self, Write};
 
@@ -28,9 +28,7 @@ fn write(file: impl Write, graph: &CausalGraph, lags: usize) -> io::Result<()> {
     let reversed = graph.edges.iter().filter(|edge| !edge.oriented).map(|edge| (edge.lag, edge.effect, edge.cause));
     let ones = BTreeSet::from_iter(graph.edges.iter().map(|edge| (edge.lag, edge.cause, edge.effect)).chain(reversed));
     let (mut writer, mut ones) = (csv::Writer::from_writer(file), ones.into_iter().peekable());
-    let names = Vec::from_iter(
-        graph.names.iter().map(|name| format!("{}{name}", if looks_like_formula(name) { "'" } else { "" })),
-    );
+    let names = Vec::from_iter(graph.names.iter().map(|name| as_text(name)));
     writer.write_record(["lag", CORNER].into_iter().chain(names.iter().map(|name| &**name)))?;
     for lag in 0..lags {
         for (cause, name) in names.iter().enumerate() {

@@ -1,7 +1,7 @@
 //! The language of Graphviz.
 
 use super::drawing::{CONVENTION, Drawing};
-use crate::eval::extent;
+use crate::data::{east_of, extent};
 use std::io::{self, Write};
 
 /// Cells 5° apart then leave room for their names.
@@ -15,7 +15,7 @@ pub(super) fn write(file: &mut dyn Write, drawing: &Drawing) -> io::Result<()> {
         // Graphviz reads entities such as `&lt;` in a label.
         write!(file, "  {name} [label={}", name.replace('&', "&amp;"))?;
         if let Some(at) = drawing.position(variable) {
-            let [x, y] = [(at.lon - west).rem_euclid(360.0), at.lat].map(|degrees| degrees * POINTS_PER_DEGREE);
+            let [x, y] = [east_of(west, at.lon), at.lat].map(|degrees| degrees * POINTS_PER_DEGREE);
             write!(file, ", lat={}, lon={}, pos=\"{x:.1},{y:.1}\"", at.lat, at.lon)?;
         }
         writeln!(file, "];")?;

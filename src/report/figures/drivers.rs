@@ -1,22 +1,21 @@
 //! Each hidden driver's pattern and its course in time.
 
 use super::lines::TimeAxis;
+use crate::cadre::MAX_LATENTS;
 use crate::data::Series;
+use crate::eval;
 use crate::report::map::Map;
-use crate::report::svg::axis::{Axis, range};
+use crate::report::svg::axis::Axis;
 use crate::report::svg::colour::{self, Diverging, GREY};
 use crate::report::svg::text::{self, Anchor, label};
 use crate::report::svg::{Area, Figure, MARGIN, Sheet, WIDTH, line, titled};
 use crate::report::words::{count, percent, two_places};
-use rayon::prelude::*;
 
-/// As many as a fit can have.
-const MAX_DRIVERS: usize = 32;
 const MAX_BARS: usize = 24;
 const BAR: f64 = 17.0;
 
 pub(super) fn files() -> impl Iterator<Item = String> {
-    (0..MAX_DRIVERS).map(|driver| format!("driver_z{driver}.svg"))
+    (0..MAX_LATENTS).map(|driver| format!("driver_z{driver}.svg"))
 }
 
 /// One driver's correlation with each variable, over the steps at which both are known. NaN for a constant variable.
@@ -26,28 +25,8 @@ pub struct Loadings(pub Vec<f64>);
 impl Loadings {
     /// For each driver. Both series have the same steps.
     pub fn of(drivers: &Series, data: &Series) -> Vec<Loadings> {
-        let mut ranges = vec![range([]); data.names().len()];
-        for step in 0..data.steps() {
-            for ([low, high], value) in ranges.iter_mut().zip(data.row(step)) {
-                (*low, *high) = (value.min(*low), value.max(*high));
-            }
-        }
-        let correlations = |driver: usize| {
-            let mut sums = vec![[0.0; 6]; ranges.len()];
-            for (step, z) in drivers.column(driver).enumerate() {
-                for ((sums, value), [low, high]) in sums.iter_mut().zip(data.row(step)).zip(&ranges) {
-                    // From 0 to 1, so that neither a large mean nor a large unit costs any digits.
-                    let x = (value - low) / (high - low);
-                    if (x + z).is_finite() {
-                        sums.iter_mut().zip([1.0, x, z, x * x, z * z, x * z]).for_each(|(sum, term)| *sum += term);
-                    }
-                }
-            }
-            let correlation =
-                |[n, x, z, xx, zz, xz]: [f64; 6]| (n * xz - x * z) / ((n * xx - x * x) * (n * zz - z * z)).sqrt();
-            Loadings(sums.into_iter().map(|sums| correlation(sums).clamp(-1.0, 1.0)).collect())
-        };
-        (0..drivers.names().len()).into_par_iter().map(correlations).collect()
+        let by_variable = eval::loadings(drivers, data);
+        (0..drivers.names().len()).map(|driver| Loadings(by_variable.iter().map(|own| own[driver]).collect())).collect()
     }
 
     /// The mean of the squared correlations.

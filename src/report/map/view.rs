@@ -1,6 +1,6 @@
 //! Which part of the Earth a map shows, and in which projection.
 
-use crate::data::Position;
+use crate::data::{Position, extent};
 use crate::report::svg::axis::range;
 use crate::report::svg::{Area, Point, WIDTH, distance};
 
@@ -47,13 +47,8 @@ fn usual_spacing<T: Copy>(places: &[T], apart: fn(T, T) -> f64) -> Option<f64> {
 
 /// The shortest run of longitudes that holds all places. For places evenly round the globe, it starts where the data do.
 fn longitudes(places: &[Position]) -> [f64; 2] {
-    let mut all = Vec::from_iter(places.iter().map(|place| place.lon.rem_euclid(360.0)));
-    all.sort_by(f64::total_cmp);
-    all.insert(0, all[all.len() - 1] - 360.0);
-    let least = range(places.iter().map(|place| place.lon))[0];
-    let merit = |gap: &[f64]| (gap[1] - gap[0]) * if eastward(gap[1], least).abs() < 1e-9 { 1.25 } else { 1.0 };
-    let gap = all.windows(2).max_by(|a, b| merit(a).total_cmp(&merit(b))).unwrap_or(&all);
-    [gap[1], gap[0] + 360.0]
+    let [west, width] = extent(places.iter().copied());
+    [0.0, width].map(|east| west.rem_euclid(360.0) + east)
 }
 
 fn around([low, high]: [f64; 2], span: f64) -> [f64; 2] {
