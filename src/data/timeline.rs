@@ -39,7 +39,8 @@ impl Timeline {
     }
 
     /// Says what was reordered or broken. `labels` are the stamps, as given, in the column or variable `name`.
-    pub fn warn(&self, name: &str, labels: &[String], warnings: &mut Vec<Warning>) {
+    /// Only a column `can_be_dropped`.
+    pub fn warn(&self, name: &str, can_be_dropped: bool, labels: &[String], warnings: &mut Vec<Warning>) {
         if !self.order.is_sorted() {
             warnings.push(Warning::new(
                 "rows-sorted",
@@ -48,9 +49,11 @@ impl Timeline {
         }
         if let Some(&first) = self.seams.first() {
             let [before, after] = [first - 1, first].map(|position| &labels[self.order[position]]);
+            let remedy = format!("; drop {name:?} to treat the rows as evenly spaced");
             let message = format!(
-                "Time repeats, jumps or goes back in {} places, first from {before:?} to {after:?}. No lag crosses them; drop {name:?} to treat the rows as evenly spaced.",
-                self.seams.len()
+                "Time repeats, jumps or goes back in {} places, first from {before:?} to {after:?}. No lag crosses them{}.",
+                self.seams.len(),
+                if can_be_dropped { &remedy } else { "" }
             );
             warnings.push(Warning::new("time-breaks", message));
         }

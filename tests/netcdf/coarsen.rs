@@ -2,7 +2,6 @@
 
 use crate::support::*;
 use hindcause::data::Series;
-use hindcause::data::netcdf::{Selection, read_with_extremes};
 
 const NAN: f64 = f64::NAN;
 
@@ -98,11 +97,4 @@ fn a_box_or_a_mask_may_leave_out_whole_fields() {
     let series = Series::new(names.to_vec(), count_to(3)).unwrap().located_by_names();
     assert_eq!(region("--lat 44:50 --only land").apply(series.clone()).unwrap().names(), ["paris_lat49_lon2"]);
     assert_says(refusal(region("--lon 0:20 --only ocean").apply(series)), "all the data lie on land");
-}
-
-#[test]
-fn a_code_that_a_mean_hides_shows_among_the_extremes() {
-    let file = field(&[0.0], &count_to(3), &[1.0, NAN, 2.0, 3.0, -9999.0, 0.0]).save();
-    let (_, extremes) = read_with_extremes(&file, &Selection::default(), &region("--coarsen 3"), None).unwrap();
-    assert_eq!(extremes, [-9999.0, 3.0]);
 }

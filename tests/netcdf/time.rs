@@ -109,6 +109,7 @@ fn steps_are_sorted_and_breaks_are_seams() {
     for stamps in [[0.0, 1.0, 2.0, 9.0, 10.0, 11.0], [0.0, 1.0, 2.0, 0.0, 1.0, 2.0], [0.0, 1.0, 2.0, 2.0, 3.0, 4.0]] {
         let table = days(&stamps).read("");
         assert_eq!((table.data.seams(), codes(&table)), (&[3][..], vec!["time-breaks"]));
+        assert!(table.warnings[0].message.ends_with("No lag crosses them."), "an axis cannot be dropped");
     }
     let within = days(&[0.0, 1.0, 2.0, 9.0]).read("--time :2000-01-05");
     assert_eq!((within.data.steps(), codes(&within)), (3, vec![]));

@@ -1,7 +1,7 @@
 //! The `prepare` command, and the same preparation in the other commands.
 
 use crate::joining::field;
-use crate::nc::Nc;
+use crate::nc::{self, Nc};
 use crate::shell::{Shell, json};
 use crate::support::{months, noise, raised, scattered};
 use hindcause::base::random::Rng;
@@ -117,6 +117,52 @@ fn apply_repeats_the_region_and_the_variable() {
     assert_eq!(shell.read("again/sources.csv"), shell.read("fit/sources.csv"));
     shell.succeeds("apply fit t.nc --var u --out other");
     assert_ne!(shell.read("other/sources.csv"), shell.read("fit/sources.csv"));
+}
+
+#[test]
+fn an_undeclared_code_reaches_no_mean() {
+    let shell = Shell::new();
+    // Judged together with the other level, the code would not lie far outside.
+    let value = |at: usize| if at == 7 { -9999.0 } else { [1e3, 5e4][at / 2 % 2] + (at % 2 * 2 + at / 4 * 3) as f64 };
+    let save = |name: &str, code: f64| {
+        let values = Vec::from_iter((0..12).map(value).map(|own| if own < 0.0 { code } else { own }));
+        let nc = Nc::days(3).axis("level", &[850, 500]).text("units", "hPa").grid(&[0.0], &[0.0, 1.0]);
+        std::fs::copy(nc.variable("z", "time level lat lon", &values).save(), shell.0.path().join(name)).unwrap();
+        shell.succeeds(&format!("prepare {name} --level all --missing none --out {name}.csv"));
+    };
+    [("gap.nc", f64::NAN), ("usual.nc", -9999.0), ("own.nc", 7.0)]
+        .into_iter()
+        .for_each(|(name, code)| save(name, code));
+    let rows = |words: &str| format!("{:?}", nc::values(&shell.load(words).data));
+    for means in ["--coarsen 2", "--average 3"] {
+        let expected = rows(&format!("gap.nc --level all {means}"));
+        for words in ["usual.nc --level all", "own.nc --level all --missing 7", "own.nc.csv --missing 7"] {
+            assert_eq!(rows(&format!("{words} {means}")), expected, "{words} {means}");
+        }
+        assert_ne!(rows(&format!("usual.nc --level all --missing none {means}")), expected);
+    }
+    let coarse = shell.load("usual.nc --level all --coarsen 2");
+    nc::assert_close(&nc::values(&coarse.data), &[1001.0, 50_001.0, 1004.0, 50_004.0, 1007.0, 50_007.0]);
+    assert_eq!(raised(&coarse), ["gaps-in-blocks", "missing-codes"]);
+    // A mean that happens to equal the code is a value.
+    assert_eq!(shell.load("gap.nc --level 850 --coarsen 2 --missing 1001").data.row(0), [1001.0]);
+}
+
+#[test]
+fn a_model_names_its_mask_without_the_folder_and_asks_for_it() {
+    let shell = Shell::new();
+    let grid = |nc: Nc| nc.grid(&[-1.0, 1.0], &[0.0, 1.0, 2.0, 3.0]);
+    let data = grid(Nc::days(80)).variable("t", "time lat lon", &noise(640, 0.0, &mut Rng::new(3)));
+    let mask = grid(Nc::default()).variable("mask", "lat lon", &[1, 0, 1, 1, 1, 1, 1, 1]);
+    std::fs::create_dir(shell.0.path().join("private")).unwrap();
+    for (nc, name) in [(data, "t.nc"), (mask, "private/sea.nc")] {
+        std::fs::copy(nc.save(), shell.0.path().join(name)).unwrap();
+    }
+    shell.succeeds("cadre t.nc --mask private/sea.nc --coarsen 2 --latents 0 --lags 0 --out fit");
+    assert!(shell.files("fit").values().all(|bytes| !String::from_utf8_lossy(bytes).contains("private")));
+    shell.refuses("apply fit t.nc --out again", r#""sea.nc", which a model does not hold; give that file with --mask"#);
+    shell.succeeds("apply fit t.nc --mask private/sea.nc --out again");
+    assert_eq!(shell.read("again/sources.csv"), shell.read("fit/sources.csv"));
 }
 
 #[test]

@@ -7,7 +7,7 @@ use crate::base::{Error, Result};
 use crate::data::netcdf::{self, Survey};
 use crate::data::prepare::{Labelled, Record};
 use crate::data::region::Region;
-use crate::data::table::{self, Missing, Source, Table, TableOptions, unreadable};
+use crate::data::table::{self, Source, Table, TableOptions, unreadable};
 use crate::data::{Position, Series, Span, Warning};
 use sha2::{Digest, Sha256};
 use std::io::Read as _;
@@ -96,22 +96,10 @@ impl Reader<'_> {
 
     fn netcdf(&mut self, path: &Path, survey: &Survey) -> Result<Table<Series>> {
         let (missing, whole) = (self.input.table.missing, &self.input.region);
-        let read = |region: &Region| {
-            let mut table = netcdf::read(path, &survey.selection, region, self.span)?;
-            let codes = missing.blank(&mut table.data, &mut table.warnings);
-            Ok::<_, Error>((table, codes))
-        };
-        let mut early = whole.narrowed(survey.has_places, survey.has_grid);
-        let mut late = if survey.has_places { Region::default() } else { whole.clone() };
-        // Blocks are averaged while the file is read, unless it has codes of its own that would be averaged in.
-        let first = (!early.coarsens() || !matches!(missing, Missing::Code(_))).then(|| read(&early)).transpose()?;
-        let table = match first.filter(|(_, codes)| *codes == 0 || !early.coarsens()) {
-            Some((table, _)) => table,
-            None => {
-                late.coarsen = early.coarsen.take();
-                read(&early)?.0
-            }
-        };
+        let early = whole.narrowed(survey.has_places, survey.has_grid);
+        // A table of coordinates may yet place variables that have no place in the file.
+        let late = if survey.has_places { Region::default() } else { whole.clone() };
+        let table = netcdf::read_without_codes(path, &survey.selection, &early, self.span, missing)?;
         self.taken.selections.push(survey.selection.clone());
         self.within(table, &late).map_err(|cause| Source::Path(path).blame(cause))
     }

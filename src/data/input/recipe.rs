@@ -1,6 +1,6 @@
 //! How the data of a fit were prepared, so that new data can be prepared alike.
 
-use super::{Input, Loaded};
+use super::{Input, Loaded, describe};
 use crate::base::{Error, Result};
 use crate::data::prepare::{Baseline, Preparation};
 use crate::data::table::TableOptions;
@@ -17,15 +17,12 @@ pub struct Recipe {
 
 impl Recipe {
     pub(super) fn new(input: &Input, baseline: Option<Baseline>) -> Recipe {
-        let mut input = input.clone();
+        // A model is passed on to others, so it names no folder.
+        let mut input = input.without_folders();
         // New data have times of their own, and their variables are chosen by name. Files matter only to coarse cells.
         (input.preparation.time, input.table.columns) = (None, Vec::new());
         if !input.region.coarsens() {
             (input.coordinates, input.region.mask, input.region.mask_var, input.region.only) = (None, None, None, None);
-        }
-        // A model file holds only text.
-        for path in [&mut input.coordinates, &mut input.region.mask].into_iter().flatten() {
-            *path = path.to_string_lossy().into_owned().into();
         }
         Recipe { input, baseline }
     }
@@ -35,7 +32,8 @@ impl Recipe {
     }
 
     /// Reads `columns` from new files as the recipe says, and subtracts its baseline. The options in `changes` that
-    /// are not at their defaults come first, but may not change the preparation that the recipe has.
+    /// are not at their defaults come first, but may not change the preparation that the recipe has. They must give any
+    /// mask or coordinates that the fit coarsened under.
     pub fn read(&self, paths: &[PathBuf], columns: Vec<String>, changes: &Input) -> Result<Loaded<Series>> {
         let mut input = self.changed(changes)?;
         let before = &self.input.preparation;
@@ -71,8 +69,19 @@ impl Recipe {
         overlay(&mut merged, &json!(changes.without_folders()), &json!(Input::default()));
         let mut input: Input =
             serde_json::from_value(merged).map_err(|_| Error::Input("the options' numbers must be finite".into()))?;
-        input.coordinates = changes.coordinates.clone().or(self.input.coordinates.clone());
-        input.region.mask = changes.region.mask.clone().or(self.input.region.mask.clone());
+        (input.coordinates, input.region.mask) = (changes.coordinates.clone(), changes.region.mask.clone());
+        let files = [
+            ("--coordinates", &self.input.coordinates, &input.coordinates),
+            ("--mask", &self.input.region.mask, &input.region.mask),
+        ];
+        for (option, fitted, given) in files {
+            if let (Some(fitted), None) = (fitted, given) {
+                return Err(Error::Input(format!(
+                    "the fit averaged its blocks under {:?}, which a model does not hold; give that file with {option}",
+                    describe::name(fitted)
+                )));
+            }
+        }
         Ok(input)
     }
 }

@@ -8,7 +8,7 @@ use super::steps::Steps;
 use super::{Selection, tiles};
 use crate::base::{Error, Result};
 use crate::data::region::{Averager, Blocks, Mask, Places, Region, Window, distinct};
-use crate::data::table::Table;
+use crate::data::table::{Missing, Table, hexadecimal};
 use crate::data::{Field, Geography, Position, Series, Span, Warning};
 use rayon::prelude::*;
 use sha2::{Digest, Sha256};
@@ -33,14 +33,15 @@ struct Cut<'a> {
     region: &'a Region,
 }
 
-/// See [`super::read_with_extremes`].
+/// See [`super::read_without_codes`].
 pub(super) fn read(
     catalogue: &Catalogue,
     variables: &[&Variable],
     selection: &Selection,
     region: &Region,
     period: Period,
-) -> Result<(Table<Series>, Vec<f64>)> {
+    missing: Missing,
+) -> Result<Table<Series>> {
     let plans =
         variables.iter().map(|variable| Plan::new(catalogue, variable, selection)).collect::<Result<Vec<_>>>()?;
     require_agreement(&plans, selection)?;
@@ -83,22 +84,23 @@ pub(super) fn read(
     let (names, geography) = describe(catalogue, &parts, &mut warnings)?;
 
     let mut averager = Averager::new(members.len() * steps.indices.len(), names.len());
-    let mut extremes = Vec::new();
+    let mut left_out = Vec::new();
     for (plan, cut, blocks) in parts {
-        let (along, mut seen) = (plan.along(&steps.indices, &cut.window), tiles::Seen::default());
-        averager.add(blocks, plan.layers(), |take| tiles::scan(plan.variable, &along, take).map(|own| seen = own))?;
-        let (outside, path) = (seen.outside, &plan.variable.path);
+        let (along, path, mut outside) = (plan.along(&steps.indices, &cut.window), &plan.variable.path, 0);
+        left_out.extend(averager.add(blocks, plan.layers(), missing, |take| {
+            tiles::scan(plan.variable, &along, take).map(|count| outside = count)
+        })?);
         let message = format!("{outside} values of {path:?} lie outside its valid range, and are taken as missing.");
         warnings.extend((outside > 0).then(|| Warning::new("outside-valid-range", message)));
-        extremes.extend([f64::min, f64::max].into_iter().filter_map(|pick| seen.extremes.iter().copied().reduce(pick)));
     }
     let mut data = stack(members, names, averager.finish(&mut warnings), &steps)?;
     if !geography.fields.is_empty() {
         data = data.with_geography(geography)?;
     }
+    missing.blank_beside_means(&mut data, &left_out, &mut warnings);
     let used: HashSet<&String> = variables.iter().map(|variable| &variable.path).collect();
     let unused = catalogue.data().into_iter().map(|variable| &variable.path).filter(|path| !used.contains(path));
-    Ok((Table { sha256: hash(&data), data, unused: unused.cloned().collect(), warnings }, extremes))
+    Ok(Table { sha256: hash(&data), data, unused: unused.cloned().collect(), warnings })
 }
 
 /// Fails unless the variables have the same steps and members, and each part of the selection applies to some.
@@ -225,5 +227,5 @@ fn hash(series: &Series) -> String {
     });
     let mut hash = Sha256::new_with_prefix(series.names().join("\0"));
     Vec::from_par_iter(runs).into_iter().for_each(|run| hash.update(run));
-    hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
+    hexadecimal(hash)
 }

@@ -17,7 +17,7 @@ pub use selection::Selection;
 pub(crate) use survey::{Survey, survey};
 
 use super::region::Region;
-use super::table::{Source, Table};
+use super::table::{Missing, Source, Table};
 use super::{Position, Series, Span};
 use crate::base::{Error, Result};
 use assemble::Period;
@@ -57,20 +57,20 @@ pub fn variables(path: &Path) -> Result<Vec<DataVariable>> {
 /// columns of NaN. The hash is that of the names, time stamps and values that were read, so it costs nothing for the rest
 /// of the file. Every error is an [`Error::Input`] that names the file.
 pub fn read(path: &Path, selection: &Selection, region: &Region, span: Option<Span>) -> Result<Table<Series>> {
-    read_with_extremes(path, selection, region, span).map(|(table, _)| table)
+    read_without_codes(path, selection, region, span, Missing::None)
 }
 
-/// [`read`], which also gives the least and the greatest value of each variable before any averaging, from the box and
-/// perhaps a little around it. A code such as -9999 that the file does not declare shows there, though not in a mean.
-pub fn read_with_extremes(
+/// [`read`], which also takes codes such as -9999 that the file does not declare as missing, before any averaging.
+pub fn read_without_codes(
     path: &Path,
     selection: &Selection,
     region: &Region,
     span: Option<Span>,
-) -> Result<(Table<Series>, Vec<f64>)> {
+    missing: Missing,
+) -> Result<Table<Series>> {
     with_catalogue(path, |catalogue| {
         let variables = catalogue.choose(&selection.variables)?;
-        assemble::read(catalogue, &variables, selection, region, span.map_or(Period::All, Period::Within))
+        assemble::read(catalogue, &variables, selection, region, span.map_or(Period::All, Period::Within), missing)
     })
 }
 
@@ -78,8 +78,8 @@ pub fn read_with_extremes(
 pub(super) fn read_map(path: &Path, name: Option<&str>) -> Result<Vec<(Position, f64)>> {
     with_catalogue(path, |catalogue| {
         let variable = name.map_or_else(|| catalogue.mask(), |name| catalogue.named(name))?;
-        let map =
-            assemble::read(catalogue, &[variable], &Selection::default(), &Region::default(), Period::First)?.0.data;
+        let (selection, region) = Default::default();
+        let map = assemble::read(catalogue, &[variable], &selection, &region, Period::First, Missing::None)?.data;
         let geography =
             map.geography().ok_or_else(|| Error::Input("the mask has no latitudes and longitudes".into()))?;
         Ok(geography.sites.iter().flatten().map(|site| site.position).zip(map.row(0).iter().copied()).collect())

@@ -55,7 +55,12 @@ impl Steps {
         })?;
         let timeline = Timeline::from_times(&Vec::from_iter(within.iter().map(|&step| seconds[step])));
         if !timeline.seams.is_empty() || !timeline.order.is_sorted() {
-            timeline.warn(&clock.path, &Vec::from_iter(within.iter().map(|&step| dates[step].to_string())), warnings);
+            timeline.warn(
+                &clock.path,
+                false,
+                &Vec::from_iter(within.iter().map(|&step| dates[step].to_string())),
+                warnings,
+            );
         }
         let indices = Vec::from_iter(timeline.order.iter().map(|&at| within[at]));
         let dates = Dates { calendar, steps: indices.iter().map(|&step| dates[step]).collect() };

@@ -74,30 +74,8 @@ fn cut(variable: &Variable, along: &[Along]) -> Result<(Vec<Vec<Side>>, usize)> 
     Ok((sides, volume(&extents)))
 }
 
-/// What a scan came across.
-#[derive(Default)]
-pub(super) struct Seen {
-    /// How many wanted values were outside the valid range.
-    pub outside: usize,
-    /// The least and the greatest value of each tile.
-    pub extremes: Vec<f64>,
-}
-
-fn extremes(values: &[f64]) -> impl Iterator<Item = f64> + use<> {
-    // Several running bounds, so that the loop is vectorised. A NaN loses every comparison.
-    let (mut least, mut greatest) = ([f64::INFINITY; 8], [f64::NEG_INFINITY; 8]);
-    for group in values.chunks(8) {
-        for ((least, greatest), &value) in least.iter_mut().zip(&mut greatest).zip(group) {
-            *least = if value < *least { value } else { *least };
-            *greatest = if value > *greatest { value } else { *greatest };
-        }
-    }
-    let both = [least.into_iter().reduce(f64::min), greatest.into_iter().reduce(f64::max)];
-    both.into_iter().flatten().filter(|bound| bound.is_finite())
-}
-
-/// Gives every wanted value to `take` once, in an order that no thread changes.
-pub(super) fn scan(variable: &Variable, along: &[Along], take: &mut dyn FnMut(Patch)) -> Result<Seen> {
+/// Gives every wanted value to `take` once, in an order that no thread changes. Counts those outside the valid range.
+pub(super) fn scan(variable: &Variable, along: &[Along], take: &mut dyn FnMut(Patch)) -> Result<usize> {
     let (packing, (sides, volume)) = (Packing::of(variable), cut(variable, along)?);
     let tile = |mut number: usize| {
         let mut tile = Vec::from_iter(sides.iter().rev().map(|sides| {
@@ -111,24 +89,22 @@ pub(super) fn scan(variable: &Variable, along: &[Along], take: &mut dyn FnMut(Pa
     let read = |number: usize| {
         let mut values = variable.raw(&Vec::from_iter(tile(number).iter().map(|side| side.range.clone())))?;
         let invalid = packing.unpack(&mut values);
-        Ok((number, extremes(&values), values, invalid))
+        Ok((number, values, invalid))
     };
     let tiles: usize = sides.iter().map(Vec::len).product();
-    let (batch, mut seen) = ((IN_FLIGHT / volume).clamp(1, 2 * rayon::current_num_threads()), Seen::default());
+    let (batch, mut outside) = ((IN_FLIGHT / volume).clamp(1, 2 * rayon::current_num_threads()), 0);
     for first in (0..tiles).step_by(batch) {
         for read in Vec::<Result<_>>::from_par_iter((first..tiles.min(first + batch)).into_par_iter().map(read)) {
-            let (number, extremes, values, invalid) = read?;
-            seen.extremes.extend(extremes);
+            let (number, values, invalid) = read?;
             let [steps, rows, columns] = offsets(&tile(number), along);
             if !invalid.is_empty() {
                 let starts = steps.iter().flat_map(|step| rows.iter().map(move |row| step.0 + row.0));
-                seen.outside +=
-                    starts.map(|start| columns.iter().filter(|at| invalid[start + at.0]).count()).sum::<usize>();
+                outside += starts.map(|start| columns.iter().filter(|at| invalid[start + at.0]).count()).sum::<usize>();
             }
             take(Patch { values: &values, steps: &steps, rows: &rows, columns: &columns });
         }
     }
-    Ok(seen)
+    Ok(outside)
 }
 
 /// The lists of a [`Patch`]. Its columns lie along the fastest dimension of cells, and its rows along all the others.

@@ -4,6 +4,7 @@ use super::Blocks;
 use super::blocks::Share;
 use crate::base::Result;
 use crate::data::Warning;
+use crate::data::table::{Extent, Missing};
 
 /// Some steps of some cells, in any layout. Each pair is an offset into `values`, and what it adds to the number of
 /// the step or of the cell. A value lies at the sum of one offset from each list.
@@ -31,6 +32,23 @@ impl Patch<'_> {
     }
 }
 
+/// What one cell holds over all steps.
+#[derive(Clone, Copy)]
+struct Tally {
+    sum: f64,
+    count: usize,
+    range: [f64; 2],
+}
+
+impl Tally {
+    const EMPTY: Tally = Tally { sum: 0.0, count: 0, range: [f64::INFINITY, f64::NEG_INFINITY] };
+
+    fn add(&mut self, value: f64) {
+        let [least, greatest] = self.range;
+        *self = Tally { sum: self.sum + value, count: self.count + 1, range: [least.min(value), greatest.max(value)] };
+    }
+}
+
 /// The table of the result, which is filled a field at a time from the left.
 pub(crate) struct Averager {
     values: Vec<f64>,
@@ -47,13 +65,15 @@ impl Averager {
     }
 
     /// Adds the columns of a field with so many layers, whose cells are numbered one layer after another. `scan` gives
-    /// every value once, and is called a second time if blocks have gaps.
+    /// every value once, and is called again if blocks have gaps or codes. Gives, for each new column that holds means,
+    /// how many codes for a `missing` value were left out of them. Other columns keep their codes.
     pub fn add(
         &mut self,
         blocks: &Blocks,
         layers: usize,
+        missing: Missing,
         mut scan: impl FnMut(&mut dyn FnMut(Patch)) -> Result<()>,
-    ) -> Result<()> {
+    ) -> Result<Vec<Option<usize>>> {
         let (first, width, columns) = (self.next, self.width, layers * blocks.width());
         self.next += columns;
         let shares = Vec::from_iter((0..layers).flat_map(|layer| {
@@ -61,32 +81,52 @@ impl Averager {
         }));
         let (steps, values) = (self.values.len() / width, &mut self.values);
         if !blocks.is_averaged {
-            return scan(&mut |patch| {
+            scan(&mut |patch| {
                 patch.visit(&shares, |step, _, share, value| values[step * width + first + share.column] = value)
-            });
+            })?;
+            return Ok(vec![None; columns]);
         }
 
         let clear = |values: &mut [f64]| values.chunks_mut(width).for_each(|row| row[first..][..columns].fill(0.0));
-        clear(values);
-        let mut cells = vec![(0.0, 0); shares.len()];
-        scan(&mut |patch| {
-            patch.visit(&shares, |step, cell, share, value| {
-                values[step * width + first + share.column] += share.weight * value;
-                cells[cell] = (cells[cell].0 + value, cells[cell].1 + 1);
-            })
-        })?;
+        // Once codes are suspected, `rests` has the extent of each layer's other values.
+        let (mut rests, mut left_out) = (Vec::new(), vec![0; columns]);
+        let layer = |cell: usize| cell / blocks.shares.len();
+        let is_code =
+            |rests: &[Extent], cell: usize, value| !rests.is_empty() && missing.is_code(value, rests[layer(cell)]);
+        let cells = loop {
+            clear(values);
+            let mut cells = vec![Tally::EMPTY; shares.len()];
+            scan(&mut |patch| {
+                patch.visit(&shares, |step, cell, share, value| {
+                    if is_code(&rests, cell, value) {
+                        left_out[share.column] += 1;
+                    } else {
+                        values[step * width + first + share.column] += share.weight * value;
+                        cells[cell].add(value);
+                    }
+                })
+            })?;
+            if !rests.is_empty() || !cells.iter().any(|cell| missing.may_be_among(cell.range)) {
+                break cells;
+            }
+            rests = vec![Extent::EMPTY; layers];
+            scan(&mut |patch| patch.visit(&shares, |_, cell, _, value| rests[layer(cell)].add(value)))?;
+            let all = rests.iter().copied().fold(Extent::EMPTY, Extent::with);
+            rests.iter_mut().for_each(|rest| *rest = rest.or(all));
+        };
+        let left_out = left_out.into_iter().map(Some).collect();
         // A cell that never has a value is land, and no part of its block.
-        let means = Vec::from_iter(cells.iter().map(|&(sum, count)| sum / count as f64));
+        let means = Vec::from_iter(cells.iter().map(|cell| cell.sum / cell.count as f64));
         let (mut areas, mut levels) = (vec![0.0; columns], vec![0.0; columns]);
         for (share, mean) in shares.iter().zip(&means).filter(|(_, mean)| !mean.is_nan()) {
             areas[share.column] += share.weight;
             levels[share.column] += share.weight * mean;
         }
-        if cells.iter().all(|&(_, count)| count == 0 || count == steps) {
+        if cells.iter().all(|cell| cell.count == 0 || cell.count == steps) {
             for row in values.chunks_mut(width) {
                 row[first..].iter_mut().zip(&areas).for_each(|(sum, area)| *sum /= area);
             }
-            return Ok(());
+            return Ok(left_out);
         }
 
         // The plain mean would jump whenever a warm or a cold cell drops out. Departures from the cells' own means do not.
@@ -94,8 +134,10 @@ impl Averager {
         let mut covered = vec![0.0; steps * columns];
         scan(&mut |patch| {
             patch.visit(&shares, |step, cell, share, value| {
-                values[step * width + first + share.column] += share.weight * (value - means[cell]);
-                covered[step * columns + share.column] += share.weight;
+                if !is_code(&rests, cell, value) {
+                    values[step * width + first + share.column] += share.weight * (value - means[cell]);
+                    covered[step * columns + share.column] += share.weight;
+                }
             })
         })?;
         for (row, covered) in values.chunks_mut(width).zip(covered.chunks(columns)) {
@@ -106,7 +148,7 @@ impl Averager {
                 self.gaps[usize::from(!is_enough)] += usize::from(part > 0.0 && part < 1.0 - 1e-9);
             }
         }
-        Ok(())
+        Ok(left_out)
     }
 
     /// Adds a column as it is.

@@ -2,6 +2,7 @@
 
 use super::{Averager, Blocks, Mask, Patch, Places, Region, Window, distinct};
 use crate::base::Result;
+use crate::data::table::Missing;
 use crate::data::{Field, Geography, Position, Series, Site, Warning};
 
 /// One field of a series, and what becomes of it.
@@ -65,7 +66,7 @@ pub(super) fn apply(region: &Region, series: &Series, warnings: &mut Vec<Warning
         (Averager::new(series.steps(), width), Vec::new(), Geography::default());
     for (number, part) in parts.iter().enumerate() {
         let inside = part.inside();
-        averager.add(&part.blocks, 1, |take| {
+        averager.add(&part.blocks, 1, Missing::None, |take| {
             for step in 0..series.steps() {
                 take(Patch { values: series.row(step), steps: &[(0, step)], rows: &[(0, 0)], columns: &inside });
             }

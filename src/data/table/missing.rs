@@ -32,7 +32,7 @@ impl FromStr for Missing {
 
 /// The least and the greatest of some numbers, leaving out the customary codes.
 #[derive(Clone, Copy)]
-pub(super) struct Extent {
+pub(crate) struct Extent {
     pub low: f64,
     pub high: f64,
 }
@@ -67,7 +67,7 @@ fn is_customary_code(value: f64) -> bool {
 
 impl Missing {
     /// A customary code counts where it lies farther from the `rest` of its column than that column's whole range.
-    pub(super) fn is_code(self, value: f64, Extent { low, high }: Extent) -> bool {
+    pub(crate) fn is_code(self, value: f64, Extent { low, high }: Extent) -> bool {
         match self {
             Missing::None => false,
             // The file may hold it in single precision.
@@ -75,6 +75,15 @@ impl Missing {
             Missing::Auto => {
                 low <= high && (value < low - (high - low) || value > high + (high - low)) && is_customary_code(value)
             }
+        }
+    }
+
+    /// Whether numbers with this least and greatest may have a code among them. A customary one would be outermost.
+    pub(crate) fn may_be_among(self, [least, greatest]: [f64; 2]) -> bool {
+        match self {
+            Missing::None => false,
+            Missing::Code(code) => [code, f64::from(code as f32)].iter().any(|code| (least..=greatest).contains(code)),
+            Missing::Auto => is_customary_code(least) || is_customary_code(greatest),
         }
     }
 
@@ -89,9 +98,18 @@ impl Missing {
         (total > 0 && self == Missing::Auto).then(|| Warning::new("missing-codes", message))
     }
 
-    /// Replaces the codes in a series with NaN, and counts them. The cells of a field are judged together, as a file
-    /// may have few steps.
-    pub(crate) fn blank(self, series: &mut Series, warnings: &mut Vec<Warning>) -> usize {
+    /// Replaces the codes in a series with NaN. The cells of a field are judged together, as a file may have few steps.
+    pub(super) fn blank(self, series: &mut Series, warnings: &mut Vec<Warning>) {
+        self.blank_beside_means(series, &vec![None; series.names().len()], warnings);
+    }
+
+    /// The same, where variables that have a count in `left_out` are means from which so many codes were left out.
+    pub(crate) fn blank_beside_means(
+        self,
+        series: &mut Series,
+        left_out: &[Option<usize>],
+        warnings: &mut Vec<Warning>,
+    ) {
         let variables = series.names().len();
         let (sites, fields) = series.geography().map_or((&[][..], 0), |own| (&own.sites, own.fields.len()));
         let kind =
@@ -102,13 +120,13 @@ impl Missing {
         }
         let (all, mut counts) = (extents.iter().copied().fold(Extent::EMPTY, Extent::with), vec![0usize; variables]);
         for row in series.rows_mut() {
-            for ((value, &kind), count) in row.iter_mut().zip(&kinds).zip(&mut counts) {
-                if self.is_code(*value, extents[kind].or(all)) {
+            for (((value, &kind), count), left_out) in row.iter_mut().zip(&kinds).zip(&mut counts).zip(left_out) {
+                if left_out.is_none() && self.is_code(*value, extents[kind].or(all)) {
                     (*value, *count) = (f64::NAN, *count + 1);
                 }
             }
         }
-        warnings.extend(self.warning(series.names().iter().zip(counts.iter().copied())));
-        counts.iter().sum()
+        let counts = left_out.iter().zip(counts).map(|(left_out, count)| left_out.unwrap_or(count));
+        warnings.extend(self.warning(series.names().iter().zip(counts)));
     }
 }

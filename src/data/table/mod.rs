@@ -18,6 +18,7 @@ mod stamp;
 mod text;
 mod time;
 
+pub(super) use missing::Extent;
 pub use missing::Missing;
 pub(crate) use records::{for_each_record, parse_small_number, read_text_rows};
 pub use text::Source;

@@ -61,7 +61,7 @@ pub(super) fn read(name: &str, labels: &[String], decimal: Decimal, warnings: &m
             warnings.push(Warning::new("dates-ambiguous", message));
         }
     }
-    best.timeline.warn(name, labels, warnings);
+    best.timeline.warn(name, true, labels, warnings);
     best
 }
 

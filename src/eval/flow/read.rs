@@ -6,6 +6,7 @@ use crate::base::{Error, Result};
 use crate::data::netcdf::{self, DataVariable, Selection};
 use crate::data::prepare::{Preparation, Record, Season};
 use crate::data::region::Region;
+use crate::data::table::Missing;
 use crate::data::{Cadence, Date, Position, Series, Span, Warning, Wind, extent, list_names};
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -153,7 +154,8 @@ impl WindFiles {
             if span.is_some() && !has_dates_within(path, &selection, span).map_err(about_wind)? {
                 continue;
             }
-            let mut flow = netcdf::read(path, &selection, &region, span).map_err(about_wind)?.data;
+            let mut flow =
+                netcdf::read_without_codes(path, &selection, &region, span, Missing::Auto).map_err(about_wind)?.data;
             if let Some(season) = overlap.and_then(|overlap| overlap.season) {
                 let cut = Preparation { season: Some(season.clone()), ..Preparation::default() };
                 // That fails only for a file that has none of the months.
