@@ -1,29 +1,22 @@
-//! `cadre` and `demo`.
+//! `cadre`.
 
-use super::console::{Console, to_stderr, to_stdout};
+use super::console::{Console, to_stderr};
 use super::input::{Data, Output, commit};
 use super::resumable;
-use crate::base::Result;
+use crate::base::{Error, Result};
 use crate::cadre::paper::PaperSettings;
 use crate::cadre::{Cadre, Estimator, Fit};
 use crate::data::Knowledge;
 use crate::data::table::Source;
-use crate::eval::{World, match_drivers, score_graph};
-use crate::report::{About, CheckpointFile, Folder, Run, cadre as files};
+use crate::eval::Physics;
+use crate::report::export::{self, Findings};
+use crate::report::{About, CheckpointFile, Folder, cadre as files};
 use clap::Args;
 use serde_json::json;
 use std::path::{Path, PathBuf};
 
 #[derive(Args)]
-pub(super) struct Demo {
-    /// The folder for the data, its truth and the results
-    #[arg(long, value_name = "DIR", default_value = "hindcause-demo")]
-    out: PathBuf,
-    #[command(flatten)]
-    output: Output,
-}
-
-#[derive(Args)]
+#[command(mut_arg("paths", |paths| paths.required(false).required_unless_present_any(["wind", "known"])))]
 pub(super) struct Arguments {
     /// The folder for the results
     #[arg(long, value_name = "DIR")]
@@ -64,6 +57,8 @@ pub(super) struct Arguments {
     data: Data,
     #[command(flatten, next_help_heading = "Background knowledge")]
     knowledge: KnowledgeArguments,
+    #[command(flatten, next_help_heading = "Scores against physics")]
+    physics: Physics,
     #[command(flatten, next_help_heading = "The paper estimator")]
     paper: PaperSettings,
 }
@@ -98,6 +93,20 @@ impl KnowledgeArguments {
 }
 
 impl Arguments {
+    /// `--wind` and `--known` take all the files that follow them, so in `--known A DATA` one of them has the data.
+    fn files(&self) -> Result<(Data, Physics)> {
+        let (mut data, mut physics) = (self.data.clone(), self.physics.clone());
+        match (data.paths.len(), physics.wind.paths.len(), physics.known.len()) {
+            (1.., ..) => (),
+            (0, 2, 0 | 1) => data.paths.extend(physics.wind.paths.pop()),
+            (0, 0 | 1, 2) => data.paths.extend(physics.known.pop()),
+            _ => {
+                return Err(Error::Input("put the data before --wind and --known, which take all that follows".into()));
+            }
+        }
+        Ok((data, physics))
+    }
+
     fn settings(&self, common: Cadre) -> Result<Cadre> {
         Ok(Cadre {
             estimator: self.estimator,
@@ -117,7 +126,8 @@ impl Arguments {
 }
 
 pub(super) fn fit(arguments: &Arguments, common: Cadre, console: &Console) -> Result<()> {
-    let (Arguments { data, out, output, .. }, mut settings) = (arguments, arguments.settings(common)?);
+    let (Arguments { out, output, .. }, mut settings) = (arguments, arguments.settings(common)?);
+    let (data, physics) = arguments.files()?;
     let loaded = data.input.read(&data.paths)?;
     let loaded = if settings.independent_rows { loaded } else { loaded.noting_cycles() };
     settings.knowledge = settings.knowledge.without(&loaded.unused)?;
@@ -127,7 +137,10 @@ pub(super) fn fit(arguments: &Arguments, common: Cadre, console: &Console) -> Re
         model["knowledge"]["max_distance"] = json!("none");
     }
     let run = data.run("cadre", model, &loaded.sha256);
-    let mut folder = Folder::claim(out, run, &files::fit_files(!output.no_report), output.overwrite)?;
+    let names = [files::fit_files(!output.no_report), export::cadre_files()].concat();
+    let mut folder = Folder::claim(out, run, &names, output.overwrite)?;
+    folder.spare(&physics.files())?;
+    let references = physics.read(&loaded.data, data.input.preparation.season.as_ref())?;
     let (file, checkpoint) = CheckpointFile::open(out, folder.run(), arguments.resume, output.overwrite)?;
     match (arguments.resume, &checkpoint) {
         (true, None) => to_stderr("There is no checkpoint to resume from, so the fit starts from the beginning."),
@@ -141,48 +154,19 @@ pub(super) fn fit(arguments: &Arguments, common: Cadre, console: &Console) -> Re
     })?;
     fit.model = fit.model.with_recipe(loaded.recipe.clone());
 
-    let warnings = [&loaded.record.warnings[..], &fit.warnings].concat();
-    let details = files::stage_fit(&mut folder, &loaded.data, &fit, &warnings, data.about(&loaded, output).as_ref())?;
+    let scores = references.score(fit.model.graph(), fit.model.columns(), &fit.hidden.drivers)?;
+    let exported = export::stage_cadre(&mut folder, Findings::of(&loaded.data, &fit))?;
+    let warnings = [&loaded.record.warnings[..], &references.warnings, &fit.warnings, &exported].concat();
+    let wind = references.flow.map(|flow| flow.wind);
+    let about = data.about(&loaded, output).map(|about| About { wind, scores: scores.sentences.clone(), ..about });
+    let mut details = files::stage_fit(&mut folder, &loaded.data, &fit, &warnings, about.as_ref())?;
+    scores.json.into_iter().for_each(|(name, score)| details["scores"][name] = score);
     commit(folder, details, &loaded)?;
     file.remove()?;
     console.warn(&warnings);
     loaded.record.steps.iter().try_for_each(|step| console.say(step))?;
+    scores.sentences.iter().try_for_each(|sentence| console.say(sentence))?;
     console.say(&describe(&fit, out))
-}
-
-pub(super) fn demo(arguments: &Demo, settings: &Cadre, console: &Console) -> Result<()> {
-    let (world, with_report) = (World::ocean(), !arguments.output.no_report);
-    let run = Run { command: "demo", settings: json!({ "world": world, "model": settings }), input: None };
-    let names = [files::fit_files(with_report), files::truth_files()].concat();
-    let mut folder = Folder::claim(&arguments.out, run, &names, arguments.output.overwrite)?;
-    let truth = world.simulate(settings.seed)?;
-    console.say(&format!(
-        "Simulated an ocean of {} cells over {} steps. Hidden drivers: {}. Edges: {}.",
-        world.observed,
-        world.steps,
-        world.latent,
-        truth.graph.edges.len()
-    ))?;
-    let fit = console.with_bar(|progress| settings.fit(&truth.data, progress))?;
-
-    let (graph, drivers) =
-        (score_graph(fit.model.graph(), &truth.graph), match_drivers(&fit.hidden.drivers, &truth.drivers)?);
-    files::stage_truth(&mut folder, &truth)?;
-    let mut details = files::stage_fit(
-        &mut folder,
-        &truth.data,
-        &fit,
-        &fit.warnings,
-        with_report.then_some(&About { title: "a simulated ocean".into(), ..About::default() }),
-    )?;
-    (details["scores"]["graph"], details["scores"]["drivers"]) = (json!(graph), json!(drivers));
-    folder.commit(details)?;
-    console.warn(&fit.warnings);
-    console.say(&describe(&fit, &arguments.out))?;
-    to_stdout(&format!(
-        "Against the truth: graph F1 {:.2} (precision {:.2}, recall {:.2}), driver MCC {:.2}.",
-        graph.f1, graph.precision, graph.recall, drivers.mcc
-    ))
 }
 
 fn describe(fit: &Fit, folder: &Path) -> String {

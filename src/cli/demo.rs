@@ -5,7 +5,8 @@ use super::input::Output;
 use crate::base::Result;
 use crate::cadre::Cadre;
 use crate::eval::{Ocean, match_drivers, score_graph, score_wind};
-use crate::report::{About, Folder, Run, cadre as files, export};
+use crate::report::export::{self, Findings};
+use crate::report::{About, Folder, Run, cadre as files};
 use serde_json::json;
 use std::path::PathBuf;
 
@@ -22,7 +23,8 @@ pub(super) struct Arguments {
 
 pub(super) fn run(Arguments { out, output }: &Arguments, settings: &Cadre, console: &Console) -> Result<()> {
     let run = Run { command: "demo", settings: json!({ "world": "north-atlantic", "model": settings }), input: None };
-    let names = [files::fit_files(!output.no_report), files::truth_files(), INPUTS.map(str::to_owned).into()].concat();
+    let inputs = INPUTS.map(str::to_owned).into();
+    let names = [files::fit_files(!output.no_report), export::cadre_files(), files::truth_files(), inputs].concat();
     let mut folder = Folder::claim(out, run, &names, output.overwrite)?;
     let ocean = Ocean::simulate(settings.seed)?;
     let (truth, data) = (&ocean.truth, &ocean.truth.data);
@@ -48,14 +50,15 @@ pub(super) fn run(Arguments { out, output }: &Arguments, settings: &Cadre, conso
         folder.stage(name, |file| export::write_series(file, series))?;
     }
     files::stage_truth(&mut folder, truth)?;
+    let warnings = [fit.warnings.clone(), export::stage_cadre(&mut folder, Findings::of(data, &fit))?].concat();
     let about =
         About { title: "a simulated ocean".into(), wind: Some(ocean.current.clone()), scores, ..About::default() };
-    let mut details = files::stage_fit(&mut folder, data, &fit, &fit.warnings, (!output.no_report).then_some(&about))?;
+    let mut details = files::stage_fit(&mut folder, data, &fit, &warnings, (!output.no_report).then_some(&about))?;
     for (name, score) in [("graph", json!(graph)), ("drivers", json!(drivers)), ("wind", json!(wind))] {
         details["scores"][name] = score;
     }
     folder.commit(details)?;
-    console.warn(&fit.warnings);
+    console.warn(&warnings);
     let (drivers, edges) = (fit.hidden.drivers.names().len(), found.cross_edges().count());
     console.say(&format!("Hidden drivers found: {drivers}. Edges between variables: {edges}."))?;
     to_stdout(&about.scores.join("\n"))?;

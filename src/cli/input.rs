@@ -18,7 +18,7 @@ pub(super) struct Output {
 }
 
 /// Files, and how to read them. It brings its own headings, so it comes after a command's other options.
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub(super) struct Data {
     /// NetCDF, CSV, TSV, Parquet, .npy or monthly index files; several are joined on time
     #[arg(required = true, value_name = "DATA")]

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
-    /// The table to write: FILE.csv or FILE.csv.gz
+    /// The table to write: FILE.csv, FILE.csv.gz or FILE.nc
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
     /// Replace a file that holds something else

@@ -3,7 +3,7 @@
 use super::console::{Console, to_stdout};
 use super::input::{Data, Output, commit};
 use crate::base::Result;
-use crate::report::{Folder, Run, slcd as files};
+use crate::report::{Folder, Run, export, slcd as files};
 use crate::slcd::smoothed::Smoothing;
 use crate::slcd::{Slcd, Solver, Verdict, study};
 use serde_json::json;
@@ -74,10 +74,13 @@ pub(super) fn solve(arguments: &Arguments, seed: u64, console: &Console) -> Resu
     let settings = Slcd { solver, tau, seed, smoothing };
     let loaded = data.input.read_moments(&data.paths)?;
     let run = data.run("slcd", json!(settings), &loaded.sha256);
-    let mut folder = Folder::claim(out, run, &files::solution_files(!output.no_report), output.overwrite)?;
+    let names = [files::solution_files(!output.no_report), export::slcd_files()].concat();
+    let mut folder = Folder::claim(out, run, &names, output.overwrite)?;
     let solution = console.with_bar(|progress| settings.solve(&loaded.data, progress))?;
 
-    let (warnings, about) = ([&loaded.record.warnings[..], &solution.warnings].concat(), data.about(&loaded, output));
+    let exported = export::stage_slcd(&mut folder, &solution.graph)?;
+    let warnings = [&loaded.record.warnings[..], &solution.warnings, &exported].concat();
+    let about = data.about(&loaded, output);
     let details = files::stage_solution(&mut folder, &solution, &loaded.data, &warnings, about.as_ref())?;
     let verdict = details["verdict"].as_str().unwrap_or_default().to_owned();
     commit(folder, details, &loaded)?;

@@ -1,5 +1,6 @@
 //! A result that is one file. It is written whole beside its place, and only then renamed into it.
 
+use super::export;
 use super::folder::writing;
 use super::tables::{Digits, write_series};
 use crate::base::{Error, Result};
@@ -10,39 +11,50 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
+#[derive(Clone, Copy, PartialEq)]
+enum Format {
+    Text,
+    Zipped,
+    Netcdf,
+}
+
+const ENDINGS: [(&str, Format); 3] = [(".csv", Format::Text), (".csv.gz", Format::Zipped), (".nc", Format::Netcdf)];
+
 /// The place of a prepared table, which has been found safe to write to.
 pub struct TableFile {
     path: PathBuf,
-    is_zipped: bool,
+    format: Format,
     overwrite: bool,
 }
 
 impl TableFile {
-    /// Checks, before any work is done, that the name ends in `.csv` or `.csv.gz` and is not that of an input.
+    /// Checks, before any work is done, that the name ends in `.csv`, `.csv.gz` or `.nc` and is not that of an input.
     pub fn claim(path: &Path, inputs: &[PathBuf], overwrite: bool) -> Result<TableFile> {
         let (shown, name) = (path.display(), path.to_string_lossy().to_lowercase());
-        let is_zipped = name.ends_with(".csv.gz");
-        Error::require(is_zipped || name.ends_with(".csv"), || format!("{shown} must end in .csv or .csv.gz"))?;
+        let Some((_, format)) = ENDINGS.into_iter().find(|(ending, _)| name.ends_with(ending)) else {
+            return Err(Error::Input(format!("{shown} must end in .csv, .csv.gz or .nc")));
+        };
         Error::require(!path.exists() || path.is_file(), || format!("{shown} is not a file"))?;
         let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
         Error::require(!inputs.iter().flat_map(|input| input.canonicalize()).any(|input| input == path), || {
             format!("{shown} is one of the inputs; choose another name")
         })?;
-        Ok(TableFile { path, is_zipped, overwrite })
+        Ok(TableFile { path, format, overwrite })
     }
 
-    /// Writes `time` and each variable, with the digits that read back as the same number.
+    /// Writes the times and each variable, so that they read back as the same numbers.
     pub fn write(self, series: &Series) -> Result<()> {
-        Error::require(series.names().iter().all(|name| name != "time"), || {
+        Error::require(self.format == Format::Netcdf || series.names().iter().all(|name| name != "time"), || {
             "the table's first column is \"time\", so no variable may be; rename or drop it".into()
         })?;
-        self.replace(|file| {
-            if !self.is_zipped {
-                return write_series(file, series, Digits::All);
+        self.replace(|file| match self.format {
+            Format::Text => write_series(file, series, Digits::All),
+            Format::Zipped => {
+                let mut zipped = GzEncoder::new(file, Default::default());
+                write_series(&mut zipped, series, Digits::All)?;
+                zipped.try_finish()
             }
-            let mut zipped = GzEncoder::new(file, Default::default());
-            write_series(&mut zipped, series, Digits::All)?;
-            zipped.try_finish()
+            Format::Netcdf => export::write_series(file, series),
         })
     }
 
@@ -57,7 +69,10 @@ impl TableFile {
             write(&mut file)?;
             file.into_inner()?.sync_all()
         };
-        whole().map_err(&failed)?;
+        whole().map_err(|cause| match cause.kind() {
+            io::ErrorKind::InvalidInput => Error::Input(format!("{}: {cause}", path.display())),
+            _ => failed(cause),
+        })?;
         if path.exists() && !self.overwrite && Source::Path(path).sha256()? != Source::Path(&hidden).sha256()? {
             return Err(Error::Input(format!(
                 "{} exists and holds something else; choose another name, or pass --overwrite",

@@ -37,6 +37,17 @@ pub(super) fn writing(path: &Path) -> impl Fn(io::Error) -> Error {
     move |source| Error::Write { path: path.to_owned(), source }
 }
 
+/// Refuses inputs that are among the `earlier` results in a folder.
+fn spare(folder: &Path, earlier: &[String], inputs: &[PathBuf]) -> Result<()> {
+    let inputs = Vec::from_iter(inputs.iter().flat_map(|file| file.canonicalize()));
+    let holds_input =
+        earlier.iter().flat_map(|name| folder.join(name).canonicalize()).any(|ours| inputs.contains(&ours));
+    Error::require(!holds_input, || {
+        let shown = folder.display();
+        format!("the input is one of the results in {shown}, and would be lost with them; choose another folder")
+    })
+}
+
 impl Drop for Folder {
     /// A run that fails leaves no empty folder behind. One that holds anything cannot be removed this way.
     fn drop(&mut self) {
@@ -78,17 +89,17 @@ impl Folder {
                 path.join(name).display()
             )));
         }
-        let inputs = Vec::from_iter(run.input.iter().flat_map(|(files, _)| files).flat_map(|file| file.canonicalize()));
-        let holds_input =
-            earlier.iter().flat_map(|name| path.join(name).canonicalize()).any(|ours| inputs.contains(&ours));
-        Error::require(!holds_input, || {
-            format!("the input is one of the results in {shown}, and would be lost with them; choose another folder")
-        })?;
+        spare(path, &earlier, run.input.as_ref().map_or(&[], |(files, _)| files))?;
 
         let is_new = !path.exists();
         fs::create_dir_all(path).map_err(writing(path))?;
         tempfile::tempfile_in(path).map_err(writing(path))?;
         Ok(Folder { path: path.to_owned(), run, earlier, is_new, staging: None, staged: Vec::new() })
+    }
+
+    /// Checks that none of these further inputs, which do not make it another run, would be replaced.
+    pub fn spare(&self, inputs: &[PathBuf]) -> Result<()> {
+        spare(&self.path, &self.earlier, inputs)
     }
 
     /// The run that it was claimed for.

@@ -16,8 +16,32 @@ fn the_demo_finds_the_current_and_its_files_give_the_same_scores() {
         "{said}"
     );
 
-    shell.succeeds("cadre ocean/ocean.nc --out again");
+    let fit = "cadre --wind ocean/current.nc --known ocean/true_latents.csv ocean/ocean.nc --out";
+    shell.refuses(&format!("{fit} ocean --overwrite"), "would be lost");
+    let said = shell.succeeds(&format!("{fit} again"));
     assert_eq!(shell.read("again/edges.csv"), shell.read("ocean/edges.csv"));
+    let fitted = json(&shell.read("again/summary.json"))["scores"].clone();
+    assert!(fitted["wind"] == scores["wind"] && fitted["known"]["smcc"].as_f64().unwrap() >= 0.93, "{fitted}");
+    for text in [said, shell.read("again/report.html")] {
+        assert!(text.contains("WTPR") && text.contains("SMCC"));
+    }
     let again = json(&shell.succeeds("score again --truth ocean --wind ocean/current.nc"));
     assert_eq!((&again["wind"], &again["graph"]), (&scores["wind"], &scores["graph"]));
+
+    shell.refuses("cadre again/latents.csv --out elsewhere --wind ocean/current.nc", "needs data that have places");
+    shell.refuses("cadre ocean/ocean.nc --known again/latents.csv --out again --overwrite", "would be lost");
+    shell.refuses("cadre --known a.csv b.csv c.csv --out elsewhere", "put the data before");
+    assert!(!shell.0.path().join("elsewhere").exists());
+}
+
+#[test]
+fn a_driver_of_the_real_pacific_is_el_nino() {
+    let Some(shared) = std::env::var_os("HINDCAUSE_SHARED") else { return };
+    let shell = Shell::new();
+    let words = "cadre @HadISST_sst_5x5.nc --var sst --lat -15:15 --lon 160:270 --anomalies --coarsen 2 --out pacific \
+                 --wind @NCEP_wind10m_5x5.nc --known @indices/nina34.data";
+    let said = shell.succeeds(&words.replace('@', &format!("{}/data/climate/", shared.display())));
+    let scores = json(&shell.read("pacific/summary.json"))["scores"].clone();
+    assert!(scores["known"]["best"][0]["r"].as_f64().unwrap().abs() >= 0.8, "{said}");
+    assert!(scores["wind"]["wtpr_chance"].as_f64().unwrap() > 0.0, "{said}");
 }

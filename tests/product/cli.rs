@@ -9,7 +9,7 @@ fn a_fit_writes_its_files_with_the_same_bytes_on_any_threads() {
     assert_eq!(shell.succeeds("cadre world/data.csv --out one --threads 1 --quiet"), "");
     shell.succeeds("cadre world/data.csv --out two --threads 2");
     assert!(shell.files("one") == shell.files("two"));
-    let names = "driver_z0.svg driver_z1.svg driver_z2.svg edges.csv edges.svg graph.svg latent_edges.csv latent_edges.svg latents.csv model.safetensors report.html sources.csv summary.json training.svg";
+    let names = "adjacency.csv driver_z0.svg driver_z1.svg driver_z2.svg edges.csv edges.svg graph.dot graph.graphml graph.svg latent_edges.csv latent_edges.svg latent_graph.dot latent_graph.graphml latents.csv model.safetensors report.html results.nc sources.csv summary.json training.svg";
     assert_eq!(Vec::from_iter(shell.files("one").into_keys()).join(" "), names);
     assert!(shell.read("one/edges.csv").starts_with("cause,effect,lag,weight,oriented,"));
     assert!(
@@ -125,6 +125,7 @@ fn slcd_recovers_a_simulated_table_and_is_frank_about_a_misfit() {
         assert_eq!((&summary["verdict"], &summary["roots"]), (&"exact".into(), &serde_json::json!(["x1", "x2", "x3"])));
         assert_eq!(summary["identities"][1]["equation"], "x5 = 3.0 x2 + 2.0 x1 + constant");
         assert!(scores["graph"]["f1"] == 1.0 && scores["structure_error"].as_f64().unwrap() < 1e-12);
+        assert!(shell.read("out/graph.dot").contains(r#""x1" -> "x5""#));
         assert_eq!(summary["descent"]["residuals"].is_array(), solver != "exchange");
     }
 

@@ -58,6 +58,8 @@ fn what_is_written_reads_back_as_the_same_series() {
             shell.succeeds(&format!("prepare t.nc{options} --out t.csv --overwrite"));
             let (direct, back) = (shell.load(&format!("t.nc{options}")).data, shell.load("t.csv").data);
             assert!(everything(&direct) == everything(&back) && back.member(0) == Some("0"), "{calendar}{options}");
+            shell.succeeds(&format!("prepare t.nc{options} --out prepared.nc --overwrite"));
+            assert!(everything(&direct) == everything(&shell.load("prepared.nc").data), "{calendar}{options}");
         }
     }
 }

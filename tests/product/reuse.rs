@@ -77,7 +77,7 @@ fn apply_repeats_the_fit_and_refuses_what_it_cannot_use() {
     shell.succeeds("simulate --out world --observed 14 --steps 2500 --drift 0.8 --missing 0.02");
     shell.succeeds("cadre world/data.csv --out fit --bootstrap 2");
     shell.succeeds("apply fit world/data.csv --out again");
-    for name in ["latents.csv", "sources.csv", "latent_edges.csv", "edges_over_time.csv"] {
+    for name in ["latents.csv", "sources.csv", "latent_edges.csv", "edges_over_time.csv", "adjacency.csv"] {
         assert_eq!(shell.read(&format!("again/{name}")), shell.read(&format!("fit/{name}")), "{name}");
     }
     let header = "cause,effect,lag,weight,oriented,standardised_weight,varies_with,frequency,weight_low,weight_high\n";

@@ -16,7 +16,7 @@ pub use series::write_series;
 
 use super::Folder;
 use crate::base::Result;
-use crate::cadre::{Confidence, Hidden};
+use crate::cadre::{Confidence, Fit, Hidden};
 use crate::data::{CausalGraph, Geography, Series, Warning};
 use drawing::Drawing;
 use std::collections::HashMap;
@@ -40,6 +40,14 @@ pub struct Findings<'a> {
     pub latent_graph: &'a CausalGraph,
     /// As in [`Fit::confidence`](crate::cadre::Fit::confidence).
     pub confidence: Option<&'a [Confidence]>,
+}
+
+impl<'a> Findings<'a> {
+    /// Those of a fit to `series`.
+    pub fn of(series: &'a Series, fit: &'a Fit) -> Findings<'a> {
+        let (graph, latent_graph) = (fit.model.graph(), fit.model.latent_graph());
+        Findings { series, hidden: &fit.hidden, graph, latent_graph, confidence: fit.confidence.as_deref() }
+    }
 }
 
 /// The names of the files that [`stage_cadre`] may write.
