@@ -106,6 +106,8 @@ pub(super) fn constraints(settings: &Cadre, series: &Series, columns: &[Column])
         fields: fields.clone(),
         sites: positions.iter().map(|&position| sites[position]).collect(),
     });
+    // A series that was built in memory may have places only in its names.
+    let geography = geography.or_else(|| settings.knowledge.max_distance.and_then(|_| Geography::from_names(&names)));
     let knowledge = settings.knowledge.without(&Vec::from_iter(left.into_keys().cloned()))?;
     let constraints = Constraints::new(&knowledge, &names, geography.as_ref())?;
     for (effect, name) in names.iter().enumerate() {
@@ -133,7 +135,7 @@ pub(super) fn require_rows(usable: usize, needed: usize, variables: usize, rows:
             format!("at least {needed} rows are needed, and the data has {rows}")
         } else {
             format!(
-                "at least {needed} rows are needed, and only {usable} of the {rows} are left after lags, missing values and breaks in time; drop the emptiest columns, or the time column if the rows are evenly spaced"
+                "at least {needed} rows are needed, and only {usable} of the {rows} are left after lags, missing values and breaks in time; use a longer record, or drop the emptiest columns, or a table's time column if its rows are evenly spaced"
             )
         }
     })

@@ -38,7 +38,6 @@ impl Cadence {
     }
 
     /// The start of the year, month or day that a stamp stands for; the stamp itself for steps of less than a day.
-    #[cfg(feature = "files")]
     pub fn period_of(self, date: Date) -> Date {
         match self {
             Cadence::Months(months) => month_start(date.months() - date.months().rem_euclid(months.min(12))),

@@ -1,5 +1,7 @@
+use crate::nc::{Bytes, Nc};
 use crate::shell::{Shell, json};
-use hindcause::report::{Folder, Run};
+use hindcause::base::random::Rng;
+use hindcause::report::{Folder, Run, tables};
 use serde_json::Value;
 
 #[test]
@@ -86,6 +88,31 @@ fn scores_count_as_documented() {
     );
     assert_eq!(score("plain.csv")["recall"], 1.0);
     shell.refuses("score . --truth other.csv", "\"z\"");
+}
+
+#[test]
+fn edges_among_very_many_names_are_read_back() {
+    let (shell, count) = (Shell::new(), 300_000);
+    let chain = String::from_iter((0..count).map(|at| format!("x{at},x{}\n", at + 1)));
+    shell.write("edges.csv", &format!("cause,effect\n{chain}"));
+    let (graph, _) = tables::read_edges(&shell.0.path().join("edges.csv")).unwrap();
+    assert!(graph.names.iter().cloned().eq((0..=count).map(|at| format!("x{at}"))));
+    assert!(graph.edges.iter().map(|edge| [edge.cause, edge.effect]).eq((0..count).map(|at| [at, at + 1])));
+}
+
+#[test]
+fn an_export_that_is_too_large_is_named_on_the_console_the_page_and_in_the_summary() {
+    // Three cells have values, but the noise terms would lie on the whole grid.
+    let (shell, rng, steps, side) = (Shell::new(), &mut Rng::new(1), 260, 320);
+    let degrees = Vec::from_iter((0..side).map(|at| at as f64 / 4.0));
+    let value = |at: usize| if at % (side * side) < 3 { (20.0 * rng.normal()) as i8 } else { i8::MIN };
+    let values = Vec::from_iter((0..steps * side * side).map(value));
+    let nc = Nc::days(steps).grid(&degrees, &degrees).variable("t", "time lat lon", &values);
+    std::fs::copy(nc.attribute("_FillValue", Bytes(vec![i8::MIN])).save(), shell.0.path().join("t.nc")).unwrap();
+    let console = String::from_utf8(shell.run("cadre t.nc --latents 0 --lags 0 --out out").stderr).unwrap();
+    for text in [console, shell.read("out/report.html"), shell.read("out/summary.json")] {
+        assert!(text.contains("export-too-large") && text.contains("lacks the noise terms"), "{text}");
+    }
 }
 
 #[test]

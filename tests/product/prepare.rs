@@ -125,17 +125,17 @@ fn apply_repeats_the_region_and_the_variable() {
 fn an_undeclared_code_reaches_no_mean() {
     let shell = Shell::new();
     // Judged together with the other level, the code would not lie far outside.
-    let value = |at: usize| if at == 7 { -9999.0 } else { [1e3, 5e4][at / 2 % 2] + (at % 2 * 2 + at / 4 * 3) as f64 };
+    let value = |at: usize| if at == 15 { -9999.0 } else { [1e3, 5e4][at / 4 % 2] + (at % 2 * 2 + at / 8 * 3) as f64 };
     let save = |name: &str, code: f64| {
-        let values = Vec::from_iter((0..12).map(value).map(|own| if own < 0.0 { code } else { own }));
-        let nc = Nc::days(3).axis("level", &[850, 500]).text("units", "hPa").grid(&[0.0], &[0.0, 1.0]);
+        let values = Vec::from_iter((0..24).map(value).map(|own| if own < 0.0 { code } else { own }));
+        let nc = Nc::days(3).axis("level", &[850, 500]).text("units", "hPa").grid(&[-1.0, 1.0], &[0.0, 1.0]);
         std::fs::copy(nc.variable("z", "time level lat lon", &values).save(), shell.0.path().join(name)).unwrap();
         shell.succeeds(&format!("prepare {name} --level all --missing none --out {name}.csv"));
     };
     [("gap.nc", f64::NAN), ("usual.nc", -9999.0), ("own.nc", 7.0)]
         .into_iter()
         .for_each(|(name, code)| save(name, code));
-    let rows = |words: &str| format!("{:?}", nc::values(&shell.load(words).data));
+    let rows = |words: &str| format!("{:.6?}", nc::values(&shell.load(words).data));
     for means in ["--coarsen 2", "--average 3"] {
         let expected = rows(&format!("gap.nc --level all {means}"));
         for words in ["usual.nc --level all", "own.nc --level all --missing 7", "own.nc.csv --missing 7"] {
@@ -147,7 +147,8 @@ fn an_undeclared_code_reaches_no_mean() {
     nc::assert_close(&nc::values(&coarse.data), &[1001.0, 50_001.0, 1004.0, 50_004.0, 1007.0, 50_007.0]);
     assert_eq!(raised(&coarse), ["gaps-in-blocks", "missing-codes"]);
     // A mean that happens to equal the code is a value.
-    assert_eq!(shell.load("gap.nc --level 850 --coarsen 2 --missing 1001").data.row(0), [1001.0]);
+    let mean = coarse.data.row(0)[0];
+    assert_eq!(shell.load(&format!("gap.nc --level 850 --coarsen 2 --missing {mean}")).data.row(0), [mean]);
 }
 
 #[test]

@@ -96,10 +96,11 @@ pub(super) fn pearson(a: &[f64], b: &[f64]) -> f64 {
 
 fn correlation(a: &[f64], b: &[f64]) -> Option<f64> {
     let centred = |values: &[f64]| {
-        // Dividing by the largest value keeps the squares in range, and makes a constant exact.
-        let size = values.iter().fold(0.0, |size, value| value.abs().max(size));
-        let mean = values.iter().map(|value| value / size).sum::<f64>() / values.len() as f64;
-        Vec::from_iter(values.iter().map(|value| value / size - mean))
+        // Counted from the first value and divided by the farthest, neither a large mean nor a large unit costs digits.
+        let shifted = || values.iter().map(|value| value / 2.0 - values[0] / 2.0);
+        let size = shifted().fold(0.0, |size, value| value.abs().max(size));
+        let mean = shifted().map(|value| value / size).sum::<f64>() / values.len() as f64;
+        Vec::from_iter(shifted().map(|value| value / size - mean))
     };
     let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
     let (a, b) = (centred(a), centred(b));
