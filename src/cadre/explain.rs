@@ -139,7 +139,7 @@ pub(super) fn warnings(settings: &Cadre, problem: &Problem, estimate: &Estimate,
     };
     let emptier = match rows - data.usable_steps(0).len() {
         0 => String::new(),
-        count => format!(" {count} rows lack more than half their values, and do not count at all."),
+        count => format!(" Rows that lack more than half their values do not count at all: {count}."),
     };
     warn(
         gaps > 0,

@@ -105,12 +105,29 @@ pub(crate) fn set_aside_unfilled<T>(
     Error::require(!columns.is_empty(), || "there is nothing to fit: every column is empty".into())
 }
 
-/// Names in quotes, shortened when there are many.
+/// Names in quotes, as many as fit into about a line.
 pub(crate) fn list_names(names: &[impl AsRef<str>]) -> String {
     const SHOWN: usize = 12;
-    let shown: Vec<String> = names.iter().take(SHOWN).map(|name| format!("{:?}", name.as_ref())).collect();
+    const LINE: usize = 100;
+    let mut shown: Vec<String> = names.iter().take(SHOWN).map(|name| format!("{:?}", name.as_ref())).collect();
+    while shown.len() > 2 && shown.concat().chars().count() > LINE {
+        shown.pop();
+    }
     match names.len() - shown.len() {
         0 => shown.join(", "),
         more => format!("{} and {more} more", shown.join(", ")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::list_names;
+
+    #[test]
+    fn long_names_make_short_lists() {
+        let names = |length: usize| Vec::from_iter((0..20).map(|at| format!("{at:0length$}")));
+        assert!(list_names(&names(2)).ends_with(r#""10", "11" and 8 more"#));
+        assert!(list_names(&names(18)).ends_with(r#"04" and 15 more"#));
+        assert!(list_names(&names(200)).ends_with(r#"01" and 18 more"#));
     }
 }

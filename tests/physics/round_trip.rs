@@ -47,6 +47,19 @@ fn curvilinear_grids_stations_and_plain_tables_read_back() {
 }
 
 #[test]
+fn fields_at_the_same_stations_share_them() {
+    let sites = [("tas", 44.5), ("tas", 48.0), ("pr", 44.5), ("pr", 48.0)];
+    let stations = Geography::from_positions(sites.map(|(field, lat)| Some((field, Position { lat, lon: -lat }))));
+    let names = ["tas_Halifax", "tas_Victoria", "pr_Halifax", "pr_Victoria"];
+    let series = table(&names, 3, |step, column| (step * column) as f64).with_geography(stations).unwrap();
+    let (shell, series) = (Shell::new(), monthly(series, Calendar::Standard, 1991, 1));
+    assert_reads_back(&series);
+    save(&shell, "series.nc", &series);
+    let script = "d = xr.open_dataset('series.nc').sel(station='Victoria')\nfound = [d.tas, d.pr]";
+    python(shell.0.path(), script).inspect(|found| assert_eq!(*found, json!([[0.0, 1.0, 2.0], [0.0, 3.0, 6.0]])));
+}
+
+#[test]
 fn longitudes_rise_across_greenwich_and_land_is_missing() {
     let (shell, grid) = (Shell::new(), rectilinear(&[0.0], &[350.0, 0.0, 10.0]));
     let series = monthly(fields(&["sst"], &grid, &[1], 1, |_, site| site.position.lon), Calendar::Standard, 1991, 16);

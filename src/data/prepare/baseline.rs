@@ -32,7 +32,9 @@ impl Baseline {
     /// same variables between them. All members share one baseline.
     pub fn fit(series: &Series, base: &[Series], preparation: &Preparation) -> Result<Baseline> {
         let base = if base.is_empty() { std::slice::from_ref(series) } else { base };
-        Error::require(series.steps() > 1 && base[0].steps() > 0, || "a cycle or a trend needs two rows".into())?;
+        Error::require(series.steps() > 1 && base[0].steps() > 0, || {
+            "--anomalies and --detrend need more than one row".into()
+        })?;
         let clock = Clock::of(series);
         let cycle = match preparation.period {
             _ if !preparation.anomalies => Cycle::Flat,

@@ -60,11 +60,14 @@ pub(super) fn width(blocks: &[Block]) -> usize {
     blocks.iter().map(Block::size).sum()
 }
 
-/// Defines the dimensions of each block. Fields on the same grid share them.
+/// Defines the dimensions of each block. Fields on the same grid, or at the same stations, share them.
 pub(super) fn frames(dataset: &mut Dataset, series: &Series, blocks: &[Block]) -> Result<Vec<Frame>> {
     let mut frames: Vec<Frame> = Vec::new();
     for block in blocks {
-        let twin = blocks.iter().zip(&frames).find(|(other, _)| block.has_grid_of(other));
+        let twin = blocks
+            .iter()
+            .zip(&frames)
+            .find(|(other, _)| block.has_grid_of(other) || block.has_stations_of(other, series));
         frames.push(twin.map_or_else(|| block.frame(dataset, series), |(_, frame)| Ok(frame.clone()))?);
     }
     Ok(frames)
@@ -105,12 +108,28 @@ impl Block<'_> {
         })
     }
 
+    fn has_stations_of(&self, other: &Block, series: &Series) -> bool {
+        let are_stations = [self, other].iter().all(|block| block.field.is_some() && block.grid().is_none());
+        are_stations && self.positions(series).eq(other.positions(series)) && self.names(series) == other.names(series)
+    }
+
+    fn positions(&self, series: &Series) -> impl Iterator<Item = Option<Position>> {
+        self.cells.iter().map(|&(variable, _)| Some(site(series, variable)?.position))
+    }
+
+    /// Among several fields, `tas_Halifax` is the station `Halifax` of the array `tas`.
+    fn names<'s>(&self, series: &'s Series) -> Vec<&'s str> {
+        let names = self.cells.iter().map(|&(variable, _)| series.names()[variable].as_str());
+        let field = self.field.filter(|_| series.geography().is_some_and(|own| own.fields.len() > 1));
+        let bare = names.clone().map(|name| name.strip_prefix(&field?.name)?.strip_prefix('_'));
+        bare.collect::<Option<_>>().unwrap_or_else(|| names.collect())
+    }
+
     fn size(&self) -> usize {
         self.grid().map_or(self.cells.len(), |grid| grid.shape().iter().product())
     }
 
     fn frame(&self, dataset: &mut Dataset, series: &Series) -> Result<Frame> {
-        let names = || Vec::from_iter(self.cells.iter().map(|&(variable, _)| &series.names()[variable]));
         match self.grid() {
             Some(Grid::Rectilinear { lat, lon }) => {
                 let mut dimensions = Vec::new();
@@ -128,14 +147,13 @@ impl Block<'_> {
             }
             None if self.field.is_some() => {
                 let station = dataset.dimension("station", self.size())?;
-                dataset.texts(&station, &station, &names(), &[("cf_role", "timeseries_id")])?;
-                let positions = self.cells.iter().map(|&(variable, _)| Some(site(series, variable)?.position));
-                let coordinates = define_positions(dataset, "", &[&station], positions)?;
+                dataset.texts(&station, &station, &self.names(series), &[("cf_role", "timeseries_id")])?;
+                let coordinates = define_positions(dataset, "", &[&station], self.positions(series))?;
                 Ok(Frame { dimensions: vec![station], coordinates })
             }
             None => {
                 let variable = dataset.dimension("variable", self.size())?;
-                dataset.texts(&variable, &variable, &names(), &[])?;
+                dataset.texts(&variable, &variable, &self.names(series), &[])?;
                 Ok(Frame { dimensions: vec![variable], coordinates: String::new() })
             }
         }

@@ -2,7 +2,7 @@
 
 use super::{Page, edges, settings};
 use crate::cadre::{Confidence, Fit};
-use crate::data::{Series, Warning};
+use crate::data::{Date, Series, Warning};
 use crate::report::figures::{self, Figure, Loadings};
 use crate::report::words::{count, percent, thousands};
 use crate::report::{About, Run};
@@ -54,8 +54,11 @@ fn of_data(series: &Series, is_timeless: bool) -> String {
         let seconds = |step: usize| dates.calendar.seconds(dates.steps[step]);
         let mut gaps = Vec::from_iter((1..series.steps()).map(|step| seconds(step) - seconds(step - 1)));
         gaps.sort_unstable();
-        sentence.extend(gaps.get(gaps.len() / 2).filter(|&&gap| gap > 0).map(|&gap| format!(" of {}", duration(gap))));
-        let ends = dates.steps.iter().min().zip(dates.steps.iter().max());
+        let gap = gaps.get(gaps.len() / 2).copied().unwrap_or(0);
+        sentence.extend((gap > 0).then(|| format!(" of {}", duration(gap))));
+        // The hour at which a day or a month is stamped says nothing.
+        let shown = |date: &Date| if gap >= 86_400 { Date { second: 0, ..*date } } else { *date };
+        let ends = dates.steps.iter().min().map(shown).zip(dates.steps.iter().max().map(shown));
         sentence.extend(ends.map(|(first, last)| format!(", from {first} to {last}").replace('T', " ")));
     }
     match series.ages().iter().filter(|&&age| age == 0).count() {
