@@ -17,7 +17,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -168,7 +168,7 @@ def class_f1(found: Edges, links: np.ndarray) -> float:
 
 
 def check_slcd(product: Product, args: argparse.Namespace) -> Iterator[Row]:
-    def score(make, seeds: int, *options: str) -> float:
+    def score(make: Callable[[int], tuple], seeds: int, *options: str) -> float:
         drawn = (make(args.seed + k) for k in range(seeds))
         return float(
             np.mean([class_f1(read_edges(product.run("slcd", x, *options) / "edges.csv"), links) for x, links in drawn])

@@ -70,7 +70,8 @@ def parents(world: World, effect: int, children: np.ndarray, rng: np.random.Gene
     if effect == 0 or world.shape == "chain":
         return np.arange(effect)[-1:]
     appeal = 1 + 3 * children[:effect] * (world.shape == "hubs")
-    return rng.choice(effect, min(effect, rng.integers(0, 3) + (world.shape == "hubs")), False, appeal / appeal.sum())
+    count = min(effect, int(rng.integers(0, 3)) + (world.shape == "hubs"))
+    return rng.choice(effect, count, False, appeal / appeal.sum())
 
 
 def simulate(world: World, seed: int) -> dict[str, np.ndarray]:

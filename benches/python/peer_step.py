@@ -185,7 +185,7 @@ def write_oracle(params: dict[str, Array], data: dict[str, Array], out: str) -> 
 
     exact, single = results(torch.float64), results(torch.float32)
     errors = {f"f32_error.{k}": np.linalg.norm(single[k] - v) / np.linalg.norm(v) for k, v in exact.items()}
-    np.savez_compressed(out, **params, **data, **exact, **errors)
+    np.savez_compressed(out, allow_pickle=False, **params, **data, **exact, **errors)
 
 
 if __name__ == "__main__":

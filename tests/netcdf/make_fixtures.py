@@ -8,7 +8,7 @@ import numpy as np
 
 FOLDER = Path(__file__).parent / "fixtures"
 CALENDARS = ["standard", "proleptic_gregorian", "julian", "noleap", "all_leap", "360_day"]
-EPOCHS = {
+EPOCHS: dict[str, list[float]] = {
     "days since 1582-10-01": [-366, -1, 0, 3, 4, 5, 21.75, 6360, 42884, 42885, 152456, 152457, 152458],
     "hours since 1-1-1 00:00:0.0": [-35064, -8785, -1, 0, 27744, 867984, 17067072],
     "days since -4713-01-01 12:00": [0, 59, 60, 1721057.5, 1721423.5, 2299159.5, 2299160.5, 2451545],

@@ -22,7 +22,7 @@ def describe(variable: xr.DataArray) -> dict[str, object]:
         "lat": positions(variable[0], ("lat", "latitude", "TLAT")),
         "lon": positions(variable[0], ("lon", "longitude", "TLONG")),
         "ids": variable["location"].values.tolist() if "location" in variable.dims else None,
-        "cells": np.where(np.isnan(cells), None, cells).tolist(),
+        "cells": np.ma.masked_array(cells, np.isnan(cells)).tolist(),
     }
 
 
