@@ -125,7 +125,8 @@ fn apply_repeats_the_region_and_the_variable() {
 fn an_undeclared_code_reaches_no_mean() {
     let shell = Shell::new();
     // Judged together with the other level, the code would not lie far outside.
-    let value = |at: usize| if at == 15 { -9999.0 } else { [1e3, 5e4][at / 4 % 2] + (at % 2 * 2 + at / 8 * 3) as f64 };
+    let value =
+        |at: usize| if at == 15 { -9999.0 } else { [1e3, 5e4][at / 4 % 2] + (at % 2 * 2 + [0, 9, 3][at / 8]) as f64 };
     let save = |name: &str, code: f64| {
         let values = Vec::from_iter((0..24).map(value).map(|own| if own < 0.0 { code } else { own }));
         let nc = Nc::days(3).axis("level", &[850, 500]).text("units", "hPa").grid(&[-1.0, 1.0], &[0.0, 1.0]);
@@ -144,7 +145,7 @@ fn an_undeclared_code_reaches_no_mean() {
         assert_ne!(rows(&format!("usual.nc --level all --missing none {means}")), expected);
     }
     let coarse = shell.load("usual.nc --level all --coarsen 2");
-    nc::assert_close(&nc::values(&coarse.data), &[1001.0, 50_001.0, 1004.0, 50_004.0, 1007.0, 50_007.0]);
+    nc::assert_close(&nc::values(&coarse.data), &[1001.0, 50_001.0, 1010.0, 50_009.375, 1004.0, 50_004.0]);
     assert_eq!(raised(&coarse), ["gaps-in-blocks", "missing-codes"]);
     // A mean that happens to equal the code is a value.
     let mean = coarse.data.row(0)[0];
