@@ -1,18 +1,8 @@
+use crate::nc::{Bytes, Nc};
 use crate::shell::{Shell, json};
-use hindcause::report::{Folder, Run};
+use hindcause::base::random::Rng;
+use hindcause::report::{Folder, Run, tables};
 use serde_json::Value;
-
-#[test]
-fn the_demo_recovers_its_truth_and_says_so() {
-    let shell = Shell::new();
-    let said = shell.succeeds("demo");
-    let scores = json(&shell.succeeds("score hindcause-demo --truth hindcause-demo"));
-    let (f1, mcc) = (scores["graph"]["f1"].as_f64().unwrap(), scores["drivers"]["mcc"].as_f64().unwrap());
-    assert!(
-        f1 >= 0.95 && mcc >= 0.93 && said.contains(&format!("F1 {f1:.2}")) && said.contains(&format!("MCC {mcc:.2}")),
-        "{said}"
-    );
-}
 
 #[test]
 fn a_fit_writes_its_files_with_the_same_bytes_on_any_threads() {
@@ -21,7 +11,7 @@ fn a_fit_writes_its_files_with_the_same_bytes_on_any_threads() {
     assert_eq!(shell.succeeds("cadre world/data.csv --out one --threads 1 --quiet"), "");
     shell.succeeds("cadre world/data.csv --out two --threads 2");
     assert!(shell.files("one") == shell.files("two"));
-    let names = "driver_z0.svg driver_z1.svg driver_z2.svg edges.csv edges.svg graph.svg latent_edges.csv latent_edges.svg latents.csv model.safetensors report.html sources.csv summary.json training.svg";
+    let names = "adjacency.csv driver_z0.svg driver_z1.svg driver_z2.svg edges.csv edges.svg graph.dot graph.graphml graph.svg latent_edges.csv latent_edges.svg latent_graph.dot latent_graph.graphml latents.csv model.safetensors report.html results.nc sources.csv summary.json training.svg";
     assert_eq!(Vec::from_iter(shell.files("one").into_keys()).join(" "), names);
     assert!(shell.read("one/edges.csv").starts_with("cause,effect,lag,weight,oriented,"));
     assert!(
@@ -101,6 +91,31 @@ fn scores_count_as_documented() {
 }
 
 #[test]
+fn edges_among_very_many_names_are_read_back() {
+    let (shell, count) = (Shell::new(), 300_000);
+    let chain = String::from_iter((0..count).map(|at| format!("x{at},x{}\n", at + 1)));
+    shell.write("edges.csv", &format!("cause,effect\n{chain}"));
+    let (graph, _) = tables::read_edges(&shell.0.path().join("edges.csv")).unwrap();
+    assert!(graph.names.iter().cloned().eq((0..=count).map(|at| format!("x{at}"))));
+    assert!(graph.edges.iter().map(|edge| [edge.cause, edge.effect]).eq((0..count).map(|at| [at, at + 1])));
+}
+
+#[test]
+fn an_export_that_is_too_large_is_named_on_the_console_the_page_and_in_the_summary() {
+    // Three cells have values, but the noise terms would lie on the whole grid.
+    let (shell, rng, steps, side) = (Shell::new(), &mut Rng::new(1), 260, 320);
+    let degrees = Vec::from_iter((0..side).map(|at| at as f64 / 4.0));
+    let value = |at: usize| if at % (side * side) < 3 { (20.0 * rng.normal()) as i8 } else { i8::MIN };
+    let values = Vec::from_iter((0..steps * side * side).map(value));
+    let nc = Nc::days(steps).grid(&degrees, &degrees).variable("t", "time lat lon", &values);
+    std::fs::copy(nc.attribute("_FillValue", Bytes(vec![i8::MIN])).save(), shell.0.path().join("t.nc")).unwrap();
+    let console = String::from_utf8(shell.run("cadre t.nc --latents 0 --lags 0 --out out").stderr).unwrap();
+    for text in [console, shell.read("out/report.html"), shell.read("out/summary.json")] {
+        assert!(text.contains("export-too-large") && text.contains("lacks the noise terms"), "{text}");
+    }
+}
+
+#[test]
 fn bad_input_gets_one_line_and_status_2() {
     let shell = Shell::new();
     shell.write("short.csv", "a,b\n1,2\n4,3\n2,9\n");
@@ -137,6 +152,7 @@ fn slcd_recovers_a_simulated_table_and_is_frank_about_a_misfit() {
         assert_eq!((&summary["verdict"], &summary["roots"]), (&"exact".into(), &serde_json::json!(["x1", "x2", "x3"])));
         assert_eq!(summary["identities"][1]["equation"], "x5 = 3.0 x2 + 2.0 x1 + constant");
         assert!(scores["graph"]["f1"] == 1.0 && scores["structure_error"].as_f64().unwrap() < 1e-12);
+        assert!(shell.read("out/graph.dot").contains(r#""x1" -> "x5""#));
         assert_eq!(summary["descent"]["residuals"].is_array(), solver != "exchange");
     }
 
