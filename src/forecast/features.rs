@@ -11,10 +11,11 @@ pub(super) const LEAST_SCALE: f64 = 0.05;
 /// The deviation is taken over at least this many rows, if the look-back has them.
 const LEAST_RECENT: usize = 32;
 /// A window is wild if its deviation is this many times what nine in ten stay within.
-const WILD: f64 = 3.0;
+pub(super) const WILD: f64 = 3.0;
 
 /// In order: the lags, latest first, less the mean of them all; for each look-back its own mean less that one, and then
-/// its level; the number 1; the window's deviation; and each harmonic, plain and times that deviation.
+/// its level; the number 1; the window's deviation; and each harmonic in proportion to that deviation, with what
+/// it then lacks of its usual size.
 #[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub(super) struct Layout {
     /// Rising.
@@ -31,6 +32,8 @@ pub(super) struct Habits {
     /// The least and the greatest mean over each look-back. A level beyond them pulls no harder, as a series that has
     /// left its range need not come back.
     levels: Vec<[f64; 2]>,
+    /// For each look-back, from 0 to 1: how far its level keeps coming back, instead of wandering off.
+    pub steadiness: Vec<f64>,
     /// The mean deviation of a window, and that of a wild one.
     pub scale: f64,
     pub wild: f64,
@@ -52,6 +55,17 @@ pub(super) fn mean(values: &[f64]) -> f64 {
 fn deviation(values: &[f64]) -> f64 {
     let square = faer::ColRef::from_slice(values).squared_norm_l2() / values.len() as f64;
     (square - mean(values).powi(2)).max(0.0).sqrt() + LEAST_SCALE
+}
+
+/// A level that keeps coming back has about the same mean in every period. In a random walk, the periods' means hold most
+/// of its variance. A few months cannot tell a long excursion from a new normal, so the validation rows are not asked.
+fn steadiness(levels: &[f64]) -> f64 {
+    let variance = |values: &[f64]| (deviation(values) - LEAST_SCALE).powi(2);
+    let periods = Vec::from_iter(levels.chunks(levels.len().div_ceil(tune("PER", 4.0) as usize)).map(mean));
+    (1.0 - variance(&periods) / (tune("WAND", 0.5) * variance(levels) + 1e-12)).max(0.0)
+}
+pub(super) fn tune(name: &str, default: f64) -> f64 {
+    std::env::var(name).map_or(default, |value| value.parse().unwrap())
 }
 
 impl Layout {
@@ -95,20 +109,21 @@ impl Layout {
         cadence: Option<Cadence>,
     ) -> Habits {
         let (mut window, mut scales) = (vec![0.0; self.lookback()], Vec::new());
-        let mut levels = vec![[f64::INFINITY, f64::NEG_INFINITY]; self.lookbacks.len()];
+        let mut all = vec![Vec::new(); self.lookbacks.len()];
         for origin in spread(origins, 2000) {
             panel.window(variable, origin, &mut window);
             scales.push(deviation(&window[..self.recent()]));
-            for ([low, high], level) in levels.iter_mut().zip(self.lookbacks.iter().map(|&rows| mean(&window[..rows])))
-            {
-                (*low, *high) = (low.min(level), high.max(level));
-            }
+            all.iter_mut().zip(&self.lookbacks).for_each(|(levels, &rows)| levels.push(mean(&window[..rows])));
         }
+        let range =
+            |levels: &Vec<f64>| [f64::min, f64::max].map(|pick| levels.iter().copied().reduce(pick).unwrap_or(0.0));
+        let (levels, steadiness) =
+            (all.iter().map(range).collect(), all.iter().map(|levels| steadiness(levels)).collect());
         scales.sort_by(f64::total_cmp);
         let wild = WILD * scales[scales.len() * 9 / 10];
         scales.iter_mut().for_each(|scale| *scale = scale.min(wild));
         let sizes = cadence.map(|cadence| cycles::sizes(panel, variable, rows, &self.harmonics, cadence));
-        Habits { sizes: sizes.unwrap_or_default(), levels, scale: mean(&scales), wild }
+        Habits { sizes: sizes.unwrap_or_default(), levels, steadiness, scale: mean(&scales), wild }
     }
 
     pub fn windows(&self, panel: &Panel, variable: usize, habits: &Habits, origins: &[usize]) -> Windows {
@@ -130,8 +145,9 @@ impl Layout {
             // In the variable's own phase and size, so that the same weights suit all variables.
             let waves = panel.phases.waves(&self.harmonics, origin - 1).zip(&habits.sizes);
             for (features, (wave, &[re, im])) in features[self.one() + 2..].chunks_mut(4).zip(waves) {
-                let (wave, swell) = (wave * c64::new(re, im), tame / habits.scale - 1.0);
-                features.copy_from_slice(&[wave.re, wave.im, swell * wave.re, swell * wave.im].map(|part| part as f32));
+                let (usual, swell) = (wave * c64::new(re, im), tame / habits.scale);
+                let [scaled, rest] = [swell, 1.0 - swell].map(|factor| usual * factor);
+                features.copy_from_slice(&[scaled.re, scaled.im, rest.re, rest.im].map(|part| part as f32));
             }
             all.means.push(whole);
             all.scales.push(scale);

@@ -1,7 +1,7 @@
 //! Prediction intervals from the quantiles of past errors, widened and narrowed with each window's own deviation.
 
 use super::bins::Bins;
-use super::features::Habits;
+use super::features::{Habits, WILD};
 use faer::Mat;
 
 /// The share of values that an interval should hold.
@@ -26,8 +26,10 @@ pub(super) struct Errors {
     pub scales: Vec<f64>,
 }
 
+/// Beyond the usual deviations there are no errors to learn a power from, and a series that has grown errs in proportion.
 fn factor(habits: &Habits, scale: f64, power: f64) -> f64 {
-    (scale.min(habits.wild) / habits.scale).powf(power)
+    let usual = scale.min(habits.wild / WILD);
+    (usual / habits.scale).powf(power) * scale / usual
 }
 
 impl Spread {

@@ -7,7 +7,7 @@ mod blend;
 mod expert;
 mod sums;
 
-use super::features::{Habits, Layout, Windows};
+use super::features::{Habits, Layout, Windows, tune};
 use super::panel::{Panel, spread};
 use super::plan::Plan;
 use crate::base::{Error, Progress, Result};
@@ -94,21 +94,22 @@ pub(super) fn fit(panel: &Panel, plan: &Plan, habits: &[Habits], style: Style, p
     progress.report(0.5 * sample.len() as f64 / variables as f64)?;
 
     let curves: Vec<Curves> = evidence.par_iter().map(|own| fitter.curves(own)).collect();
-    let total = |rung: usize| std::array::from_fn(|at| curves.iter().map(|own| own[rung][at]).sum());
+    let total = |rung: usize| {
+        std::array::from_fn(|at| curves.iter().map(|own| own[rung][at].ln()).sum::<f64>() / curves.len() as f64)
+            .map(f64::exp)
+    };
     let typical: Curves = (0..layout.lookbacks.len()).map(total).collect();
     let trials = evidence.par_iter().zip(&curves).map(|(own, curves)| fitter.trial(own, curves, &typical));
     let trials = trials.collect::<Result<Vec<_>>>()?;
-    let errors =
-        trials.iter().map(|trial| trial.1.clone()).reduce(|sum, errors| sum + errors).expect("there is a variable");
-    let overall = fitter.overall(&errors);
+    let overall = fitter.overall(trials.iter().map(|trial| &trial.1));
 
     let finish = |variable: usize| {
         progress.report(0.5 + 0.5 * variable as f64 / variables as f64)?;
         if let Ok(at) = sample.binary_search(&variable) {
-            return fitter.finish(&evidence[at], &trials[at], &overall);
+            return fitter.finish(variable, &evidence[at], &trials[at], &overall);
         }
         let own = fitter.evidence(variable);
-        fitter.finish(&own, &fitter.trial(&own, &fitter.curves(&own), &typical)?, &overall)
+        fitter.finish(variable, &own, &fitter.trial(&own, &fitter.curves(&own), &typical)?, &overall)
     };
     let (trained, refitted): (_, Vec<_>) =
         (0..variables).into_par_iter().map(finish).collect::<Result<Vec<_>>>()?.into_iter().unzip();
@@ -118,7 +119,7 @@ pub(super) fn fit(panel: &Panel, plan: &Plan, habits: &[Habits], style: Style, p
         trained,
         refitted: refitted.into_iter().collect(),
         shares: of_experts.chunks(kinds.len()).map(|own| own.iter().sum()).chain(simple.iter().copied()).collect(),
-        strengths: typical.iter().map(|errors| STRENGTHS[least(errors.iter().copied())]).collect(),
+        strengths: typical.iter().map(|errors| STRENGTHS[fitter.strength(*errors)]).collect(),
     })
 }
 
@@ -154,6 +155,13 @@ impl Fitter<'_> {
         STRENGTHS.map(|strength| equations.solve(prior, strength).map_or(f64::INFINITY, error))
     }
 
+    /// Few trials cannot tell nearly equal errors apart, and the stronger penalty is then the safer.
+    fn strength(&self, errors: [f64; STRENGTHS.len()]) -> usize {
+        let margin = if self.style == Style::Blend { tune("MARGIN", 0.1) / (self.plan.trials + 4.0) } else { 0.0 };
+        let best = least(errors.into_iter());
+        errors.iter().rposition(|&error| error <= errors[best] * (1.0 + margin)).unwrap_or(best)
+    }
+
     fn share(&self, evidence: &[Evidence]) -> Result<Vec<[Mat<f64>; 2]>> {
         let steps = Vec::from_iter(0..self.layout.horizon);
         if self.style != Style::Blend {
@@ -164,7 +172,7 @@ impl Fitter<'_> {
         let parts = [total(|own| &own.training), total(|own| own.both.as_ref().unwrap_or(&own.training))];
         let judge = total(|own| &own.validation).judge(&self.judged);
         let shared = |expert: &Expert| {
-            let best = least(self.curve(expert, &parts[0], &judge, &expert.zeros(self.judged.len())).into_iter());
+            let best = self.strength(self.curve(expert, &parts[0], &judge, &expert.zeros(self.judged.len())));
             let [trained, both] = parts
                 .each_ref()
                 .map(|sums| solve_from(&expert.equations(sums, &steps), &expert.zeros(steps.len()), best));
@@ -193,7 +201,7 @@ impl Fitter<'_> {
     fn trial(&self, evidence: &Evidence, curves: &Curves, typical: &Curves) -> Result<(Vec<usize>, Mat<f64>)> {
         // Its own errors count twice as much as those of all.
         let best = |(own, all): (&[f64; STRENGTHS.len()], &[f64; STRENGTHS.len()])| {
-            least(own.iter().zip(all).map(|(own, all)| 2.0 * own.ln() + all.ln()))
+            self.strength(std::array::from_fn(|at| (own[at] * own[at] * all[at]).cbrt()))
         };
         let strengths = Vec::from_iter(curves.iter().zip(typical).map(best));
         let weights = self.experts.iter().zip(&self.shared).map(|(expert, [prior, _])| {
@@ -205,24 +213,55 @@ impl Fitter<'_> {
         Ok((strengths, evidence.validation.judge(&self.judged).errors(&weights)))
     }
 
-    fn overall(&self, errors: &Mat<f64>) -> Col<f64> {
+    fn overall<'e>(&self, errors: impl Iterator<Item = &'e Mat<f64>>) -> Col<f64> {
+        // In a blend every variable has an equal say, or one with a storm in its validation rows would decide for all.
+        let say = |errors: &Mat<f64>| {
+            if self.style == Style::Blend { blend::least(errors).powf(-tune("SAY", 1.0)) } else { 1.0 }
+        };
+        let errors = &errors
+            .map(|errors| errors * Scale(say(errors)))
+            .reduce(|sum, own| sum + own)
+            .expect("there is a variable");
         let chosen = match self.style {
-            Style::Blend => return blend::overall(errors, self.plan.trials),
+            Style::Blend => {
+                let reach =
+                    |at: usize| self.layout.lookbacks[self.experts.get(at).map_or(0, |expert| expert.rung)] as f64;
+                return blend::overall(
+                    errors,
+                    Col::from_fn(errors.nrows(), |at| reach(at).powf(tune("LONG", 0.5))),
+                    self.plan.trials,
+                );
+            }
             Style::Ridge { chooses: true } => least(errors.diagonal().column_vector().iter().copied()),
             Style::Ridge { chooses: false } => errors.nrows() - 1,
         };
         Col::from_fn(errors.nrows(), |at| f64::from(at == chosen))
     }
 
+    /// What returns to the long-term mean keeps its share only as far as the variable's level is steady. The rest goes
+    /// to the regression on the same look-back that does not.
+    fn own_shares(&self, variable: usize, overall: &Col<f64>, errors: &Mat<f64>) -> Col<f64> {
+        let (mut shares, steadiness) =
+            (blend::own(overall, errors, self.plan.trials), &self.habits[variable].steadiness);
+        let (longest, mean) = (steadiness.len() - 1, shares.nrows() - 1);
+        for (from, rung) in self.leaders().zip(0..).chain([(mean, longest)]) {
+            let moved = shares[from] * (1.0 - steadiness[if from == mean { 0 } else { rung }]);
+            shares[from] -= moved;
+            shares[2 * rung] += moved;
+        }
+        shares
+    }
+
     fn finish(
         &self,
+        variable: usize,
         evidence: &Evidence,
         (strengths, errors): &(Vec<usize>, Mat<f64>),
         overall: &Col<f64>,
     ) -> Result<(Mat<f32>, Option<Mat<f32>>)> {
         let (width, steps) = (self.layout.width(), Vec::from_iter(0..self.layout.horizon));
         let mut shares =
-            if self.style == Style::Blend { blend::own(overall, errors, self.plan.trials) } else { overall.clone() };
+            if self.style == Style::Blend { self.own_shares(variable, overall, errors) } else { overall.clone() };
         shares.iter_mut().filter(|share| **share < LEAST_SHARE).for_each(|share| *share = 0.0);
         let (total, simple) = (shares.sum(), self.simple(steps.len()));
         let map = |sums: &Sums, part: usize| {
