@@ -79,6 +79,11 @@ impl Model {
         self.layout.lookback()
     }
 
+    /// The cycle and trend that it takes out of the data and puts back into its forecasts, if any.
+    pub fn baseline(&self) -> Option<&Baseline> {
+        self.baseline.as_ref()
+    }
+
     /// The columns that it needs.
     pub fn columns(&self) -> impl Iterator<Item = &str> {
         self.columns.iter().map(|column| column.name.as_str()).chain(self.held.iter().map(|held| held.name.as_str()))
