@@ -36,3 +36,7 @@ pub use simd::{Float, Isa, fma_peak_gflops};
 #[cfg(doctest)]
 #[doc = include_str!("../docs/library.md")]
 struct LibraryGuide;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/forecast.md")]
+struct ForecastGuide;

@@ -2,15 +2,15 @@
 
 use super::console::{Console, to_stdout};
 use super::input::{Data, Output, commit};
+use super::saved::Saved;
 use crate::base::{Error, Result};
-use crate::data::Series;
-use crate::data::input::{Input, Loaded, Recipe};
+use crate::data::input::{Input, Loaded};
 use crate::data::prepare::Preparation;
-use crate::data::table::Source;
+use crate::data::{Series, Warning};
 use crate::forecast::{Forecaster, Learned, Model, Split};
-use crate::report::{Folder, cadre::MODEL, forecast as files};
+use crate::report::{Folder, forecast as files};
 use clap::Args;
-use serde_json::json;
+use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
 
 #[derive(Args)]
@@ -82,25 +82,23 @@ pub(super) fn forecast(arguments: &Forecast, common: Forecaster, console: &Conso
     if let Some(path) = &arguments.model {
         return from_model(arguments, path, console);
     }
-    let (settings, loaded) = settings.read(data, Forecaster { horizon: horizon.unwrap_or_default(), ..common })?;
+    let (settings, mut loaded) = settings.read(data, Forecaster { horizon: horizon.unwrap_or_default(), ..common })?;
     let run = data.run("forecast", json!(settings), &loaded.sha256);
-    let mut folder = Folder::claim(out, run, &files::forecast_files(!output.no_report), output.overwrite)?;
+    let mut folder = Folder::claim(out, run, &files::fit_files(!output.no_report), output.overwrite)?;
     let mut fit = console.with_bar(|progress| settings.fit(&loaded.data, progress))?;
     fit.model = fit.model.with_recipe(loaded.recipe.clone());
     let forecast = fit.model.forecast(&loaded.data)?;
-    let warnings = [&loaded.record.warnings[..], &fit.warnings, &forecast.warnings].concat();
+
+    loaded.record.steps.extend(files::describe_removal(&settings.removal, &fit));
+    let warnings = files::all_warnings(&loaded.record.warnings, &[&fit.warnings, &forecast.warnings]);
     let about = data.about(&loaded, output);
     let details = files::stage_forecast(&mut folder, &loaded.data, &forecast, Some(&fit), &warnings, about.as_ref())?;
-    commit(folder, details, &loaded)?;
-    console.warn(&warnings);
-    console.say(&format!("The forecast of {} steps and its model are in {}.", settings.horizon, out.display()))
+    finish(folder, details, &loaded, &warnings, console)?;
+    console.say(&format!("The forecast and its model are in {}.", out.display()))
 }
 
 fn from_model(Forecast { out, horizon, output, data, .. }: &Forecast, path: &Path, console: &Console) -> Result<()> {
-    let path = if path.is_dir() { path.join(MODEL) } else { path.to_owned() };
-    let blame = |cause: &dyn std::fmt::Display| Error::Input(format!("{}: {cause}", path.display()));
-    let bytes = std::fs::read(&path).map_err(|cause| blame(&cause))?;
-    let model = Model::from_bytes(&bytes).map_err(|cause| blame(&cause))?;
+    let (model, saved) = Saved::read(path, Model::from_bytes)?;
     Error::require(horizon.is_none_or(|horizon| horizon == model.horizon()), || {
         format!("the model's horizon is {}; leave out --horizon, or fit another", model.horizon())
     })?;
@@ -108,29 +106,44 @@ fn from_model(Forecast { out, horizon, output, data, .. }: &Forecast, path: &Pat
         "the model takes out the cycle and trend that it was fitted with, and no others; leave out the options for that"
             .into()
     })?;
-    let loaded = Recipe::read(model.recipe(), &data.paths, model.columns().map(str::to_owned).collect(), &data.input)?;
-    let mut run = data.run("forecast", json!({ "sha256": Source::Bytes(&bytes).sha256()? }), &loaded.sha256);
-    run.input.iter_mut().for_each(|(files, _)| files.push(path.clone()));
+    let mut loaded = model.recipe().read(&data.paths, model.columns().map(str::to_owned).collect(), &data.input)?;
+    let run = saved.run(data, "forecast", json!({}), &loaded.sha256);
     let mut folder = Folder::claim(out, run, &files::forecast_files(!output.no_report), output.overwrite)?;
     let forecast = model.forecast(&loaded.data)?;
-    let (warnings, about) = ([&loaded.record.warnings[..], &forecast.warnings].concat(), data.about(&loaded, output));
+
+    loaded.record.steps.extend(files::describe_saved_removal(&model));
+    let warnings = files::all_warnings(&loaded.record.warnings, &[&forecast.warnings]);
+    let about = data.about(&loaded, output);
     let details = files::stage_forecast(&mut folder, &loaded.data, &forecast, None, &warnings, about.as_ref())?;
-    commit(folder, details, &loaded)?;
-    console.warn(&warnings);
-    console.say(&format!("The forecast of {} steps is in {}.", model.horizon(), out.display()))
+    finish(folder, details, &loaded, &warnings, console)?;
+    console.say(&format!("The forecast is in {}.", out.display()))
 }
 
 pub(super) fn backtest(arguments: &Backtest, common: Forecaster, console: &Console) -> Result<()> {
     let Backtest { ref out, horizon, split, intervals, ref settings, ref output, ref data } = *arguments;
-    let (settings, loaded) = settings.read(data, Forecaster { horizon, split, ..common })?;
+    let (settings, mut loaded) = settings.read(data, Forecaster { horizon, split, ..common })?;
     let run = data.run("backtest", json!(settings), &loaded.sha256);
     let mut folder = Folder::claim(out, run, &files::backtest_files(!output.no_report), output.overwrite)?;
     let backtest = console.with_bar(|progress| settings.backtest(&loaded.data, progress))?;
-    let (warnings, about) =
-        ([&loaded.record.warnings[..], &backtest.fit.warnings].concat(), data.about(&loaded, output));
+
+    loaded.record.steps.extend(files::describe_removal(&settings.removal, &backtest.fit));
+    let warnings = files::all_warnings(&loaded.record.warnings, &[&backtest.fit.warnings]);
+    let about = data.about(&loaded, output);
     let details = files::stage_backtest(&mut folder, &loaded.data, &backtest, intervals, &warnings, about.as_ref())?;
-    commit(folder, details, &loaded)?;
-    console.warn(&warnings);
+    finish(folder, details, &loaded, &warnings, console)?;
     to_stdout(&files::score_lines(&backtest).join("\n"))?;
     console.say(&format!("The predictions and their scores are in {}.", out.display()))
+}
+
+/// Commits the folder, and then prints the warnings and the steps of preparation.
+fn finish(
+    folder: Folder,
+    details: Value,
+    loaded: &Loaded<Series>,
+    warnings: &[Warning],
+    console: &Console,
+) -> Result<()> {
+    commit(folder, details, loaded)?;
+    console.warn(warnings);
+    loaded.record.steps.iter().try_for_each(|step| console.say(step))
 }

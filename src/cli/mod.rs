@@ -13,6 +13,7 @@ mod input;
 mod prepare;
 mod reproduce;
 mod resumable;
+mod saved;
 mod slcd;
 mod truth;
 

@@ -2,10 +2,12 @@
 
 use super::cadre::MODEL;
 use super::tables::{self, Digits};
-use super::{About, Folder, export, name_of};
+use super::words::thousands;
+use super::{About, Folder, PAGE, export, figures, name_of, page};
 use crate::base::Result;
+use crate::data::prepare::Preparation;
 use crate::data::{Field, Geography, Series, Site, Warning};
-use crate::forecast::{Backtest, COVERAGE, Fit, Forecast, Method, Predictions, Scores};
+use crate::forecast::{Backtest, COVERAGE, Fit, Forecast, Method, Model, Predictions, Scores};
 use npyz::WriterBuilder;
 use serde_json::{Value, json};
 use std::collections::HashSet;
@@ -15,14 +17,56 @@ const FORECAST: [&str; 2] = ["forecast.csv", "forecast.nc"];
 const PREDICTIONS: [&str; 3] = ["predictions.npy", "lower.npy", "upper.npy"];
 const SCORES: [&str; 2] = ["scores_by_step.csv", "scores_by_variable.csv"];
 
-/// The names of the files that [`stage_forecast`] may write.
-pub fn forecast_files(_with_report: bool) -> Vec<String> {
-    FORECAST.into_iter().chain([MODEL]).map(str::to_owned).collect()
+/// The names of the files that [`stage_forecast`] may write without a fit.
+pub fn forecast_files(with_report: bool) -> Vec<String> {
+    let report = figures::forecast::forecast_files().chain([PAGE]).filter(|_| with_report);
+    FORECAST.into_iter().chain(report).map(str::to_owned).collect()
+}
+
+/// The names of the files that [`stage_forecast`] may write with a fit.
+pub fn fit_files(with_report: bool) -> Vec<String> {
+    forecast_files(with_report).into_iter().chain([MODEL.to_owned()]).collect()
 }
 
 /// The names of the files that [`stage_backtest`] may write.
-pub fn backtest_files(_with_report: bool) -> Vec<String> {
-    PREDICTIONS.into_iter().chain(SCORES).map(str::to_owned).collect()
+pub fn backtest_files(with_report: bool) -> Vec<String> {
+    let report = figures::forecast::BACKTEST_FILES.into_iter().chain([PAGE]).filter(|_| with_report);
+    PREDICTIONS.into_iter().chain(SCORES).chain(report).map(str::to_owned).collect()
+}
+
+/// The step of preparation that a fit took itself, if it took one.
+pub fn describe_removal(removal: &Preparation, fit: &Fit) -> Option<String> {
+    let what = match (removal.anomalies, removal.detrend) {
+        (false, false) => return None,
+        (true, false) => "mean cycle",
+        (false, true) => "linear trend",
+        (true, true) => "mean cycle and linear trend",
+    };
+    Some(format!(
+        "Took out each variable's {what}, fitted to the {} training rows alone{}. This is undone in every forecast, so \
+         all are in the data's own units.",
+        thousands(fit.split.training),
+        if removal.base.is_some() { ", and the cycle to those in the base period" } else { "" }
+    ))
+}
+
+/// The same for a model that was fitted earlier.
+pub fn describe_saved_removal(model: &Model) -> Option<String> {
+    let sentence = "Took out the cycle or trend that the model fitted to its training rows. This is undone in the \
+                    forecast, so it is in the data's own units.";
+    model.baseline().map(|_| sentence.into())
+}
+
+/// The warnings from reading the data, as they hold for a forecast, and then the others.
+pub fn all_warnings(reading: &[Warning], others: &[&[Warning]]) -> Vec<Warning> {
+    let reworded = |warning: &Warning| match warning.message.rsplit_once("No lag crosses them") {
+        Some((start, end)) if warning.code == "time-breaks" => Warning::new(
+            warning.code,
+            format!("{start}A forecast reads across those where dates slip by only a few steps, and no others{end}"),
+        ),
+        _ => warning.clone(),
+    };
+    reading.iter().map(reworded).chain(others.concat()).collect()
 }
 
 /// Writes the forecast of `series`, and the model of any fit. Returns their part of the summary.
@@ -32,7 +76,7 @@ pub fn stage_forecast(
     forecast: &Forecast,
     fit: Option<&Fit>,
     warnings: &[Warning],
-    _about: Option<&About>,
+    about: Option<&About>,
 ) -> Result<Value> {
     let all = side_by_side(forecast)?;
     folder.stage(FORECAST[0], |file| tables::write_series(file, &all, Digits::All))?;
@@ -43,6 +87,9 @@ pub fn stage_forecast(
     if let Some(fit) = fit {
         let model = fit.model.to_bytes()?;
         folder.stage(MODEL, |file| file.write_all(&model))?;
+    }
+    if let Some(about) = about {
+        page::forecast::of_forecast(folder.run(), series, forecast, fit, (about, warnings)).stage(folder)?;
     }
     (details["warnings"], details["counts"]) =
         (json!(warnings), json!({ "rows": series.steps(), "columns": forecast.mean.names().len() }));
@@ -87,7 +134,7 @@ pub fn stage_backtest(
     backtest: &Backtest,
     with_intervals: bool,
     warnings: &[Warning],
-    _about: Option<&About>,
+    about: Option<&About>,
 ) -> Result<Value> {
     let shape = [backtest.origins().len(), backtest.by_step.len(), series.names().len()];
     for (part, name) in PREDICTIONS.into_iter().enumerate().take(if with_intervals { 3 } else { 1 }) {
@@ -99,6 +146,9 @@ pub fn stage_backtest(
     let steps = Vec::from_iter((1..=shape[1]).map(|step| step.to_string()));
     folder.stage(SCORES[0], |file| write_scores(file, "step", &steps, &backtest.by_step))?;
     folder.stage(SCORES[1], |file| write_scores(file, "variable", series.names(), &backtest.by_variable))?;
+    if let Some(about) = about {
+        page::backtest::of_backtest(folder.run(), series, backtest, (about, warnings)).stage(folder)?;
+    }
 
     let (mut details, overall) = (describe(&backtest.fit), &backtest.overall);
     details["scores"] = Value::from_iter(Method::ALL.map(|method| (name_of(method), json!(overall.of(method)))));
@@ -136,6 +186,9 @@ fn write_scores(file: &mut dyn Write, heading: &str, labels: &[String], scores: 
 /// The overall scores, as a small table.
 pub fn score_lines(backtest: &Backtest) -> Vec<String> {
     let (overall, windows) = (&backtest.overall, backtest.origins().len());
+    if overall.values() == 0 {
+        return vec![page::backtest::UNSCORED.into()];
+    }
     let line =
         |method| format!("{:<12} {:>9.4} {:>9.4}", name_of(method), overall.of(method).mse, overall.of(method).mae);
     let heading = format!("{:<12} {:>9} {:>9}  in training deviations, over {windows} windows", "", "MSE", "MAE");

@@ -16,9 +16,9 @@ const MAX_MEMBERS: usize = 24;
 pub(super) struct TimeAxis<'a> {
     series: &'a Series,
     members: Vec<Range<usize>>,
-    positions: Vec<f64>,
-    axis: Axis,
-    name: &'static str,
+    pub positions: Vec<f64>,
+    pub axis: Axis,
+    pub name: &'static str,
 }
 
 impl<'a> TimeAxis<'a> {
@@ -50,8 +50,7 @@ impl<'a> TimeAxis<'a> {
         let values = members.iter().flat_map(|member| member.clone().map(&value)).chain([0.0]);
         let chart =
             Chart::new(sheet, height, (&self.axis, self.name), (Axis::padded(range(values), height / 26.0), name));
-        let zero = chart.up.y(chart.area, 0.0);
-        sheet.add(line([chart.area.left, zero], [chart.area.right(), zero], GREY, 0.7));
+        sheet.add(chart.level(0.0));
         for (member, colour) in members.iter().zip(LINES.iter().cycle()) {
             let is_seam = |step: usize| self.series.seams().binary_search(&step).is_ok();
             let points = member.clone().map(|step| ([self.positions[step], value(step)], is_seam(step)));
@@ -78,15 +77,15 @@ impl<'a> TimeAxis<'a> {
 }
 
 /// A frame with its two scales.
-struct Chart<'a> {
-    area: Area,
+pub(super) struct Chart<'a> {
+    pub area: Area,
     across: &'a Axis,
     up: Axis,
 }
 
 impl<'a> Chart<'a> {
     /// Each axis comes with its name.
-    fn new(sheet: &mut Sheet, height: f64, across: (&'a Axis, &str), up: (Axis, &str)) -> Chart<'a> {
+    pub fn new(sheet: &mut Sheet, height: f64, across: (&'a Axis, &str), up: (Axis, &str)) -> Chart<'a> {
         let left = (text::widest(up.0.ticks.iter().map(|tick| &tick.1)) + 36.0).max(62.0);
         let top = sheet.reserve(height + if across.1.is_empty() { 32.0 } else { 48.0 }) + 6.0;
         let area = Area { left, top, width: WIDTH - left - 26.0, height };
@@ -96,16 +95,27 @@ impl<'a> Chart<'a> {
         Chart { area, across: across.0, up: up.0 }
     }
 
+    /// Where a pair of values lies on the sheet.
+    pub fn at(&self, [x, y]: Point) -> Point {
+        [self.across.x(self.area, x), self.up.y(self.area, y)]
+    }
+
+    /// A grey line across the chart, at this value.
+    pub fn level(&self, value: f64) -> String {
+        let y = self.up.y(self.area, value);
+        line([self.area.left, y], [self.area.right(), y], GREY, 0.7)
+    }
+
     /// The points go from left to right, and each says whether the line breaks before it; so it does at a NaN. Of those
     /// in one column of pixels only the first, lowest, highest and last are kept, so no peak is lost.
-    fn line(&self, points: impl Iterator<Item = (Point, bool)>, colour: &str) -> String {
+    pub fn line(&self, points: impl Iterator<Item = (Point, bool)>, colour: &str) -> String {
         let (mut columns, mut is_broken) = (Vec::<(bool, [Point; 4])>::new(), true);
         for ([x, y], breaks) in points {
             is_broken |= breaks || !y.is_finite();
             if !y.is_finite() {
                 continue;
             }
-            let point = [self.across.x(self.area, x), self.up.y(self.area, y)];
+            let point = self.at([x, y]);
             match columns.last_mut() {
                 Some((_, [first, top, bottom, last])) if first[0].floor() == point[0].floor() => {
                     *top = if point[1] < top[1] { point } else { *top };

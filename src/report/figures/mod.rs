@@ -3,6 +3,7 @@
 mod causal_map;
 mod confidence;
 mod drivers;
+pub(super) mod forecast;
 mod lines;
 mod matrix;
 mod network;

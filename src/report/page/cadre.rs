@@ -43,7 +43,7 @@ pub fn of_fit(
     page
 }
 
-fn of_data(series: &Series, is_timeless: bool) -> String {
+pub(super) fn of_data(series: &Series, is_timeless: bool) -> String {
     let variables = count(series.names().len(), "variable");
     if is_timeless {
         let rows = count(series.steps(), "independent row");

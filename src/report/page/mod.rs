@@ -1,7 +1,9 @@
 //! A report: one HTML page that needs nothing else. Everything passed in is plain text.
 
+pub mod backtest;
 pub mod cadre;
 mod edges;
+pub mod forecast;
 mod settings;
 pub mod slcd;
 

@@ -14,6 +14,8 @@ fn plain(setting: &str) -> String {
         "latent_lags" => "Lags of the drivers",
         "max_distance" => "Longest edge in km",
         "driver_delay" => "Delay of the drivers",
+        "lookback" => "Look-back in rows",
+        "learned_percent" => "Weight of the learned path in percent",
         other => &(other[..1].to_uppercase() + &other[1..].replace('_', " ")),
     };
     words.to_owned()
