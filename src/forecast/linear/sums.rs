@@ -114,7 +114,8 @@ impl Judge {
         let errors = Mat::from_fn(weights.len(), weights.len(), |a, b| {
             self.squares - hits[a] - hits[b] + dot(&weights[a], &pulls[b])
         });
-        // Rounding may take a perfect forecast's error below zero.
-        errors + Mat::<f64>::identity(weights.len(), weights.len()) * Scale(1e-6 * self.squares + 1e-12)
+        // Rounding may take a perfect forecast's error below zero, which would rank it last.
+        let shortfall = -errors.diagonal().column_vector().min().unwrap_or(0.0).min(0.0);
+        errors + Mat::<f64>::identity(weights.len(), weights.len()) * Scale(shortfall + 1e-6 * self.squares + 1e-12)
     }
 }
