@@ -62,7 +62,7 @@ pub fn all_warnings(reading: &[Warning], others: &[&[Warning]]) -> Vec<Warning> 
     let reworded = |warning: &Warning| match warning.message.rsplit_once("No lag crosses them") {
         Some((start, end)) if warning.code == "time-breaks" => Warning::new(
             warning.code,
-            format!("{start}A forecast reads across those where dates slip by only a few steps, and no others{end}"),
+            format!("{start}A forecast reads across slight slips of the clock, and across no other breaks{end}"),
         ),
         _ => warning.clone(),
     };

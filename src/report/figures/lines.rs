@@ -90,7 +90,9 @@ impl<'a> Chart<'a> {
         let top = sheet.reserve(height + if across.1.is_empty() { 32.0 } else { 48.0 }) + 6.0;
         let area = Area { left, top, width: WIDTH - left - 26.0, height };
         sheet.add(across.0.below(area) + &up.0.beside(area) + &area.frame());
-        sheet.add(upright([18.0, area.centre()[1]], Anchor::Middle, up.1));
+        if !up.1.is_empty() {
+            sheet.add(upright([18.0, area.centre()[1]], Anchor::Middle, up.1));
+        }
         sheet.add(label([area.centre()[0], area.bottom() + 30.0], Anchor::Middle, across.1));
         Chart { area, across: across.0, up: up.0 }
     }

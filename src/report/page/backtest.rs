@@ -5,7 +5,7 @@ use super::cadre::of_data;
 use super::forecast::{choices, of_model};
 use crate::data::{Series, Warning};
 use crate::forecast::{Backtest, COVERAGE, Method, Score, Scores};
-use crate::report::figures::forecast::{self as figures, method_name};
+use crate::report::figures::forecast::{self as figures, method_name, when};
 use crate::report::words::{count, percent, significant, thousands};
 use crate::report::{About, Run};
 
@@ -19,8 +19,8 @@ pub fn of_backtest(run: &Run, series: &Series, backtest: &Backtest, (about, warn
         "The test has {} of {}, in rows from {} to {} that the fit has not seen.",
         count(backtest.origins().len(), "forecast"),
         count(horizon, "step"),
-        series.time(fit.split.validation),
-        series.time(fit.split.test - 1)
+        when(series, fit.split.validation),
+        when(series, fit.split.test - 1)
     );
     let (mut findings, is_scored) = (vec![of_data(series, false), tested, of_model(fit)], overall.values() > 0);
     if is_scored {
@@ -73,7 +73,7 @@ fn of_errors(Backtest { overall, by_variable, .. }: &Backtest) -> Vec<String> {
 
 fn of_learned_path(overall: &Scores) -> String {
     match overall.of(Method::Model) == overall.of(Method::LinearPath) {
-        true => "So the learned path adds nothing here, and neither do drivers or a graph.".into(),
+        true => "So the learned path adds nothing to these forecasts, and no drivers or edges enter them.".into(),
         false => format!(
             "With the learned path, the test error is {} the linear path alone.",
             against(overall, Method::LinearPath)

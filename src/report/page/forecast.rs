@@ -5,7 +5,7 @@ use super::cadre::of_data;
 use crate::cadre::Choice;
 use crate::data::{Series, Warning};
 use crate::forecast::{COVERAGE, Fit, Forecast};
-use crate::report::figures::forecast::{self as figures, Shown};
+use crate::report::figures::forecast::{self as figures, Panel, Shown, when};
 use crate::report::words::{count, percent, significant};
 use crate::report::{About, Run};
 
@@ -22,7 +22,7 @@ pub fn of_forecast(
 ) -> Page {
     let (series, mean) = (&series.clone().ordered_like(&forecast.mean), &forecast.mean);
     let (shown, horizon) = (Shown::of(series, forecast), mean.member_ranges()[0].len());
-    let row = |(variable, [past, future]): &(usize, [std::ops::Range<usize>; 2])| {
+    let row = |(variable, [past, future]): &Panel| {
         let latest = past.clone().rev().map(|row| series.row(row)[*variable]).find(|value| !value.is_nan());
         let [last, lower, upper] =
             [mean, &forecast.lower, &forecast.upper].map(|part| part.row(future.end - 1)[*variable]);
@@ -40,8 +40,8 @@ pub fn of_forecast(
 
     let span = match mean.member(0) {
         Some(_) => " after the end of each series".into(),
-        None if horizon == 1 => format!(": {}", mean.time(0)),
-        None => format!(", from {} to {}", mean.time(0), mean.time(horizon - 1)),
+        None if horizon == 1 => format!(": {}", when(mean, 0)),
+        None => format!(", from {} to {}", when(mean, 0), when(mean, horizon - 1)),
     };
     let mut findings = vec![of_data(series, false), format!("The forecast covers {}{span}.", count(horizon, "step"))];
     findings.extend(rows.iter().filter(|_| rows.len() <= TOLD).map(|[name, latest, _, last, interval]| {

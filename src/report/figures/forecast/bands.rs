@@ -1,6 +1,6 @@
 //! Forecasts with their intervals, after the values that led up to them.
 
-use super::{evenly, units};
+use super::{evenly, units, when};
 use crate::data::{Dates, Series};
 use crate::forecast::{Backtest, COVERAGE, Forecast};
 use crate::report::figures::lines::{Chart, TimeAxis};
@@ -50,7 +50,7 @@ fn times(parts: &[(&Series, Range<usize>)]) -> Series {
 impl Window {
     fn draw(&self, sheet: &mut Sheet, heading: &str, units: &str, height: f64) {
         let (time, origin) = (TimeAxis::of(&self.times), self.times.steps() - self.ahead.len());
-        let up = Axis::padded(range(self.values.iter().chain(self.ahead.as_flattened()).copied()), height / 24.0);
+        let up = Axis::padded(range(self.values.iter().chain(self.ahead.as_flattened()).copied()), height / 18.0);
         sheet.panel(heading);
         let chart = Chart::new(sheet, height, (&time.axis, time.name), (up, &shorten(units, height)));
         // From the latest value on, so that even a single step has a width.
@@ -73,8 +73,11 @@ fn band(chart: &Chart, ahead: &[(f64, [f64; 3])]) -> String {
         through(top.into_iter().chain(bottom.into_iter().rev())) + "z"
     };
     let bounds = Vec::from_iter(bounds);
-    let data: String =
-        bounds.split(|bounds| bounds[0][1].is_nan()).filter(|all| !all.is_empty()).map(stretch).collect();
+    let data: String = bounds
+        .split(|bounds| !(bounds[0][1] + bounds[1][1]).is_finite())
+        .filter(|all| !all.is_empty())
+        .map(stretch)
+        .collect();
     path(&data, &format!("fill=\"{BAND}\" stroke=\"{BAND}\" class=\"band\""))
 }
 
@@ -95,10 +98,12 @@ fn sample(series: &Series, variables: Vec<usize>, most: usize) -> Vec<usize> {
     [&others[..], &evenly(&placed, most - others.len())].concat()
 }
 
+/// A variable, with a member's rows in the data and in the forecast.
+pub type Panel = (usize, [Range<usize>; 2]);
+
 /// The variables and members of a forecast that get a panel.
 pub struct Shown {
-    /// Each variable, with a member's rows in the data and in the forecast.
-    pub panels: Vec<(usize, [Range<usize>; 2])>,
+    pub panels: Vec<Panel>,
     /// Says which they are, if not all.
     pub note: String,
 }
@@ -138,7 +143,7 @@ impl Shown {
 /// The latest values and the forecast, on as many sheets as they need.
 pub fn of_outlook(series: &Series, Forecast { mean, lower, upper, .. }: &Forecast, shown: &Shown) -> Vec<Figure> {
     let per_sheet = shown.panels.len().div_ceil(shown.panels.len().div_ceil(PANELS).max(1)).max(1);
-    let figure = |(file, panels): (&str, &[(usize, [Range<usize>; 2])])| {
+    let figure = |(file, panels): (&str, &[Panel])| {
         let mut sheet = Sheet::new(file, if file == OUTLOOK[0] { "Forecast" } else { "Forecast, continued" });
         for (variable, [past, future]) in panels.iter().cloned() {
             let past = lead_up(past.start, past.end, future.len());
@@ -181,7 +186,7 @@ pub fn of_examples(series: &Series, backtest: &Backtest) -> Option<Figure> {
             values: rows.map(|row| series.row(row)[variable]).collect(),
             ahead: (0..horizon).map(parts).collect(),
         };
-        let heading = format!("{}, from {}", Shown::name(series, variable, origin), series.time(origin));
+        let heading = format!("{}, from {}", Shown::name(series, variable, origin), when(series, origin));
         window.draw(&mut sheet, &heading, units(series, variable), 105.0);
     }
     key(&mut sheet, "what happened");

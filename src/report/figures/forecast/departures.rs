@@ -1,6 +1,6 @@
 //! Maps of a forecast. They show how far it is from what is usual, since the values would show little but the climate.
 
-use super::units;
+use super::{units, when};
 use crate::data::Series;
 use crate::data::prepare::{Baseline, Preparation};
 use crate::report::map::Map;
@@ -30,7 +30,7 @@ pub fn of_departures(series: &Series, mean: &Series) -> Option<Figure> {
         let variables = Vec::from_iter(map.sites_of(&[field]).map(|(variable, _)| variable));
         let scale = Diverging::for_most(departures.iter().flat_map(|all| variables.iter().map(|&at| all[at])));
         for (&step, values) in steps.iter().zip(&departures) {
-            map.shade(&mut sheet, &[field], (values, scale), &format!("Step {}, {}", step + 1, mean.time(step)));
+            map.shade(&mut sheet, &[field], (values, scale), &format!("Step {}, {}", step + 1, when(mean, step)));
         }
         let units = shorten(units(mean, variables[0]), 200.0);
         let units = if units.is_empty() { "the data's units" } else { &units };

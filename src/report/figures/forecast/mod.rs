@@ -5,13 +5,13 @@ mod by_step;
 mod by_variable;
 mod departures;
 
-pub use bands::{Shown, of_examples, of_outlook};
+pub use bands::{Panel, Shown, of_examples, of_outlook};
 pub use by_step::{of_coverage, of_errors_by_step};
 pub use by_variable::of_errors_by_variable;
 pub use departures::of_departures;
 
 use super::lines::{self, TRAINING};
-use crate::data::Series;
+use crate::data::{Cadence, Date, Series};
 use crate::forecast::{Backtest, Fit, Method};
 use crate::report::svg::Figure;
 use crate::report::svg::colour::{GREY, LINES};
@@ -63,6 +63,15 @@ pub fn of_learning(fit: &Fit) -> Option<Figure> {
 fn evenly<T: Copy>(all: &[T], most: usize) -> Vec<T> {
     let count = most.min(all.len());
     (0..count).map(|at| all[(2 * at + 1) * all.len() / (2 * count)]).collect()
+}
+
+/// The time of a row in a sentence, without a time of day that means nothing.
+pub fn when(series: &Series, row: usize) -> String {
+    let Some(dates) = series.dates() else { return series.time(row) };
+    let is_monthly = matches!(Cadence::of(series), Some(Cadence::Months(_)));
+    Date { second: if is_monthly { 0 } else { dates.steps[row].second }, ..dates.steps[row] }
+        .to_string()
+        .replace('T', " ")
 }
 
 /// Empty if they are not known.
