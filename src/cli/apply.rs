@@ -2,10 +2,10 @@
 
 use super::console::Console;
 use super::input::{Data, commit};
-use crate::base::{Error, Result};
+use super::saved::Saved;
+use crate::base::Result;
 use crate::cadre::Model;
 use crate::data::input::Recipe;
-use crate::data::table::Source;
 use crate::report::export::{self, Findings};
 use crate::report::{Folder, cadre as files};
 use serde_json::json;
@@ -36,10 +36,7 @@ pub(super) struct Arguments {
 
 pub(super) fn apply(arguments: &Arguments, console: &Console) -> Result<()> {
     let Arguments { model, out, prepared, graph_at, start, overwrite, data } = arguments;
-    let path = if model.is_dir() { model.join(files::MODEL) } else { model.clone() };
-    let blame = |cause: &dyn std::fmt::Display| Error::Input(format!("{}: {cause}", path.display()));
-    let bytes = std::fs::read(&path).map_err(|cause| blame(&cause))?;
-    let mut model = Model::from_bytes(&bytes).map_err(|cause| blame(&cause))?;
+    let (mut model, saved) = Saved::read(model, Model::from_bytes)?;
     if let Some(start) = start {
         model = model.starting_at(*start);
     }
@@ -47,9 +44,8 @@ pub(super) fn apply(arguments: &Arguments, console: &Console) -> Result<()> {
     let recipe = if *prepared { &as_given } else { model.recipe() };
     let loaded = recipe.read(&data.paths, model.columns().map(str::to_owned).collect(), &data.input)?;
 
-    let settings = json!({ "sha256": Source::Bytes(&bytes).sha256()?, "prepared": prepared, "graph_at": graph_at, "start": start });
-    let mut run = data.run("apply", settings, &loaded.sha256);
-    run.input.iter_mut().for_each(|(files, _)| files.push(path.clone()));
+    let settings = json!({ "prepared": prepared, "graph_at": graph_at, "start": start });
+    let run = saved.run(data, "apply", settings, &loaded.sha256);
     let mut folder = Folder::claim(out, run, &[files::applied_files(), export::cadre_files()].concat(), *overwrite)?;
     let graph = graph_at.map_or(Ok(model.graph().clone()), |row| model.graph_at(&loaded.data, row))?;
     let hidden = model.apply(&loaded.data)?;

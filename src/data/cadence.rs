@@ -37,6 +37,14 @@ impl Cadence {
         (seconds > 0).then_some(Cadence::Seconds(seconds))
     }
 
+    /// Whether they are the same but for the jitter of irregular stamps.
+    pub fn is_like(self, other: Cadence) -> bool {
+        match (self, other) {
+            (Cadence::Seconds(own), Cadence::Seconds(other)) => 5 * (own - other).abs() < own.max(other),
+            _ => self == other,
+        }
+    }
+
     /// Whether some data could have it, which one from a damaged file may not.
     #[cfg(feature = "files")]
     pub fn is_possible(self) -> bool {

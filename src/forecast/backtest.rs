@@ -69,8 +69,8 @@ impl Forecaster {
             let usual = (0..panel.steps()).map(|row| (usual(row) - column.mean) / column.sd);
             let usual = Vec::from_iter(usual.map(|value| if value.is_nan() { 0.0 } else { value }));
             for origins in origins.chunks(CHUNK) {
-                let Predicted { linear, whole, scales } = predictor.predict(variable, origins);
-                let bounds = model.spreads[variable].bounds(habits, &whole, &scales);
+                let Predicted { linear, whole, windows } = predictor.predict(variable, origins);
+                let bounds = model.spreads[variable].bounds(habits, &whole, &windows);
                 let latest = Vec::from_iter(origins.iter().map(|&origin| panel.latest(variable, origin - 1)));
                 let forecasts = [
                     whole,

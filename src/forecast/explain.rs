@@ -58,7 +58,7 @@ pub(super) fn warnings(series: &Series, panel: &Panel, plan: &Plan, model: &Mode
             panel.gaps() > 0,
             "missing-values",
             format!(
-                "{} values are missing before the test. A forecast bridges the gaps that have ended by its origin, and holds the latest value through the others. Missing values are not scored.",
+                "{} values of the fitted rows are missing. A forecast bridges the gaps that have ended by its origin, and holds the latest value through the others. Missing values are not scored.",
                 panel.gaps()
             ),
         ),

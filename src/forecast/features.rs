@@ -10,6 +10,11 @@ use std::ops::Range;
 pub(super) const LEAST_SCALE: f64 = 0.05;
 /// The deviation is taken over at least this many rows, if the look-back has them.
 const LEAST_RECENT: usize = 32;
+/// An extreme is a limit if more than one row in so many has it.
+const RESTING: usize = 100;
+/// A level wanders if the means of this many periods hold this share of its variance.
+const PERIODS: usize = 4;
+const WANDERING: f64 = 0.5;
 /// A window is wild if its deviation is this many times what nine in ten stay within.
 pub(super) const WILD: f64 = 3.0;
 
@@ -34,6 +39,8 @@ pub(super) struct Habits {
     levels: Vec<[f64; 2]>,
     /// For each look-back, from 0 to 1: how far its level keeps coming back, instead of wandering off.
     pub steadiness: Vec<f64>,
+    /// A floor and a ceiling that it often rests on, as rain does on zero.
+    limits: [Option<f64>; 2],
     /// The mean deviation of a window, and that of a wild one.
     pub scale: f64,
     pub wild: f64,
@@ -46,6 +53,18 @@ pub(super) struct Windows {
     pub means: Vec<f64>,
     /// The deviation of the recent part of each.
     pub scales: Vec<f64>,
+    /// What each forecast must stay between: the variable's limits, unless the window has passed them.
+    limits: Vec<[f64; 2]>,
+}
+
+impl Windows {
+    /// Values as steps by origins, kept within the limits.
+    pub fn limited(&self, mut values: Mat<f64>) -> Mat<f64> {
+        for (at, [floor, ceiling]) in self.limits.iter().enumerate() {
+            values.col_as_slice_mut(at).iter_mut().for_each(|value| *value = value.max(*floor).min(*ceiling));
+        }
+        values
+    }
 }
 
 pub(super) fn mean(values: &[f64]) -> f64 {
@@ -61,11 +80,8 @@ fn deviation(values: &[f64]) -> f64 {
 /// of its variance. A few months cannot tell a long excursion from a new normal, so the validation rows are not asked.
 fn steadiness(levels: &[f64]) -> f64 {
     let variance = |values: &[f64]| (deviation(values) - LEAST_SCALE).powi(2);
-    let periods = Vec::from_iter(levels.chunks(levels.len().div_ceil(tune("PER", 4.0) as usize)).map(mean));
-    (1.0 - variance(&periods) / (tune("WAND", 0.5) * variance(levels) + 1e-12)).max(0.0)
-}
-pub(super) fn tune(name: &str, default: f64) -> f64 {
-    std::env::var(name).map_or(default, |value| value.parse().unwrap())
+    let periods = Vec::from_iter(levels.chunks(levels.len().div_ceil(PERIODS)).map(mean));
+    (1.0 - variance(&periods) / (WANDERING * variance(levels) + 1e-12)).max(0.0)
 }
 
 impl Layout {
@@ -122,13 +138,20 @@ impl Layout {
         scales.sort_by(f64::total_cmp);
         let wild = WILD * scales[scales.len() * 9 / 10];
         scales.iter_mut().for_each(|scale| *scale = scale.min(wild));
+        let values = &panel.bridged(variable)[..rows];
+        let is_limit = |&end: &f64| values.iter().filter(|&&value| value == end).count() > (rows / RESTING).max(5);
+        let limits = [f64::min, f64::max].map(|pick| values.iter().copied().reduce(pick).filter(is_limit));
         let sizes = cadence.map(|cadence| cycles::sizes(panel, variable, rows, &self.harmonics, cadence));
-        Habits { sizes: sizes.unwrap_or_default(), levels, steadiness, scale: mean(&scales), wild }
+        Habits { sizes: sizes.unwrap_or_default(), levels, steadiness, limits, scale: mean(&scales), wild }
     }
 
     pub fn windows(&self, panel: &Panel, variable: usize, habits: &Habits, origins: &[usize]) -> Windows {
-        let mut all =
-            Windows { features: Mat::zeros(self.width(), origins.len()), means: Vec::new(), scales: Vec::new() };
+        let mut all = Windows {
+            features: Mat::zeros(self.width(), origins.len()),
+            means: Vec::new(),
+            scales: Vec::new(),
+            limits: Vec::new(),
+        };
         let (mut window, recent) = (vec![0.0; self.lookback()], self.recent());
         for (at, &origin) in origins.iter().enumerate() {
             panel.window(variable, origin, &mut window);
@@ -151,6 +174,11 @@ impl Layout {
             }
             all.means.push(whole);
             all.scales.push(scale);
+            let [floor, ceiling] = habits.limits;
+            all.limits.push([
+                floor.filter(|floor| window.iter().all(|value| value >= floor)).unwrap_or(f64::NEG_INFINITY),
+                ceiling.filter(|ceiling| window.iter().all(|value| value <= ceiling)).unwrap_or(f64::INFINITY),
+            ]);
         }
         all
     }

@@ -1,7 +1,7 @@
 //! Prediction intervals from the quantiles of past errors, widened and narrowed with each window's own deviation.
 
 use super::bins::Bins;
-use super::features::{Habits, WILD};
+use super::features::{Habits, WILD, Windows};
 use faer::Mat;
 
 /// The share of values that an interval should hold.
@@ -77,15 +77,17 @@ impl Spread {
     }
 
     /// The lower and the upper bounds of forecasts, which are steps by origins.
-    pub fn bounds(&self, habits: &Habits, forecasts: &Mat<f64>, scales: &[f64]) -> [Mat<f64>; 2] {
-        let factors = Vec::from_iter(scales.iter().map(|&scale| factor(habits, scale, self.power)));
+    pub fn bounds(&self, habits: &Habits, forecasts: &Mat<f64>, windows: &Windows) -> [Mat<f64>; 2] {
+        let factors = Vec::from_iter(windows.scales.iter().map(|&scale| factor(habits, scale, self.power)));
         let between = Bins::new(forecasts.nrows(), GROWTH).interpolation();
         [0, 1].map(|side| {
             let reach = |&(bins, share): &([usize; 2], f64)| {
                 (1.0 - share) * self.reaches[bins[0]][side] + share * self.reaches[bins[1]][side]
             };
             let reaches = Vec::from_iter(between.iter().map(reach));
-            Mat::from_fn(reaches.len(), factors.len(), |step, at| forecasts[(step, at)] + reaches[step] * factors[at])
+            windows.limited(Mat::from_fn(reaches.len(), factors.len(), |step, at| {
+                forecasts[(step, at)] + reaches[step] * factors[at]
+            }))
         })
     }
 

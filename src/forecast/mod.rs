@@ -26,7 +26,7 @@ use crate::backend::Device;
 use crate::base::random::Rng;
 use crate::base::{Error, Progress, Result};
 use crate::cadre::{Cadre, Choice};
-use crate::data::prepare::{Baseline, Preparation};
+use crate::data::prepare::{Baseline, Preparation, Record};
 use crate::data::{Cadence, Series, Warning, usable_columns};
 use crate::train::Training;
 use intervals::{Errors, Spread};
@@ -122,7 +122,7 @@ impl Forecaster {
     fn pose(&self, all: &Series, split: Split) -> Result<Problem> {
         self.device.check()?;
         let [training, series] = [split.training, split.validation].map(|rows| all.at(&Vec::from_iter(0..rows)));
-        let (baseline, mut warnings) = (self.baseline(&training)?, Vec::new());
+        let (baseline, mut warnings) = self.baseline(&training)?;
         let (training, series) = match &baseline {
             Some(baseline) => {
                 (baseline.subtract(training, &mut Vec::new())?, baseline.subtract(series, &mut warnings)?)
@@ -139,11 +139,15 @@ impl Forecaster {
         Ok(Problem { series, split, panel, plan, model, warnings })
     }
 
-    fn baseline(&self, training: &Series) -> Result<Option<Baseline>> {
+    fn baseline(&self, training: &Series) -> Result<(Option<Baseline>, Vec<Warning>)> {
         let Preparation { anomalies, base, period, detrend, .. } = self.removal;
         let removal = Preparation { anomalies, base, period, detrend, ..Preparation::default() };
-        let fitted = removal.apply(training.clone(), &mut Default::default());
-        Ok(fitted.map_err(|cause| Error::Input(format!("in the {} training rows: {cause}", training.steps())))?.1)
+        let mut record = Record::default();
+        let blame = |cause| Error::Input(format!("in the {} training rows: {cause}", training.steps()));
+        let (_, baseline) = removal.apply(training.clone(), &mut record).map_err(blame)?;
+        // The rows that follow are warned about together with these.
+        record.warnings.retain(|warning| warning.code != "no-baseline");
+        Ok((baseline, record.warnings))
     }
 
     fn solve(&self, problem: &Problem, progress: Progress) -> Result<Fit> {
@@ -206,8 +210,8 @@ fn calibrate(model: &Model, panel: &Panel, plan: &Plan) -> Vec<Spread> {
     let parts = [&plan.training, &plan.validation].map(|origins| spread(origins, CALIBRATION_WINDOWS));
     let of_variable = |variable: usize| {
         let errors = |origins: &Vec<usize>| {
-            let Predicted { whole, scales, .. } = predictor.predict(variable, origins);
-            Errors { errors: panel.actual(variable, origins, plan.layout.horizon) - whole, scales }
+            let Predicted { whole, windows, .. } = predictor.predict(variable, origins);
+            Errors { errors: panel.actual(variable, origins, plan.layout.horizon) - whole, scales: windows.scales }
         };
         Spread::fit(&parts.each_ref().map(errors), &model.habits[variable])
     };

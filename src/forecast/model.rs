@@ -1,6 +1,6 @@
 //! A fitted forecaster, and what it makes of a series.
 
-use super::features::{Habits, Layout};
+use super::features::{Habits, Layout, Windows};
 use super::future;
 use super::intervals::Spread;
 use super::learned::{self, Causes, Inputs};
@@ -161,7 +161,9 @@ impl View {
         Error::require(series.dates().is_some() || model.cadence.is_none(), || {
             "the model was fitted to data with dates, and these have none".into()
         })?;
-        if let Some((own, fitted)) = Cadence::of(series).zip(model.cadence).filter(|(own, fitted)| own != fitted) {
+        if let Some((own, fitted)) =
+            Cadence::of(series).zip(model.cadence).filter(|(own, fitted)| !own.is_like(*fitted))
+        {
             return Err(Error::Input(format!("the model was fitted to {fitted} data, and these are {own}")));
         }
         let series = match &model.baseline {
@@ -202,10 +204,10 @@ impl View {
                 (0..parts).map(part).collect()
             }
             Role::Fitted(variable) => {
-                let (Predicted { whole, scales, .. }, column) =
+                let (Predicted { whole, windows, .. }, column) =
                     (predictor.predict(variable, origins), &model.columns[variable]);
                 let bounds =
-                    with_bounds.then(|| model.spreads[variable].bounds(&model.habits[variable], &whole, &scales));
+                    with_bounds.then(|| model.spreads[variable].bounds(&model.habits[variable], &whole, &windows));
                 let in_units = |mut values: Mat<f64>| {
                     faer::zip!(&mut values).for_each(|faer::unzip!(value)| *value = column.mean + column.sd * *value);
                     values
@@ -217,11 +219,11 @@ impl View {
     }
 }
 
-/// Standardised forecasts, as steps by origins, and the deviations of their windows.
+/// Standardised forecasts, as steps by origins, and what they were made from.
 pub(super) struct Predicted {
     pub linear: Mat<f64>,
     pub whole: Mat<f64>,
-    pub scales: Vec<f64>,
+    pub windows: Windows,
 }
 
 pub(super) struct Predictor<'a> {
@@ -246,6 +248,6 @@ impl<'a> Predictor<'a> {
                 learned::corrections(&model.network, &self.inputs, (variable, habits), (origins, &windows), &linear)
                     * Scale(model.weight);
         }
-        Predicted { linear, whole, scales: windows.scales }
+        Predicted { linear: windows.limited(linear), whole: windows.limited(whole), windows }
     }
 }

@@ -10,7 +10,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 /// A break in time of at most this many steps, such as a repeated stamp or a change of clocks, is read across.
-const SLIGHT_BREAK: i64 = 12;
+const SLIGHT_BREAK: f64 = 12.0;
 
 pub(super) struct Panel {
     data: Standardised,
@@ -115,16 +115,28 @@ impl Panel {
 }
 
 fn is_slight(series: &Series, seam: usize, cadence: Option<Cadence>) -> bool {
-    let Some((dates, cadence)) = series.dates().zip(cadence) else { return false };
-    let (before, after) = (dates.steps[seam - 1], dates.steps[seam]);
-    let is_slight = match cadence {
-        // A season leaves out up to eleven months, and is no slip of the clock.
-        Cadence::Months(_) => before.months() == after.months(),
-        Cadence::Seconds(step) => {
-            (dates.calendar.seconds(after) - dates.calendar.seconds(before) - step).abs() <= SLIGHT_BREAK * step
+    let steps = match series.dates().zip(cadence) {
+        Some((dates, cadence)) => {
+            let [before, after] = [seam - 1, seam].map(|step| dates.steps[step]);
+            match cadence {
+                // A month counts as six steps, so that the rest of the year around a season is no slip.
+                Cadence::Months(step) => 6.0 * (after.months() - before.months() - step) as f64 / step as f64,
+                Cadence::Seconds(step) => {
+                    (dates.calendar.seconds(after) - dates.calendar.seconds(before)) as f64 / step as f64 - 1.0
+                }
+            }
+        }
+        None => {
+            let number = |back: usize| {
+                seam.checked_sub(back).and_then(|step| series.time(step).parse().ok()).unwrap_or(f64::NAN)
+            };
+            // Without a jump in the labels, the seam was set for a reason that is not known here.
+            Some((number(0) - number(1)) / (number(1) - number(2)) - 1.0)
+                .filter(|&steps| steps != 0.0)
+                .unwrap_or(f64::NAN)
         }
     };
-    is_slight && series.member(seam - 1) == series.member(seam)
+    steps.abs() <= SLIGHT_BREAK && series.member(seam - 1) == series.member(seam)
 }
 
 /// At most `most` of the origins, evenly spread. The jitter keeps them from falling in step with a cycle.

@@ -13,8 +13,10 @@ const MAX_LOOKBACK: usize = 5000;
 /// The most weights of the linear path: variables times steps times features.
 const MAX_WEIGHTS: usize = 250_000_000;
 const MIN_WINDOWS: usize = 16;
-/// Left to the data, the longest look-back is at most this, and costs at most one in so many training windows.
-const LONGEST: usize = 720;
+/// Left to the data, the longest look-back is at most the first of these, or the second where each lag has this many
+/// training rows. It may also cost only one in so many training windows.
+const LONGEST: [usize; 2] = [720, 1440];
+const ROWS_PER_LAG: usize = 24;
 const LONGEST_SHARE: usize = 6;
 /// Beside it there are up to three shorter ones, each this many times as short as the one before.
 const RUNGS: usize = 4;
@@ -90,6 +92,7 @@ impl Plan {
     /// The panel ends with the validation rows, and its first `rows` are for training.
     pub fn new(settings: &Forecaster, panel: &Panel, rows: usize, cadence: Option<Cadence>) -> Result<Plan> {
         let (horizon, harmonics) = (settings.horizon, harmonics(cadence, rows));
+
         let mut known =
             Vec::from_iter(panel.origins(0..rows, 1, horizon).into_iter().map(|origin| panel.known(origin)));
         known.sort_unstable();
@@ -101,7 +104,8 @@ impl Plan {
         let whole = |rows: f64| (if rows >= cycle { (rows / cycle).floor() * cycle } else { rows }).round() as usize;
         let mut layout = Layout { lookbacks: vec![0; RUNGS], horizon, harmonics };
         let room = (MAX_WEIGHTS / (panel.variables() * horizon)).saturating_sub(layout.width()).min(MAX_LOOKBACK);
-        let affordable = known.get(known.len() / LONGEST_SHARE).map_or(1, |&rows| rows.min(LONGEST).min(room));
+        let most = (rows / ROWS_PER_LAG).clamp(LONGEST[0], LONGEST[1]);
+        let affordable = known.get(known.len() / LONGEST_SHARE).map_or(1, |&rows| rows.min(most).min(room));
         let longest = settings.lookback.unwrap_or(whole(affordable as f64).max(1));
         Error::require(room > 0, || {
             format!(

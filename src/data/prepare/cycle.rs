@@ -55,7 +55,7 @@ impl Clock {
         let dates = series.dates().ok_or_else(|| {
             Error::Input("the cycle and trend were fitted against dates, and these data have none".into())
         })?;
-        if let Some(own) = Cadence::of(series).filter(|&own| own != cadence) {
+        if let Some(own) = Cadence::of(series).filter(|own| !own.is_like(cadence)) {
             return Err(Error::Input(format!("the cycle and trend are those of {cadence} data, and these are {own}")));
         }
         let time = |&date: &Date| match cadence {

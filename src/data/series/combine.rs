@@ -1,22 +1,13 @@
-//! Choosing among the variables of a series, and putting several series together.
+//! Putting several series together.
 
+use super::select::gather;
 use super::{Series, align};
 use crate::base::Result;
-use crate::data::{Calendar, Geography, Site};
+use crate::data::{Calendar, Geography};
 use std::collections::HashMap;
 use std::ops::Range;
 
 impl Series {
-    /// Some of the variables, in this order.
-    pub(crate) fn select(self, variables: &[usize]) -> Series {
-        if variables.iter().copied().eq(0..self.names.len()) {
-            return self;
-        }
-        let names = variables.iter().map(|&variable| self.names[variable].clone()).collect();
-        let geography = gather(&[self.geography()], variables.iter().map(|&variable| (0, variable)));
-        Series { geography, ..self.alongside(names, |step, at| self.row(step)[variables[at]]) }
-    }
-
     /// With the variables of `first`, in their order there. It must have them all.
     pub(crate) fn ordered_like(self, first: &Series) -> Series {
         let places = HashMap::<_, usize>::from_iter(self.names.iter().zip(0..));
@@ -85,20 +76,4 @@ impl Series {
         all.geography = gather(&Vec::from_iter(parts.iter().map(|part| part.geography())), origins.into_iter());
         all
     }
-}
-
-/// The geography of variables that are each given by one of the `sources` and a position in it.
-fn gather(sources: &[Option<&Geography>], variables: impl Iterator<Item = (usize, usize)>) -> Option<Geography> {
-    let (mut fields, mut numbers) = (Vec::new(), HashMap::new());
-    let site = |(source, variable): (usize, usize)| {
-        let geography = sources[source]?;
-        let site = geography.sites[variable]?;
-        let field = *numbers.entry((source, site.field)).or_insert_with(|| {
-            fields.push(geography.fields[site.field].clone());
-            fields.len() - 1
-        });
-        Some(Site { field, ..site })
-    };
-    let sites = variables.map(site).collect();
-    (!fields.is_empty()).then_some(Geography { fields, sites })
 }

@@ -1,5 +1,6 @@
 #[cfg(feature = "files")]
 mod combine;
+mod select;
 mod steps;
 
 use super::{Dates, Geography, list_names};

@@ -7,25 +7,13 @@ const SHARPNESS: f64 = 2.0;
 /// The trials at which shares move halfway to the best mix: for all variables, and for one.
 const HALFWAY: [f64; 2] = [10.0, 100.0];
 
-/// The error of the best forecast.
-pub(super) fn least(errors: &Mat<f64>) -> f64 {
-    errors.diagonal().column_vector().min().unwrap_or(1.0)
-}
-
 /// The shares for all variables. `trials` is the number of windows that fit into the validation rows without overlap.
 /// With few, the best mix there says little, and every forecast that did nearly as well as the best gets a share.
-pub(super) fn overall(errors: &Mat<f64>, prior: Col<f64>, trials: f64) -> Col<f64> {
-    let least = least(errors);
-    let odds = Col::from_fn(errors.nrows(), |at| {
-        prior[at]
-            * (-crate::forecast::features::tune("SOFT", SHARPNESS) * (trials + 4.0) * (errors[(at, at)] / least - 1.0))
-                .exp()
-    });
-    toward_best(
-        &odds / Scale(odds.sum()),
-        errors,
-        trials / (trials + crate::forecast::features::tune("ALPHA", HALFWAY[0])),
-    )
+pub(super) fn overall(errors: &Mat<f64>, trials: f64) -> Col<f64> {
+    let least = errors.diagonal().column_vector().min().unwrap_or(1.0);
+    let odds =
+        Col::from_fn(errors.nrows(), |at| (-SHARPNESS * (trials + 4.0) * (errors[(at, at)] / least - 1.0)).exp());
+    toward_best(&odds / Scale(odds.sum()), errors, trials / (trials + HALFWAY[0]))
 }
 
 /// The shares for one variable, which gives less evidence still.
@@ -58,6 +46,6 @@ mod tests {
     #[test]
     fn independent_errors_are_mixed_by_their_precision_and_a_worse_copy_is_dropped() {
         let errors = faer::mat![[1.0, 0.0, 2.0], [0.0, 3.0, 0.0], [2.0, 0.0, 5.0]];
-        assert!((overall(&errors, Col::ones(3), 1e9) - faer::col![0.75, 0.25, 0.0]).norm_max() < 1e-6);
+        assert!((overall(&errors, 1e9) - faer::col![0.75, 0.25, 0.0]).norm_max() < 1e-6);
     }
 }

@@ -7,7 +7,7 @@ mod blend;
 mod expert;
 mod sums;
 
-use super::features::{Habits, Layout, Windows, tune};
+use super::features::{Habits, Layout, Windows};
 use super::panel::{Panel, spread};
 use super::plan::Plan;
 use crate::base::{Error, Progress, Result};
@@ -94,14 +94,12 @@ pub(super) fn fit(panel: &Panel, plan: &Plan, habits: &[Habits], style: Style, p
     progress.report(0.5 * sample.len() as f64 / variables as f64)?;
 
     let curves: Vec<Curves> = evidence.par_iter().map(|own| fitter.curves(own)).collect();
-    let total = |rung: usize| {
-        std::array::from_fn(|at| curves.iter().map(|own| own[rung][at].ln()).sum::<f64>() / curves.len() as f64)
-            .map(f64::exp)
-    };
+    let total = |rung: usize| std::array::from_fn(|at| curves.iter().map(|own| own[rung][at]).sum());
     let typical: Curves = (0..layout.lookbacks.len()).map(total).collect();
     let trials = evidence.par_iter().zip(&curves).map(|(own, curves)| fitter.trial(own, curves, &typical));
     let trials = trials.collect::<Result<Vec<_>>>()?;
-    let overall = fitter.overall(trials.iter().map(|trial| &trial.1));
+    let errors = trials.iter().map(|trial| trial.1.clone()).reduce(|sum, errors| sum + errors);
+    let overall = fitter.overall(&errors.expect("there is a variable"));
 
     let finish = |variable: usize| {
         progress.report(0.5 + 0.5 * variable as f64 / variables as f64)?;
@@ -157,7 +155,7 @@ impl Fitter<'_> {
 
     /// Few trials cannot tell nearly equal errors apart, and the stronger penalty is then the safer.
     fn strength(&self, errors: [f64; STRENGTHS.len()]) -> usize {
-        let margin = if self.style == Style::Blend { tune("MARGIN", 0.1) / (self.plan.trials + 4.0) } else { 0.0 };
+        let margin = if self.style == Style::Blend { (self.plan.trials.powi(2) + 4.0).recip() } else { 0.0 };
         let best = least(errors.into_iter());
         errors.iter().rposition(|&error| error <= errors[best] * (1.0 + margin)).unwrap_or(best)
     }
@@ -213,25 +211,9 @@ impl Fitter<'_> {
         Ok((strengths, evidence.validation.judge(&self.judged).errors(&weights)))
     }
 
-    fn overall<'e>(&self, errors: impl Iterator<Item = &'e Mat<f64>>) -> Col<f64> {
-        // In a blend every variable has an equal say, or one with a storm in its validation rows would decide for all.
-        let say = |errors: &Mat<f64>| {
-            if self.style == Style::Blend { blend::least(errors).powf(-tune("SAY", 1.0)) } else { 1.0 }
-        };
-        let errors = &errors
-            .map(|errors| errors * Scale(say(errors)))
-            .reduce(|sum, own| sum + own)
-            .expect("there is a variable");
+    fn overall(&self, errors: &Mat<f64>) -> Col<f64> {
         let chosen = match self.style {
-            Style::Blend => {
-                let reach =
-                    |at: usize| self.layout.lookbacks[self.experts.get(at).map_or(0, |expert| expert.rung)] as f64;
-                return blend::overall(
-                    errors,
-                    Col::from_fn(errors.nrows(), |at| reach(at).powf(tune("LONG", 0.5))),
-                    self.plan.trials,
-                );
-            }
+            Style::Blend => return blend::overall(errors, self.plan.trials),
             Style::Ridge { chooses: true } => least(errors.diagonal().column_vector().iter().copied()),
             Style::Ridge { chooses: false } => errors.nrows() - 1,
         };
