@@ -119,9 +119,9 @@ pub(super) fn constraints(settings: &Cadre, series: &Series, columns: &[Column])
     Ok(constraints)
 }
 
-/// There must be more rows than variables that may be parents of the same one.
+/// There must be more rows than variables that may be parents of the same one. Of fifty, a lag may take one.
 pub(super) fn rows_needed(neighbours: usize, lags: usize) -> usize {
-    (neighbours + 10).max(4 * lags).max(50)
+    (neighbours + 10).max(4 * lags).max(50 - lags.min(1))
 }
 
 pub(super) fn require_rows(usable: usize, needed: usize, variables: usize, rows: usize) -> Result<()> {

@@ -9,6 +9,9 @@ use std::ops::Range;
 /// The cost of an order that leaves out a required parent. It is finite so that two are worse than one.
 const UNMET_REQUIREMENT: f64 = 1e9;
 
+/// With fewer rows than this for each weight of an equation, more weights earn their price by fitting noise.
+const ROWS_PER_WEIGHT: usize = 5;
+
 #[derive(Default)]
 pub(super) struct Growth {
     /// For each set that growth has started from, its node.
@@ -77,22 +80,30 @@ impl Family<'_> {
     /// Adds the node of a set that `partial` has taken.
     fn expand(&self, Growth { nodes, branches, .. }: &mut Growth, set: Set, partial: &Partial) -> usize {
         let (parents, samples, start) = (self.all_parents(), self.evidence.samples, branches.len());
+        let (weights, most_weights) = (self.weights(set), samples as usize / ROWS_PER_WEIGHT);
         let has_room = |new: Set| {
             let count = |kind: Set| ((set | new) & kind).count_ones() as usize;
-            count(parents) <= MAX_PARENTS && count(!parents) <= MAX_BENDS
+            count(parents) <= MAX_PARENTS && count(!parents) <= MAX_BENDS && weights + self.weights(new) <= most_weights
         };
         for (at, term) in self.terms.iter().enumerate().rev().filter(|&(at, _)| set >> at & 1 == 0) {
             let added = term.brings & !set;
+            if !has_room(added) {
+                continue;
+            }
             let merit = if at < self.candidates.len() {
                 partial.gain(at) * samples - term.price
             } else {
                 partial.joint_gain(&Vec::from_iter(self.features(added))) * samples - self.price(added)
             };
-            branches.extend((merit > 0.0 && has_room(added)).then_some(Branch { added, merit, node: None }));
+            branches.extend((merit > 0.0).then_some(Branch { added, merit, node: None }));
         }
         branches[start..].sort_by(|a, b| b.merit.total_cmp(&a.merit));
         nodes.push(Node { branches: start..branches.len(), shrunk: None });
         nodes.len() - 1
+    }
+
+    fn weights(&self, set: Set) -> usize {
+        members(set).map(|term| self.terms[term].features.len()).sum()
     }
 
     /// Drops one term after another, for as long as that lowers the Gaussian cost.
