@@ -42,6 +42,15 @@ def simulate(cells: int, steps: int, seed: int) -> tuple[np.ndarray, np.ndarray,
     return x, z, names, edges
 
 
+def measured(command: list[str | Path]) -> str:
+    """Runs a command, and says how long it took and its peak memory, which is never less than this script's own."""
+    start = time.perf_counter()
+    _, status, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
+    if status:
+        raise SystemExit(f"this failed: {command}")
+    return f"{time.perf_counter() - start:.1f} s, {usage.ru_maxrss / 1024:.0f} MB"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("cells", nargs="+", type=int)
@@ -54,19 +63,10 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder:
             data, out = Path(folder, "field.csv"), Path(folder, "out")
             np.savetxt(data, x, "%.6f", ",", header=",".join(names), comments="")
-            start = time.perf_counter()
-            fit = subprocess.Popen([args.bin, "cadre", data, "--out", out, "--quiet"])
-            _, status, usage = os.wait4(fit.pid, 0)
-            seconds = time.perf_counter() - start
-            if status:
-                raise SystemExit(f"the fit of {cells} cells failed")
+            cost = measured([args.bin, "cadre", data, "--out", out, "--quiet"])
             f1 = accept.f1(accept.read_edges(out / "edges.csv"), truth)
             mcc = accept.match_drivers(out / "latents.csv", z)[0]
-        print(
-            f"{len(names)} cells: {seconds:.1f} s, {usage.ru_utime:.1f} s of CPU, {usage.ru_maxrss / 1024:.0f} MB, "
-            f"F1 {f1:.3f}, MCC {mcc:.3f}",
-            flush=True,
-        )
+        print(f"{len(names)} cells: {cost}, F1 {f1:.3f}, MCC {mcc:.3f}", flush=True)
 
 
 if __name__ == "__main__":
