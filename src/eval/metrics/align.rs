@@ -18,7 +18,7 @@ pub(super) fn align(drivers: &Series, known: &[Series], season: Option<&Season>)
         Some((own, all)) => {
             let preparation =
                 Preparation { season: season.cloned(), average: Some(average(own, all)?), ..Default::default() };
-            Ok(preparation.apply(series.clone(), &mut Record::default())?.0)
+            preparation.apply(series.clone(), &mut Record::default()).map(|(series, _)| series)
         }
         None => Ok(series.clone()),
     };
