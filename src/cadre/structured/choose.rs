@@ -43,7 +43,9 @@ pub(super) fn choose<'a>(
         return Ok((only, Vec::new()));
     }
     let mut contest = Contest { problem, called_for: first.latents(), best: None, scores: Vec::new() };
-    contest.climb(starts, CLOSE_CALL / problem.data.variables().max(10) as f64, rng, progress.part(0.0, 0.5))?;
+    // With delays, one linear driver can stand in for several, so their scores say less still.
+    let margin = CLOSE_CALL * (first.delay() + 1) as f64 / problem.data.variables().max(10) as f64;
+    contest.climb(starts, margin, rng, progress.part(0.0, 0.5))?;
     for _ in 0..if starts.len() > 1 { MAX_SECOND_THOUGHTS } else { 0 } {
         if !contest.ask_again(rng, progress.part(0.5, 0.6))? {
             break;
