@@ -1,18 +1,31 @@
 //! A numerical engine for causal discovery.
 //!
-//! - [`cadre`] finds hidden drivers and causal graphs in a [`data::Series`].
-//! - [`forecast`] forecasts a series with their help, and backtests that.
-//! - [`slcd`] finds sparse linear structure in the [`data::Moments`] of a table.
-//! - [`eval`] simulates data and scores results, and [`experiments`] reruns the CaDRe paper with them.
-//! - [`graph`], [`autodiff`], [`nn`], [`plan`] and [`backend`] are the engine that it runs on, for objectives of your own.
-//! - [`linalg`] has the batched inverse, log-determinant and acyclicity routines.
+//! # The models
 //!
-//! The examples in `docs/library.md` run as tests.
+//! Each is a struct of settings, with one method that does the work on the current rayon pool.
+//!
+//! | Settings | Takes | Finds |
+//! |---|---|---|
+//! | [`Cadre`] | A [`Series`] | Hidden drivers and causal graphs, and a [`cadre::Model`] for new data and for a [`cadre::Stream`] |
+//! | [`Forecaster`] | A [`Series`] | A [`forecast::Model`], or a backtest |
+//! | [`Slcd`] | The [`Moments`] of a table | Sparse linear structure |
+//!
+//! They fail with an [`Error`]. A [`Progress`] carries any callback, which can cancel, any checkpoint, and any executor
+//! for [`jobs`]. [`data`] reads and prepares input, and [`eval`] simulates it and scores results.
+//!
+//! # The engine
+//!
+//! For an objective of your own: build a [`graph`], differentiate it with [`autodiff`], add networks and an optimiser
+//! from [`nn`], and [`train`] it or run it on a [`backend`]. [`linalg`] has the batched inverse, log-determinant and
+//! acyclicity routines on plain slices.
+//!
+//! `docs/library.md` and `examples/` show both levels.
 
 pub mod autodiff;
 pub mod backend;
 pub mod base;
 pub mod cadre;
+#[doc(hidden)]
 pub mod check;
 #[cfg(feature = "cli")]
 pub mod cli;
@@ -21,6 +34,7 @@ pub mod eval;
 pub mod experiments;
 pub mod forecast;
 pub mod graph;
+pub mod jobs;
 pub mod linalg;
 pub mod nn;
 pub mod plan;
@@ -30,8 +44,12 @@ mod simd;
 pub mod slcd;
 pub mod train;
 
-pub use base::{Error, Result};
+pub use base::{Error, Progress, Result};
+pub use cadre::Cadre;
+pub use data::{Moments, Series};
+pub use forecast::Forecaster;
 pub use simd::{Float, Isa, fma_peak_gflops};
+pub use slcd::Slcd;
 
 #[cfg(doctest)]
 #[doc = include_str!("../docs/library.md")]

@@ -4,8 +4,9 @@
 use hindcause::backend::{Backend, Cpu};
 use hindcause::base::Progress;
 use hindcause::cadre::paper::{PaperSettings, benchmark_program};
+use hindcause::cadre::{Cadre, Estimator};
 use hindcause::data::Moments;
-use hindcause::eval::TwoLayers;
+use hindcause::eval::{TwoLayers, World};
 use hindcause::slcd::{Slcd, Solver, smoothed::Smoothing};
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::ops::ControlFlow;
@@ -38,6 +39,22 @@ fn warm_work_allocates_nothing() {
     pools.iter().for_each(|pool| drop(pool.broadcast(|_| ())));
     two_hundred_training_steps(&pools);
     pools[0].install(iterations_of_smoothed_rank);
+    streams(&pools[1]);
+}
+
+fn streams(pool: &rayon::ThreadPool) {
+    let world = World { observed: 6, latent: 1, steps: 900, nonlinear: true, missing: 0.05, ..World::default() };
+    let (data, structured) = (world.simulate(0).unwrap().data, Cadre { latents: Some(1), ..Cadre::default() });
+    let paper = PaperSettings { steps: 50, prior_width: 8, threshold: 0.01, ..Default::default() };
+    for settings in [Cadre { estimator: Estimator::Paper, paper, ..structured.clone() }, structured] {
+        let model = pool.install(|| settings.fit(&data, Progress::SILENT)).unwrap().model;
+        assert!(model.graph().edges.iter().any(|edge| model.variation(edge).parents));
+        let mut stream = model.stream().unwrap();
+        let ready = ALLOCATOR.0.load(Ordering::Relaxed);
+        (0..data.steps()).for_each(|step| _ = stream.push(data.row(step)).unwrap());
+        stream.update(&[f64::NAN; 60]).unwrap();
+        assert_eq!(ALLOCATOR.0.load(Ordering::Relaxed), ready);
+    }
 }
 
 /// Progress is reported as each stage of the annealing starts.

@@ -1,6 +1,8 @@
 use super::random::Rng;
-use super::{Checkpoint, Error, Result, Slot};
-use std::ops::ControlFlow;
+use super::{Checkpoint, Error, Executor, Result, Slot};
+use rayon::prelude::*;
+use std::ops::{ControlFlow, Range};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 /// Told the current activity and the share of the whole job that is done, from 0 to 1.
 /// Parts that run side by side report in any order. Returning `Break` cancels the job.
@@ -11,6 +13,7 @@ pub type Observer<'a> = &'a (dyn Fn(&str, f64) -> ControlFlow<()> + Sync);
 pub struct Progress<'a> {
     observer: Option<Observer<'a>>,
     checkpoint: Option<&'a Checkpoint>,
+    executor: Option<Executor<'a>>,
     /// Tells apart jobs that share their random numbers.
     branch: u64,
     activity: &'a str,
@@ -21,7 +24,7 @@ pub struct Progress<'a> {
 impl<'a> Progress<'a> {
     /// A whole job that nobody watches.
     pub const SILENT: Progress<'static> =
-        Progress { observer: None, checkpoint: None, branch: 0, activity: "", start: 0.0, end: 1.0 };
+        Progress { observer: None, checkpoint: None, executor: None, branch: 0, activity: "", start: 0.0, end: 1.0 };
 
     /// A whole job.
     pub fn new(observer: Observer<'a>) -> Self {
@@ -31,6 +34,29 @@ impl<'a> Progress<'a> {
     /// The same job, which records its work in a checkpoint, and skips what that holds already.
     pub fn keeping(self, checkpoint: &'a Checkpoint) -> Self {
         Progress { checkpoint: Some(checkpoint), ..self }
+    }
+
+    /// The same job, whose restarts and bootstrap replicates are run by an executor. They are then not checkpointed.
+    pub fn sharing(self, executor: Executor<'a>) -> Self {
+        Progress { executor: Some(executor), ..self }
+    }
+
+    pub(super) fn executor(self) -> Option<Executor<'a>> {
+        self.executor
+    }
+
+    /// Runs pieces of equal size on the current pool, each as the next part of this job when it starts.
+    pub(crate) fn side_by_side<T: Send>(
+        self,
+        pieces: Range<usize>,
+        run: impl Fn(usize, Progress) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let (count, started) = (pieces.len() as f64, AtomicUsize::new(0));
+        let piece = |number| {
+            let place = started.fetch_add(1, Ordering::Relaxed) as f64;
+            run(number, self.part(place / count, (place + 1.0) / count))
+        };
+        pieces.into_par_iter().map(piece).collect()
     }
 
     /// For the inside of a piece of work that is recorded as a whole.

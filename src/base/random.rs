@@ -44,7 +44,7 @@ impl Distribution {
 }
 
 /// A sequential stream for work outside a graph: initial weights, simulations, restarts.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Rng {
     key: u64,
     position: u64,
@@ -59,6 +59,11 @@ impl Rng {
     /// An independent stream, for a job that may run on another thread.
     pub fn split(&mut self) -> Rng {
         Rng::new(self.bits())
+    }
+
+    /// The stream that [`Rng::split`] would give after this many others.
+    pub(crate) fn nth_split(&self, earlier: usize) -> Rng {
+        Rng { position: self.position + earlier as u64, ..*self }.split()
     }
 
     /// 64 random bits.

@@ -1,10 +1,14 @@
 //! The moving-block bootstrap: how often each edge is found again in a resampled series, and with what weights.
 
+use super::starts::Origin;
+use super::{Cadre, Estimate, Form, Problem, paper, structured};
 use crate::base::random::Rng;
+use crate::base::work::{self, Kind, Work};
 use crate::base::{Progress, Result};
-use crate::data::{Edge, Standardised};
-use rayon::prelude::*;
+use crate::data::{Edge, Series, Standardised};
+use crate::nn::Weights;
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 pub(super) const MAX_REPLICATES: usize = 10_000;
 /// The share of the weights that lies beyond either end of an interval.
@@ -22,27 +26,91 @@ pub struct Confidence {
     pub interval: [f64; 2],
 }
 
-/// The edges of each of `count` replicates. `refit` is given the resampled steps, in order and with repeats.
-pub(super) fn replicates(
-    data: &Standardised,
-    steps: &[usize],
-    count: usize,
-    (rng, progress): (&mut Rng, Progress),
-    refit: impl Fn(Vec<usize>, &mut Rng, Progress) -> Result<Vec<Edge>> + Sync,
-) -> Result<Vec<Vec<Edge>>> {
-    let (block, done) = (block_length(data, steps.len()), std::sync::atomic::AtomicUsize::new(0));
-    let replicate = |mut rng: Rng| {
-        let share = done.fetch_add(1, std::sync::atomic::Ordering::Relaxed) as f64 / count as f64;
-        progress.slot(&rng).remember(|| {
-            // Blocks wrap round, so that every step is equally likely.
-            let starts = Vec::from_iter((0..steps.len().div_ceil(block)).map(|_| rng.below(steps.len())));
-            let mut drawn =
-                Vec::from_iter((0..steps.len()).map(|at| steps[(starts[at / block] + at % block) % steps.len()]));
-            drawn.sort_unstable();
-            refit(drawn, &mut rng, progress.part(share, share).keeping_nothing())
+/// The state of a fit from which its replicates start.
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
+pub(super) struct Warm {
+    pub form: Form,
+    pub weights: Weights,
+    /// How many earlier steps a resampled one needs.
+    pub lags: usize,
+    pub latent_lags: usize,
+    /// Its draws of any gaps.
+    pub gaps: Vec<f64>,
+    /// Each replicate takes one split of this.
+    pub rng: Rng,
+}
+
+impl Warm {
+    pub fn new(form: Form, weights: Weights, lags: usize, rng: Rng) -> Warm {
+        Warm { form, weights, lags, latent_lags: 0, gaps: Vec::new(), rng }
+    }
+
+    fn refit(
+        &self,
+        settings: &Cadre,
+        problem: &Problem,
+        numbers: Range<usize>,
+        progress: Progress,
+    ) -> Result<Vec<Vec<Edge>>> {
+        let steps = problem.data.usable_steps(self.lags);
+        let block = block_length(&problem.data, steps.len());
+        progress.side_by_side(numbers, |number, progress| {
+            let rng = &mut self.rng.nth_split(number);
+            progress.slot(rng).remember(|| {
+                let (drawn, progress) = (resample(&steps, block, rng), progress.part(0.0, 0.0).keeping_nothing());
+                match &self.form {
+                    Form::Structured(structure) => structured::refit(problem, (structure, self), drawn, rng, progress),
+                    Form::Paper(orders) => {
+                        paper::refit(problem, &settings.paper, (*orders, &self.weights), &drawn, rng, progress)
+                    }
+                }
+            })
         })
+    }
+}
+
+/// The edges of each replicate, if any were asked for.
+pub(super) fn replicates(
+    settings: &Cadre,
+    series: &Series,
+    problem: &Problem,
+    estimate: &Estimate,
+    progress: Progress,
+) -> Result<Vec<Vec<Edge>>> {
+    let Some(warm) = &estimate.warm else { return Ok(Vec::new()) };
+    let describe = || Replicates {
+        settings: settings.clone(),
+        series: series.clone(),
+        origin: estimate.origin,
+        warm: warm.clone(),
     };
-    Vec::from_iter((0..count).map(|_| rng.split())).into_par_iter().map(replicate).collect()
+    Ok(work::share(settings.bootstrap, progress, describe, |all| warm.refit(settings, problem, all, progress))?
+        .concat())
+}
+
+#[derive(serde::Serialize, serde::Deserialize)]
+pub(crate) struct Replicates {
+    settings: Cadre,
+    series: Series,
+    origin: Origin,
+    warm: Warm,
+}
+
+impl Work for Replicates {
+    const KIND: Kind = Kind::CadreReplicates;
+    type Outcome = Vec<Vec<Edge>>;
+
+    fn run(&self, numbers: Range<usize>, progress: Progress) -> Result<Self::Outcome> {
+        self.warm.refit(&self.settings, &self.origin.problem(&self.settings, &self.series)?, numbers, progress)
+    }
+}
+
+/// As many steps again, in order and with repeats. Blocks wrap round, so that every step is equally likely.
+fn resample(steps: &[usize], block: usize, rng: &mut Rng) -> Vec<usize> {
+    let starts = Vec::from_iter((0..steps.len().div_ceil(block)).map(|_| rng.below(steps.len())));
+    let mut drawn = Vec::from_iter((0..steps.len()).map(|at| steps[(starts[at / block] + at % block) % steps.len()]));
+    drawn.sort_unstable();
+    drawn
 }
 
 /// Carlstein's rule for an autoregression with the data's mean memory, but short enough for twenty blocks.

@@ -1,7 +1,9 @@
 //! What an estimator returns, and what its model finds in a series. Variables are standardised and in the problem's
 //! order; drivers are in the estimator's own units.
 
+use super::bootstrap::Warm;
 use super::search::Inflation;
+use super::starts::Origin;
 use super::structure::{Kind, Structure};
 use super::{paper, structured};
 use crate::base::Result;
@@ -61,37 +63,46 @@ impl Form {
     }
 }
 
-pub(super) struct Estimate {
-    pub form: Form,
-    pub weights: Weights,
-    pub edges: Vec<Edge>,
+#[derive(serde::Serialize, serde::Deserialize)]
+pub(crate) struct Estimate {
+    pub(super) form: Form,
+    pub(super) weights: Weights,
+    pub(super) edges: Vec<Edge>,
     /// Terms of the equations that are not reported as edges.
-    pub corrections: Vec<Edge>,
-    /// The edges of each bootstrap replicate.
-    pub replicates: Vec<Vec<Edge>>,
-    pub latent_edges: Vec<Edge>,
-    pub latent_lags: usize,
-    pub delay: usize,
-    pub inflation: Inflation,
-    pub training: Training,
+    pub(super) corrections: Vec<Edge>,
+    /// For a bootstrap.
+    pub(super) warm: Option<Warm>,
+    pub(super) latent_edges: Vec<Edge>,
+    pub(super) latent_lags: usize,
+    pub(super) delay: usize,
+    pub(super) inflation: Inflation,
+    pub(super) training: Training,
     /// The nonlinear model's score for each number of drivers that it tried.
-    pub scores: Vec<(usize, f64)>,
+    pub(super) scores: Vec<(usize, f64)>,
+    /// The linear model's.
+    pub(super) linear_scores: Vec<(usize, f64)>,
+    pub(super) origin: Origin,
+    /// Of several starts, the one with the highest is kept.
+    pub(super) merit: f64,
 }
 
 impl Estimate {
-    pub fn new(form: Form) -> Estimate {
+    pub(super) fn new(form: Form) -> Estimate {
         Estimate {
             form,
             weights: Weights::new(),
             edges: Vec::new(),
             corrections: Vec::new(),
-            replicates: Vec::new(),
+            warm: None,
             latent_edges: Vec::new(),
             latent_lags: 0,
             delay: 0,
             inflation: Inflation::NONE,
             training: Training::default(),
             scores: Vec::new(),
+            linear_scores: Vec::new(),
+            origin: Origin::default(),
+            merit: 0.0,
         }
     }
 }

@@ -1,6 +1,5 @@
 //! Says what a fit chose and why, and what the user should be wary of.
 
-use super::linear::LinearFit;
 use super::problem::MAX_CHOSEN_LATENTS;
 use super::search::MAX_PARENTS;
 use super::{Cadre, Estimate, Estimator, Model, Problem, Variation};
@@ -11,8 +10,8 @@ const GIVEN: &str = "It was given.";
 /// A setting, as it was given or chosen.
 #[derive(Clone, Debug, PartialEq, serde::Serialize)]
 pub struct Choice {
-    /// `latents`, `lags`, `latent_lags`, `driver_delay`, the number of `nonlinear_edges` or of `varying_edges`, or
-    /// `max_distance` in km.
+    /// `latents`, `lags`, `latent_lags`, `driver_delay`, the number of `nonlinear_edges` or of `varying_edges`,
+    /// `max_distance` in km, or the `start` that was kept.
     pub setting: &'static str,
     /// What was used.
     pub value: usize,
@@ -23,16 +22,16 @@ pub struct Choice {
 pub(super) fn choices(
     settings: &Cadre,
     problem: &Problem,
-    linear: &[LinearFit],
+    merits: &[f64],
     estimate: &Estimate,
     model: &Model,
 ) -> Vec<Choice> {
     let listed = |scores: &mut dyn Iterator<Item = (usize, f64)>| {
-        Vec::from_iter(scores.map(|(latents, score)| format!("{latents}: {score:.3}"))).join(", ")
+        Vec::from_iter(scores.map(|(tried, score)| format!("{tried}: {score:.3}"))).join(", ")
     };
     let mut for_latents = format!(
         "It has the highest penalised log likelihood a step. In the linear model: {}.",
-        listed(&mut linear.iter().map(|fit| (fit.latents(), fit.score)))
+        listed(&mut estimate.linear_scores.iter().copied())
     );
     if estimate.scores.len() > 1 {
         for_latents += &format!(
@@ -109,6 +108,11 @@ pub(super) fn choices(
             "On a grid, edges are sought among the cells around each, so that farther ties are left to the drivers."
         };
         Choice { setting: "max_distance", value: km.ceil() as usize, reason: reason.into() }
+    }));
+    choices.extend((!merits.is_empty()).then(|| Choice {
+        setting: "start",
+        value: estimate.origin.start,
+        reason: format!("It has the highest score a step: {}.", listed(&mut merits.iter().copied().enumerate())),
     }));
     choices
 }

@@ -66,8 +66,8 @@ impl Sampler<'_> {
     }
 }
 
-fn fill(data: &mut Standardised, values: Vec<f64>) {
-    data.gaps.iter().zip(values).for_each(|(&gap, value)| data.values[gap] = value);
+pub(super) fn fill(data: &mut Standardised, values: &[f64]) {
+    data.gaps.iter().zip(values).for_each(|(&gap, &value)| data.values[gap] = value);
 }
 
 /// The covariance of some columns, shrunk toward no correlation as steps get scarce. The variances stay.
@@ -90,7 +90,7 @@ pub(super) fn draw_without_structure(data: &mut Standardised, lags: usize, rng: 
             Sampler { errors: design.combine(weights.as_ref()), variances: None, reaches: vec![all; variables] };
         let (values, _) =
             sampler.run(data, |variable, reach, _| white[reach.lag][(reach.equation, variable)], Some(rng));
-        fill(data, values);
+        fill(data, &values);
     }
     Ok(())
 }
@@ -150,7 +150,7 @@ pub(super) fn draw(
     };
     let errors = (structure.residuals(scene) - expected.means).transpose().to_owned();
     let (values, entropy) = Sampler { errors, variances: Some(expected.variances), reaches }.run(data, slope, rng);
-    fill(data, values);
+    fill(data, &values);
     entropy
 }
 

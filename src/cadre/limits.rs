@@ -4,6 +4,7 @@ use super::bootstrap::MAX_REPLICATES;
 use super::covariance::Pairs;
 use super::paper::Orders;
 use super::search::MAX_PARENTS;
+use super::starts::MAX_STARTS;
 use super::{Cadre, Estimator};
 use crate::base::{Error, Result};
 use crate::data::{Column, Constraints, Geography, Series};
@@ -54,6 +55,7 @@ pub(super) fn check_settings(settings: &Cadre, variables: usize, most_lags: usiz
         ("latent lags", settings.latent_lags, 1..=MAX_LATENT_LAGS),
         ("steps of delay", settings.driver_delay, 0..=MAX_DELAY),
         ("bootstrap replicates", Some(settings.bootstrap), 0..=MAX_REPLICATES),
+        ("starts", settings.restarts, 1..=MAX_STARTS),
     ];
     for (what, value, range) in limits {
         if let Some(value) = value.filter(|value| !range.contains(value)) {

@@ -14,21 +14,25 @@ mod problem;
 mod rank;
 mod search;
 mod shortlist;
+mod starts;
 #[cfg(feature = "files")]
 mod store;
+mod stream;
 mod structure;
 mod structured;
 
 pub use bootstrap::Confidence;
+pub(crate) use bootstrap::Replicates;
 pub use estimate::Variation;
 pub use explain::Choice;
 #[cfg(feature = "files")]
 pub(crate) use limits::MAX_LATENTS;
 pub use model::{Hidden, Model};
+pub(crate) use starts::Starts;
+pub use stream::{Now, Stream};
 pub(crate) use structured::example_steps as structured_steps;
 
 use crate::backend::Device;
-use crate::base::random::Rng;
 use crate::base::{Error, Progress, Result};
 use crate::data::{Edge, Knowledge, Series, Warning};
 use crate::train::Training;
@@ -37,7 +41,7 @@ use paper::PaperSettings;
 use problem::Problem;
 
 /// The two ways to fit the model.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "snake_case")]
 pub enum Estimator {
@@ -49,7 +53,7 @@ pub enum Estimator {
 }
 
 /// The settings of a fit. What is left as `None` is chosen from the data.
-#[derive(Clone, Debug, Default, PartialEq, serde::Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Cadre {
     /// How to fit.
     pub estimator: Estimator,
@@ -71,6 +75,8 @@ pub struct Cadre {
     pub knowledge: Knowledge,
     /// How many block-bootstrap replicates to fit, for [`Fit::confidence`].
     pub bootstrap: usize,
+    /// How many times the whole fit is started, each from a seed of its own; the best is kept. By default once.
+    pub restarts: Option<usize>,
     /// The same seed gives the same bits, on any number of threads.
     pub seed: u64,
     /// Where the networks are trained. Searching and reading out always run on the CPU.
@@ -102,26 +108,16 @@ impl Cadre {
     /// Fits the model, on the threads of the current rayon pool.
     pub fn fit(&self, series: &Series, progress: Progress) -> Result<Fit> {
         self.device.check()?;
-        let rng = &mut Rng::new(self.seed);
-        let (mut problem, mut warnings) = Problem::new(series, self, rng)?;
-        let choosing = |share| progress.part(0.0, share).doing("choosing drivers and lags");
-        let share = 0.25 / (1.0 + 0.1 * self.bootstrap as f64);
-        let (starts, mut estimate) = match (self.estimator, self.latents) {
-            (Estimator::Structured, _) => {
-                let starts = problem.choose_linear_fits(rng, choosing(share))?;
-                let estimate = structured::fit(&problem, &starts, rng, progress.part(share, 1.0))?;
-                (starts, estimate)
-            }
-            (Estimator::Paper, given) => {
-                let starts = if given.is_some() { Vec::new() } else { problem.linear_fits(rng, choosing(0.02))? };
-                let latents = given.unwrap_or_else(|| starts[linear::best(&starts)].latents());
-                let training = progress.part(0.02, 1.0).doing("training");
-                (starts, paper::fit(&problem, latents, &self.paper, rng, training)?)
-            }
-        };
+        // A replicate is about a tenth of the work of a start.
+        let starts = self.restarts.unwrap_or(1).max(1) as f64;
+        let share = starts / (starts + 0.1 * self.bootstrap as f64);
+        let starts::Best { problem, mut warnings, mut estimate, merits } =
+            starts::best(self, series, progress.part(0.0, share))?;
+        let resampling = progress.part(share, 1.0).doing("bootstrapping");
+        let mut replicates = bootstrap::replicates(self, series, &problem, &estimate, resampling)?;
         // An exact identity can be solved for any of its columns, as far as the knowledge lets it.
         let dependent = &problem.rank.dependent;
-        let all = estimate.edges.iter_mut().chain(estimate.replicates.iter_mut().flatten());
+        let all = estimate.edges.iter_mut().chain(replicates.iter_mut().flatten());
         for edge in all.filter(|edge| edge.lag == 0 && dependent[edge.cause] && dependent[edge.effect]) {
             edge.oriented &= !problem.constraints.allows(edge.effect, edge.cause, 0);
         }
@@ -136,12 +132,12 @@ impl Cadre {
         warnings.extend(diagnose::warnings(series, &problem, &estimate, &hidden));
         let convert =
             |edges: &Vec<Edge>| model::in_data_units(edges, series, &problem.columns, &problem.data.positions).edges;
-        let replicates = Vec::from_iter(estimate.replicates.iter().map(convert));
+        let replicates = Vec::from_iter(replicates.iter().map(convert));
         progress.report(1.0)?;
         Ok(Fit {
             confidence: (self.bootstrap > 0).then(|| bootstrap::summarise(&model.graph().edges, &replicates)),
             corrections: convert(&estimate.corrections),
-            choices: explain::choices(self, &problem, &starts, &estimate, &model),
+            choices: explain::choices(self, &problem, &merits, &estimate, &model),
             model,
             hidden,
             warnings,

@@ -1,6 +1,7 @@
 //! A fitted model, and applying it to a series.
 
 use super::estimate::{Estimate, Form, Link, Variation};
+use super::stream::{Readout, Stream};
 use crate::base::{Error, Result};
 use crate::data::{CausalGraph, Column, Edge, Series, Standardised, Warning, list_names, span};
 use crate::linalg::dense::{column_scales, moments, standardised};
@@ -19,10 +20,16 @@ struct Period {
 
 /// One reported driver: `(the estimator's driver - mean) / scale`.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
-struct Driver {
-    source: usize,
+pub(super) struct Driver {
+    pub source: usize,
     mean: f64,
     scale: f64,
+}
+
+impl Driver {
+    pub fn report(self, value: f64) -> f64 {
+        (value - self.mean) / self.scale
+    }
 }
 
 /// The number of each fitted column, by name. It follows from the rest of a model, so it never makes two differ.
@@ -160,6 +167,31 @@ impl Model {
         Ok(graph)
     }
 
+    /// For rows that arrive one by one. They must be prepared as the fitted series was, so a model whose recipe takes
+    /// out a cycle or a trend is refused; [`Model::stream_prepared`] leaves that to the caller.
+    pub fn stream(&self) -> Result<Stream> {
+        #[cfg(feature = "files")]
+        Error::require(!self.recipe.has_baseline(), || {
+            "a cycle or a trend was taken out of the fitted data, which a stream has no dates to do; take it out of the rows, and ask for a stream of prepared rows".into()
+        })?;
+        self.stream_prepared()
+    }
+
+    /// For rows that the caller prepares as the fitted series was.
+    pub fn stream_prepared(&self) -> Result<Stream> {
+        let mut columns = Vec::from_iter(self.columns.iter().map(|column| (column.clone(), 0)));
+        for (position, name) in self.graph.names.iter().enumerate() {
+            self.variable(name).into_iter().for_each(|variable| columns[variable].1 = position);
+        }
+        let varying =
+            self.graph.edges.iter().enumerate().filter(|(_, edge)| self.variation(edge) != Variation::default());
+        let (links, varying) =
+            varying.filter_map(|(at, edge)| self.link(edge).map(|link| (link, (at, self.unit(link))))).unzip();
+        let period = [self.start.unwrap_or(self.period.steps), self.period.steps.max(1)];
+        let readout = Readout { graph: self.graph.clone(), columns, drivers: self.drivers.clone(), varying, period };
+        Stream::new(&self.form, &self.weights, links, readout)
+    }
+
     /// What to be wary of when applying the model to this series.
     pub fn warnings_for(&self, series: &Series) -> Result<Vec<Warning>> {
         const FAR: f64 = 3.0;
@@ -189,7 +221,7 @@ impl Model {
         Error::require(series.steps() > 0, || "the series has no rows".into())?;
         let (mut data, period) = (Standardised::new(series, &self.columns)?, self.period);
         let start = self.start.unwrap_or(if fingerprint(&data) == period.fingerprint { 0 } else { period.steps });
-        data.set_clock(series, start, period.steps.max(1));
+        data.set_ages(series.ages(), start, period.steps.max(1));
         Ok((data, start))
     }
 
@@ -210,10 +242,8 @@ impl Model {
 
     /// From the estimator's own drivers and standardised noise terms.
     fn report(&self, series: &Series, data: &Standardised, (z, s): (Mat<f64>, Mat<f64>)) -> Hidden {
-        let drivers = series.alongside(self.latent_graph.names.clone(), |step, k| {
-            let Driver { source, mean, scale } = self.drivers[k];
-            (z[(step, source)] - mean) / scale
-        });
+        let names = self.latent_graph.names.clone();
+        let drivers = series.alongside(names, |step, k| self.drivers[k].report(z[(step, self.drivers[k].source)]));
 
         let variables = self.columns.len();
         let mut variable_at = vec![None; series.names().len()];

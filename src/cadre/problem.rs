@@ -42,6 +42,8 @@ pub(super) struct Problem {
     pub delays: RangeInclusive<usize>,
     /// Of the bootstrap.
     pub replicates: usize,
+    /// Whether there are other starts, with which its estimate will be compared.
+    pub has_rivals: bool,
     neighbours: usize,
     nonlinear: bool,
     varying: bool,
@@ -129,6 +131,7 @@ impl Problem {
                 latent_lags,
                 delays,
                 replicates: settings.bootstrap,
+                has_rivals: settings.restarts.is_some_and(|starts| starts > 1),
                 neighbours,
                 nonlinear: !settings.linear_edges,
                 varying: !settings.constant_edges && !settings.independent_rows,

@@ -45,6 +45,9 @@ pub(super) struct Arguments {
     /// Refit this many block-bootstrap replicates, for each edge's frequency and interval
     #[arg(long, value_name = "N", default_value_t = 0)]
     bootstrap: usize,
+    /// Start the whole fit this many times, and keep the best [default: 1]
+    #[arg(long, value_name = "N")]
+    restarts: Option<usize>,
     /// Go on from the checkpoint that an interrupted run left in the folder, even with --overwrite
     #[arg(long)]
     resume: bool,
@@ -118,6 +121,7 @@ impl Arguments {
             constant_edges: self.constant_edges,
             independent_rows: self.independent_rows,
             bootstrap: self.bootstrap,
+            restarts: self.restarts,
             knowledge: self.knowledge.read()?,
             paper: self.paper.clone(),
             ..common

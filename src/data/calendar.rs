@@ -124,7 +124,7 @@ impl Calendar {
 }
 
 /// The date of each step of a series.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Dates {
     /// Which calendar they are in.
     pub calendar: Calendar,

@@ -19,6 +19,13 @@ pub struct Column {
     pub sd: f64,
 }
 
+impl Column {
+    /// Dividing first keeps the difference from overflowing.
+    pub(crate) fn standardise(&self, value: f64) -> f64 {
+        value / self.sd - self.mean / self.sd
+    }
+}
+
 /// The columns that can be fitted, and a warning for each kind that cannot.
 ///
 /// They are sorted by a property of their values that has no units, so that a fit does not depend on the order of the
@@ -80,11 +87,11 @@ impl Standardised {
             found.ok_or_else(|| Error::Input(format!("the data has no column {:?}", column.name)))
         };
         let positions = columns.iter().map(position).collect::<Result<Vec<_>>>()?;
-        let scaled = |step, j: usize| series.row(step)[positions[j]] / columns[j].sd - columns[j].mean / columns[j].sd;
+        let scaled = |step, j: usize| columns[j].standardise(series.row(step)[positions[j]]);
         let mut standardised =
             Standardised::from_matrix(Mat::from_fn(series.steps(), columns.len(), scaled), series.seams());
         standardised.positions = positions;
-        standardised.set_clock(series, 0, span(series));
+        standardised.set_ages(series.ages(), 0, span(series));
         Ok(standardised)
     }
 
@@ -109,13 +116,24 @@ impl Standardised {
         }
     }
 
-    /// Each member of `series` starts at step `start` of a period of `span` steps. After its end the clock stands still.
-    pub fn set_clock(&mut self, series: &Series, start: usize, span: usize) {
-        self.clock = series
-            .ages()
-            .into_iter()
-            .map(|age| (start.saturating_add(age).min(span - 1) as f64 + 0.5) / span as f64)
-            .collect();
+    /// Takes the values of one unbroken run from these rows. With room for their gaps it allocates nothing.
+    pub fn refill(&mut self, rows: &[f64]) {
+        let variables = self.variables();
+        self.gaps.clear();
+        for (step, row) in rows.chunks(variables).enumerate() {
+            self.values.row_mut(step).iter_mut().zip(row).for_each(|(own, &value)| *own = value);
+            self.gaps
+                .extend((0..variables).filter(|&variable| row[variable].is_nan()).map(|variable| (step, variable)));
+        }
+        self.gaps.iter().for_each(|&(_, variable)| bridge_gaps(self.values.col_as_slice_mut(variable)));
+    }
+
+    /// Sets the clock from each step's age in its member, which starts at step `start` of a period of `span` steps.
+    /// After the end of that the clock stands still.
+    pub fn set_ages(&mut self, ages: impl IntoIterator<Item = usize>, start: usize, span: usize) {
+        for (clock, age) in self.clock.iter_mut().zip(ages) {
+            *clock = (start.saturating_add(age).min(span - 1) as f64 + 0.5) / span as f64;
+        }
     }
 
     /// Other variables over the same steps.

@@ -2,7 +2,7 @@ use super::row::Row;
 use faer::Mat;
 
 /// SLCD's model: roots, and every other column as a combination of them. A column without parents is a root.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub(super) struct Layers {
     pub rows: Vec<Row>,
 }

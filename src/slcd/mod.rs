@@ -25,7 +25,7 @@ use std::borrow::Cow;
 use verdict::judge;
 
 /// The ways to find the structure.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "kebab-case")]
 pub enum Solver {
@@ -39,7 +39,7 @@ pub enum Solver {
 }
 
 /// The settings of a solve.
-#[derive(Clone, Debug, Default, PartialEq, serde::Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Slcd {
     /// How to solve.
     pub solver: Solver,
@@ -70,12 +70,9 @@ impl Slcd {
         let (rng, progress, clashes) = (&mut Rng::new(self.seed), progress.doing("solving"), &Clashes::new(scoring));
         let (layers, descent) = match self.solver {
             Solver::Exchange => (exchange::solve(scoring, clashes, rng).0, None),
-            Solver::SmoothedRank => self
-                .smoothing
-                .smoothed_rank(scoring, clashes, rng, progress)
-                .map(|(layers, descent)| (layers, Some(descent)))?,
-            Solver::Published => {
-                self.smoothing.published(scoring, rng, progress).map(|(layers, descent)| (layers, Some(descent)))?
+            Solver::SmoothedRank | Solver::Published => {
+                let best = smoothed::best_start(self, scoring, clashes, progress)?;
+                (best.layers, Some(best.descent))
             }
         };
         let (judgement, layers) = match self.solver {

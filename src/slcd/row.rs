@@ -10,7 +10,7 @@ pub(super) const EXACT: f64 = 1e-8;
 /// With fewer rows, the search's penalty hides weak parents, and the verdict's tests have little power.
 pub(super) const FEW_ROWS: usize = 200;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub(super) struct Row {
     count: usize,
     parents: [usize; MAX_PARENTS],

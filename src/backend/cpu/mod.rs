@@ -42,8 +42,17 @@ impl Cpu {
         Cpu::with_plan(Plan::new(program, Cpu::TILING), Isa::best())
     }
 
+    /// The same, to run on the calling thread alone. It never touches a pool.
+    pub fn on_one_thread(program: &Program) -> Cpu {
+        Cpu::with_threads(Plan::new(program, Cpu::TILING), Isa::best(), 1)
+    }
+
     /// Runs a given plan with a given instruction set.
     pub fn with_plan(plan: Plan, isa: Isa) -> Cpu {
+        Cpu::with_threads(plan, isa, rayon::current_num_threads())
+    }
+
+    fn with_threads(plan: Plan, isa: Isa, most_threads: usize) -> Cpu {
         let prepare = |kernels: &Vec<_>| kernels.iter().map(Prepared::new).collect();
         let stages: Vec<_> = plan
             .stages()
@@ -53,7 +62,7 @@ impl Cpu {
         let schedule = Schedule::new(plan.stages());
         let kernels: Vec<&Prepared> =
             stages.iter().flat_map(|stage| stage.kernels.iter().chain(stage.last.iter().flatten())).collect();
-        let threads = schedule.useful_threads().min(rayon::current_num_threads());
+        let threads = schedule.useful_threads().min(most_threads);
         let workers = (0..threads).map(|_| Worker::new(isa, plan.local_length(), &kernels)).collect();
         let mut shared = Aligned::new(plan.shared_length());
         for (variable, place) in
@@ -68,6 +77,16 @@ impl Cpu {
     pub fn plan(&self) -> &Plan {
         &self.plan
     }
+
+    /// A variable's values in place, in row-major order.
+    pub fn values(&self, name: &str) -> Result<&[f32]> {
+        Ok(&self.shared[self.plan.place(name)?])
+    }
+
+    /// The same, to overwrite.
+    pub fn values_mut(&mut self, name: &str) -> Result<&mut [f32]> {
+        Ok(&mut self.shared[self.plan.place(name)?])
+    }
 }
 
 impl Backend for Cpu {
@@ -78,11 +97,11 @@ impl Backend for Cpu {
     }
 
     fn read(&self, name: &str) -> Result<Vec<f32>> {
-        Ok(self.shared[self.plan.place(name)?].to_vec())
+        self.values(name).map(<[f32]>::to_vec)
     }
 
     fn write(&mut self, name: &str, values: &[f32]) -> Result<()> {
-        let variable = &mut self.shared[self.plan.place(name)?];
+        let variable = self.values_mut(name)?;
         check_length(name, variable.len(), values.len()).map(|()| variable.copy_from_slice(values))
     }
 

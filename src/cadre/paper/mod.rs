@@ -8,14 +8,16 @@ mod start;
 mod step;
 
 pub use objective::{Batch, Forward, initial_weights};
-pub(super) use readout::{apply, slopes};
+pub(super) use readout::{Latest, apply, slopes};
 pub use settings::PaperSettings;
 pub(crate) use step::well_conditioned_program;
 pub use step::{benchmark_program, time_step};
 
-use super::{Estimate, Form, Problem, bootstrap};
+use super::bootstrap::Warm;
+use super::{Estimate, Form, Problem};
 use crate::base::random::Rng;
 use crate::base::{Progress, Result};
+use crate::data::Edge;
 use crate::nn::{Array, Weights};
 use crate::train::train_in;
 use objective::LAG_WEIGHTS;
@@ -23,6 +25,8 @@ use step::Task;
 
 /// A bootstrap replicate starts from the fit, and trains this many times fewer steps.
 const WARM_SPEED_UP: usize = 10;
+/// Starts are compared by their loss in so many of the last runs of steps.
+const JUDGED_RUNS: usize = 20;
 
 /// The number of drivers, and how far back the model looks.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
@@ -71,20 +75,24 @@ pub(super) fn fit(
     settings.check(problem.data.variables(), orders)?;
     let steps = problem.data.usable_steps(orders.reach());
     let weights = start::weights(problem, orders, &steps, settings, rng)?;
-    let share = 1.0 / (1.0 + problem.replicates as f64 / WARM_SPEED_UP as f64);
     let trainer = Trainer { problem, orders, settings, ramp: settings.steps / 2 };
-    let estimate = trainer.train(weights, &steps, rng, progress.part(0.0, share))?;
+    let estimate = trainer.train(weights, &steps, rng, progress)?;
+    let warm = (problem.replicates > 0)
+        .then(|| Warm::new(estimate.form.clone(), estimate.weights.clone(), orders.reach(), rng.clone()));
+    Ok(Estimate { merit: -estimate.training.mean_loss(JUDGED_RUNS), warm, ..estimate })
+}
 
+/// The edges of a bootstrap replicate.
+pub(super) fn refit(
+    problem: &Problem,
+    settings: &PaperSettings,
+    (orders, weights): (Orders, &Weights),
+    steps: &[usize],
+    rng: &mut Rng,
+    progress: Progress,
+) -> Result<Vec<Edge>> {
     let settings = &PaperSettings { steps: settings.steps.div_ceil(WARM_SPEED_UP), ..settings.clone() };
-    let (warm, resampling) =
-        (Trainer { settings, ramp: 0, ..trainer }, (rng, progress.part(share, 1.0).doing("bootstrapping")));
-    let refit = |steps: Vec<usize>, rng: &mut Rng, progress: Progress| {
-        Ok(warm.train(estimate.weights.clone(), &steps, rng, progress)?.edges)
-    };
-    Ok(Estimate {
-        replicates: bootstrap::replicates(&problem.data, &steps, problem.replicates, resampling, refit)?,
-        ..estimate
-    })
+    Ok(Trainer { problem, orders, settings, ramp: 0 }.train(weights.clone(), steps, rng, progress)?.edges)
 }
 
 /// Trains from any weights, on any of a problem's steps.

@@ -7,44 +7,66 @@ use crate::base::{Error, Result};
 use crate::cadre::Problem;
 use crate::cadre::estimate::Link;
 use crate::data::{Constraints, Edge, Standardised};
-use crate::graph::{Graph, Tensor};
-use crate::nn::{Array, Parameters, Weights};
+use crate::graph::{Graph, Program, Tensor};
+use crate::nn::{Parameters, Weights};
 use faer::{Mat, MatRef};
 
 const CHUNK: usize = 256;
 
-/// Calls `visit` with each of `steps`, and what `select` makes of it. Each selected tensor has one group for each sample.
+type Select<const N: usize> = for<'g> fn(Forward<'g>) -> [Tensor<'g>; N];
+
+/// The names of what is selected.
+const OUTPUTS: [&str; 2] = ["first", "second"];
+
+/// Runs the networks on so many samples at a time. Each selected tensor has one group for each sample.
+fn program<const N: usize>(
+    [n, samples]: [usize; 2],
+    orders: Orders,
+    weights: &Weights,
+    select: Select<N>,
+) -> Result<Program> {
+    let graph = Graph::new();
+    let batch = Batch {
+        x_past: graph.variable("x_past", [1, n * orders.reach(), samples]),
+        x: graph.variable("x", [1, n, samples]),
+        noise_z_past: graph.fill(0.0, [1, orders.latents * orders.latent_lags, samples]),
+        noise_z: graph.fill(0.0, [1, orders.latents, samples]),
+        noise_s: graph.fill(0.0, [1, n, samples]),
+    };
+    for (tensor, name) in select(Forward::new(&Parameters::new(&graph, weights), batch)).into_iter().zip(OUTPUTS) {
+        graph.output(name, tensor);
+    }
+    graph.finish()
+}
+
+/// Runs such a program on these steps, which are repeated to fill its samples.
+fn run(backend: &mut Cpu, samples: usize, data: &Standardised, steps: &[usize]) -> Result<()> {
+    for (name, first) in [("x", 0), ("x_past", data.variables())] {
+        for (column, inputs) in backend.values_mut(name)?.chunks_mut(samples).enumerate() {
+            for inputs in inputs.chunks_mut(steps.len()) {
+                inputs
+                    .iter_mut()
+                    .zip(data.lagged(first + column, steps))
+                    .for_each(|(input, value)| *input = value as f32);
+            }
+        }
+    }
+    backend.run(1)
+}
+
+/// Calls `visit` with each of `steps`, and what `select` makes of it.
 fn for_each_step<const N: usize>(
     data: &Standardised,
     steps: &[usize],
     orders: Orders,
     weights: &Weights,
-    select: for<'g> fn(Forward<'g>) -> [Tensor<'g>; N],
+    select: Select<N>,
     mut visit: impl FnMut(usize, [&[f32]; N]),
 ) -> Result<()> {
-    let (graph, n) = (Graph::new(), data.variables());
-    let (now, past) = ([1, n, CHUNK], [1, n * orders.reach(), CHUNK]);
-    let batch = Batch {
-        x_past: graph.variable("x_past", past),
-        x: graph.variable("x", now),
-        noise_z_past: graph.fill(0.0, [1, orders.latents * orders.latent_lags, CHUNK]),
-        noise_z: graph.fill(0.0, [1, orders.latents, CHUNK]),
-        noise_s: graph.fill(0.0, now),
-    };
-    for (index, tensor) in select(Forward::new(&Parameters::new(&graph, weights), batch)).into_iter().enumerate() {
-        graph.output(&index.to_string(), tensor);
-    }
-    let mut backend = Cpu::new(&graph.finish()?);
+    let mut backend = Cpu::new(&program([data.variables(), CHUNK], orders, weights, select)?);
     for chunk in steps.chunks(CHUNK) {
-        for (name, first_lag, shape) in [("x", 0, now), ("x_past", 1, past)] {
-            let input = Array::from_fn(shape, |[_, i, sample]| {
-                let step = chunk[sample % chunk.len()];
-                data.values[(step - (first_lag + i / n).min(data.history[step]), i % n)]
-            });
-            backend.write(name, &input.values)?;
-        }
-        backend.run(1)?;
-        let outputs = (0..N).map(|index| backend.read(&index.to_string())).collect::<Result<Vec<_>>>()?;
+        run(&mut backend, CHUNK, data, chunk)?;
+        let outputs = OUTPUTS[..N].iter().map(|name| backend.values(name)).collect::<Result<Vec<_>>>()?;
         for (sample, &step) in chunk.iter().enumerate() {
             visit(
                 step,
@@ -55,6 +77,30 @@ fn for_each_step<const N: usize>(
         }
     }
     Ok(())
+}
+
+/// The drivers and slopes at the last step of a short window, without allocating.
+pub(in crate::cadre) struct Latest {
+    backend: Cpu,
+    /// Where each link is in the graph at all lags.
+    entries: Vec<usize>,
+}
+
+impl Latest {
+    pub fn new(variables: usize, orders: Orders, weights: &Weights, links: Vec<Link>) -> Result<Latest> {
+        let program =
+            program([variables, 1], orders, weights, |forward| [forward.z.value, forward.graph_at_all_lags()])?;
+        let entries = links.iter().map(|&(parent, effect)| effect * variables * (orders.lags + 1) + parent).collect();
+        Ok(Latest { backend: Cpu::on_one_thread(&program), entries })
+    }
+
+    pub fn read(&mut self, window: &Standardised, drivers: &mut [f64], slopes: &mut [f64]) -> Result<()> {
+        run(&mut self.backend, 1, window, &[window.steps() - 1])?;
+        let (z, graph) = (self.backend.values(OUTPUTS[0])?, self.backend.values(OUTPUTS[1])?);
+        drivers.iter_mut().zip(z).for_each(|(driver, &z)| *driver = f64::from(z));
+        slopes.iter_mut().zip(&self.entries).for_each(|(slope, &entry)| *slope = f64::from(graph[entry]));
+        Ok(())
+    }
 }
 
 /// The drivers and the noise terms of a series, each as steps by variables.

@@ -3,7 +3,7 @@ use crate::base::random::MAX_EXACT;
 use crate::base::{Error, Result};
 
 /// The settings of the `paper` estimator. The defaults of the widths, loss weights and threshold are the paper's.
-#[derive(Clone, Debug, PartialEq, serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 #[cfg_attr(feature = "cli", derive(clap::Args), command(about = None, long_about = None))]
 pub struct PaperSettings {
     /// The width of the flow priors' hidden layers.

@@ -4,7 +4,7 @@
 //! weights, and a search can fit it exactly, thousands of times, where a network would need gradient descent.
 
 use crate::data::Standardised;
-use faer::{Col, Mat, MatRef};
+use faer::{Mat, MatRef};
 use std::f64::consts::PI;
 
 /// Where a curve can turn, in standard deviations of its parent, and how softly.
@@ -58,40 +58,38 @@ impl Kind {
 
     /// The hidden units, as steps by units.
     pub fn units(self, parent: usize, scene: Scene, steps: &[usize]) -> Mat<f64> {
-        let x: Vec<f64> = scene.data.lagged(parent, steps).collect();
-        if self == Kind::Curve {
-            return Mat::from_fn(x.len(), KNOTS.len(), |row, knot| soft_distance(x[row] - KNOTS[knot]));
-        }
-        let mut units = self.slopes(parent, scene, steps);
-        for unit in 0..units.ncols() {
-            units.col_as_slice_mut(unit).iter_mut().zip(&x).for_each(|(slope, x)| *slope *= x);
-        }
+        let mut units = Mat::zeros(steps.len(), self.width(scene.levers.ncols()));
+        self.each_unit(parent, scene, steps, |row, unit, [value, _]| units[(row, unit)] = value);
         units
     }
 
-    /// Their derivatives in the parent.
-    fn slopes(self, parent: usize, scene: Scene, steps: &[usize]) -> Mat<f64> {
-        let (rows, width) = (steps.len(), self.width(scene.levers.ncols()));
-        let values = |column: usize| Vec::from_iter(scene.data.lagged(column, steps));
+    /// Gives each hidden unit's value at each of the steps, and its derivative in the parent.
+    #[inline(always)]
+    fn each_unit(self, parent: usize, scene: Scene, steps: &[usize], mut visit: impl FnMut(usize, usize, [f64; 2])) {
+        let rows = scene.data.lagged(parent, steps).enumerate();
         match self {
-            Kind::Curve => {
-                let x = values(parent);
-                Mat::from_fn(rows, width, |row, knot| (x[row] - KNOTS[knot]) / soft_distance(x[row] - KNOTS[knot]))
-            }
-            Kind::Product(other) => MatRef::from_column_major_slice(&values(other), rows, 1).to_owned(),
-            Kind::Modulation => Mat::from_fn(rows, width, |row, driver| scene.levers[(steps[row], driver)]),
-            Kind::Drift => {
-                let mut waves = Mat::zeros(rows, width);
-                for (row, &step) in steps.iter().enumerate() {
-                    let first = (PI * scene.data.clock[step]).cos();
-                    let (mut before, mut wave) = (1.0, first);
-                    for unit in 0..width {
-                        waves[(row, unit)] = wave;
-                        (before, wave) = (wave, 2.0 * first * wave - before);
-                    }
+            Kind::Curve => rows.for_each(|(row, x)| {
+                let offsets = KNOTS.map(|knot| x - knot);
+                for (unit, (offset, distance)) in offsets.into_iter().zip(offsets.map(soft_distance)).enumerate() {
+                    visit(row, unit, [distance, offset / distance]);
                 }
-                waves
-            }
+            }),
+            Kind::Product(other) => rows
+                .zip(scene.data.lagged(other, steps))
+                .for_each(|((row, x), other)| visit(row, 0, [other * x, other])),
+            Kind::Modulation => rows.for_each(|(row, x)| {
+                for (driver, &lever) in scene.levers.row(steps[row]).iter().enumerate() {
+                    visit(row, driver, [lever * x, lever]);
+                }
+            }),
+            Kind::Drift => rows.for_each(|(row, x)| {
+                let first = (PI * scene.data.clock[steps[row]]).cos();
+                let (mut before, mut wave) = (1.0, first);
+                for unit in 0..HALF_PERIODS {
+                    visit(row, unit, [wave * x, wave]);
+                    (before, wave) = (wave, 2.0 * first * wave - before);
+                }
+            }),
         }
     }
 }
@@ -110,18 +108,16 @@ pub(in crate::cadre) struct Bend {
 }
 
 impl Bend {
-    pub fn effects(&self, scene: Scene, steps: &[usize]) -> Col<f64> {
-        self.weighted(self.kind.units(self.parent, scene, steps))
+    /// Adds a multiple of its effect at each step.
+    pub fn add_effects(&self, scale: f64, scene: Scene, steps: &[usize], sums: &mut [f64]) {
+        let add = |row: usize, unit: usize, [value, _]: [f64; 2]| sums[row] += scale * self.weights[unit] * value;
+        self.kind.each_unit(self.parent, scene, steps, add);
     }
 
-    /// The derivatives of its effects in one of the parents that it involves.
-    pub fn slopes(&self, parent: usize, scene: Scene, steps: &[usize]) -> Col<f64> {
+    /// Adds the derivatives of its effects in one of the parents that it involves.
+    pub fn add_slopes(&self, parent: usize, scene: Scene, steps: &[usize], sums: &mut [f64]) {
         let kind = if parent == self.parent { self.kind } else { Kind::Product(self.parent) };
-        self.weighted(kind.slopes(parent, scene, steps))
-    }
-
-    fn weighted(&self, units: Mat<f64>) -> Col<f64> {
-        &units * faer::ColRef::from_slice(&self.weights[..units.ncols()])
+        kind.each_unit(parent, scene, steps, |row, unit, [_, slope]| sums[row] += self.weights[unit] * slope);
     }
 }
 
@@ -144,10 +140,11 @@ mod tests {
                 )
             });
             let scene = |data| Scene { data, levers: levers.as_ref() };
-            let change = bend.effects(scene(&high), &steps) - bend.effects(scene(&low), &steps);
-            for (slope, change) in bend.slopes(moved, scene(&middle), &steps).iter().zip(change.iter()) {
-                assert_abs_diff_eq!(*slope, change / 2e-5, epsilon = 1e-6);
-            }
+            let (mut change, mut slopes) = ([0.0; 3], [0.0; 3]);
+            bend.add_effects(5e4, scene(&high), &steps, &mut change);
+            bend.add_effects(-5e4, scene(&low), &steps, &mut change);
+            bend.add_slopes(moved, scene(&middle), &steps, &mut slopes);
+            assert_abs_diff_eq!(slopes[..], change[..], epsilon = 1e-6);
         }
     }
 }

@@ -34,11 +34,14 @@ impl Equation {
 
     /// The derivative in one parent at each of these steps.
     pub fn slopes(&self, parent: usize, scene: Scene, steps: &[usize]) -> Vec<f64> {
-        let mut slopes = vec![self.weight(parent); steps.len()];
-        for bend in self.bends_of(parent) {
-            slopes.iter_mut().zip(bend.slopes(parent, scene, steps).iter()).for_each(|(sum, slope)| *sum += slope);
-        }
+        let mut slopes = vec![0.0; steps.len()];
+        self.slopes_into(parent, scene, steps, &mut slopes);
         slopes
+    }
+
+    pub fn slopes_into(&self, parent: usize, scene: Scene, steps: &[usize], slopes: &mut [f64]) {
+        slopes.fill(self.weight(parent));
+        self.bends_of(parent).for_each(|bend| bend.add_slopes(parent, scene, steps, slopes));
     }
 }
 
@@ -133,16 +136,21 @@ impl Structure {
     pub fn residuals(&self, scene: Scene) -> Mat<f64> {
         let (data, all) = (scene.data, Vec::from_iter(0..scene.data.steps()));
         let mut y = Mat::zeros(data.steps(), data.variables());
-        for (variable, equation) in self.equations.iter().enumerate() {
-            let (sums, scale) = (y.col_as_slice_mut(variable), equation.variance.sqrt().recip());
-            for (column, weight) in self.residual_terms(variable) {
-                sums.iter_mut().zip(data.lagged(column, &all)).for_each(|(sum, value)| *sum += weight * scale * value);
-            }
-            for bend in &equation.bends {
-                sums.iter_mut().zip(bend.effects(scene, &all).iter()).for_each(|(sum, effect)| *sum -= scale * effect);
-            }
+        for variable in 0..data.variables() {
+            self.residuals_into(variable, scene, &all, y.col_as_slice_mut(variable));
         }
         y
+    }
+
+    /// The same for one variable at some steps.
+    pub fn residuals_into(&self, variable: usize, scene: Scene, steps: &[usize], sums: &mut [f64]) {
+        let (equation, data) = (&self.equations[variable], scene.data);
+        let scale = equation.variance.sqrt().recip();
+        sums.fill(0.0);
+        for (column, weight) in self.residual_terms(variable) {
+            sums.iter_mut().zip(data.lagged(column, steps)).for_each(|(sum, value)| *sum += weight * scale * value);
+        }
+        equation.bends.iter().for_each(|bend| bend.add_effects(-scale, scene, steps, sums));
     }
 
     /// The log determinant of the map from a step of the data to its residuals.

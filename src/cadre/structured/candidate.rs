@@ -6,10 +6,11 @@ use super::network::Shapes;
 use super::{modulation, noise, readout, relaxed, start, training};
 use crate::base::random::Rng;
 use crate::base::{Progress, Result};
+use crate::cadre::bootstrap::Warm;
 use crate::cadre::linear::{self, LinearFit};
 use crate::cadre::search::{self, Directions, Evidence, Inflation, Sample};
 use crate::cadre::structure::{Kind, Scene, Structure};
-use crate::cadre::{Problem, gaps};
+use crate::cadre::{Form, Problem, gaps};
 use crate::data::{Edge, Standardised};
 use crate::linalg::dense::{lagged_rows, take_rows};
 use crate::nn::{Adam, Array, Weights};
@@ -74,10 +75,34 @@ impl<'a> Candidate<'a> {
                 (structure.residuals(Scene::without_drivers(data)), Shapes { latents: k, delay: start.delay() });
             weights = start::weights(y.as_ref(), start.drivers.as_ref(), shapes, latent_lags, rng)?;
         }
-        Ok(Candidate {
+        Ok(Candidate::of(problem, structure, weights, [lags, latent_lags]))
+    }
+
+    /// All that a bootstrap needs of it.
+    pub fn warm(&self, rng: Rng) -> Warm {
+        let warm = Warm::new(Form::Structured(self.structure.clone()), self.weights.clone(), self.lags, rng);
+        Warm {
+            latent_lags: self.latent_lags,
+            gaps: self.data.gaps.iter().map(|&gap| self.data.values[gap]).collect(),
+            ..warm
+        }
+    }
+
+    /// The reverse of that, for other steps.
+    pub fn resumed(problem: &'a Problem, structure: &Structure, warm: &Warm, steps: Vec<usize>) -> Self {
+        let mut resumed =
+            Candidate::of(problem, structure.clone(), warm.weights.clone(), [warm.lags, warm.latent_lags]);
+        if !warm.gaps.is_empty() {
+            gaps::fill(resumed.data.to_mut(), &warm.gaps);
+        }
+        Candidate { steps, has_searched: true, ..resumed }
+    }
+
+    fn of(problem: &'a Problem, structure: Structure, weights: Weights, [lags, latent_lags]: [usize; 2]) -> Self {
+        Candidate {
             problem,
-            data: Cow::Borrowed(data),
-            steps: data.usable_steps(lags),
+            data: Cow::Borrowed(&problem.data),
+            steps: problem.data.usable_steps(lags),
             lags,
             latent_lags,
             structure,
@@ -90,7 +115,7 @@ impl<'a> Candidate<'a> {
             training: Training::default(),
             has_searched: false,
             entropy: 0.0,
-        })
+        }
     }
 
     pub fn shapes(&self) -> Shapes {

@@ -28,19 +28,30 @@ struct Contest<'a> {
     scores: Vec<(usize, f64)>,
 }
 
-/// The best candidate, and each number of drivers that competed with its best score.
+pub(super) struct Chosen<'a> {
+    pub best: Candidate<'a>,
+    /// Each number of drivers that competed, with its best score.
+    pub scores: Vec<(usize, f64)>,
+    /// The linear model's last choice.
+    pub called_for: usize,
+}
+
+pub(super) fn merit(score: f64, candidate: &Candidate, called_for: usize) -> f64 {
+    score - UNCALLED_DRIVER * candidate.shapes().latents.saturating_sub(called_for) as f64
+}
+
 pub(super) fn choose<'a>(
     problem: &'a Problem,
     starts: &[LinearFit],
     rng: &mut Rng,
     progress: Progress,
-) -> Result<(Candidate<'a>, Vec<(usize, f64)>)> {
+) -> Result<Chosen<'a>> {
     let first = &starts[linear::best(starts)];
     if problem.data.usable_steps(problem.lags).len() < MIN_STEPS_TO_ARBITRATE || problem.rank.is_degenerate_field() {
         let rng = &mut rng.split();
         let mut only = Candidate::new(problem, first, rng)?;
         only.settle(rng, progress)?;
-        return Ok((only, Vec::new()));
+        return Ok(Chosen { best: only, scores: Vec::new(), called_for: first.latents() });
     }
     let mut contest = Contest { problem, called_for: first.latents(), best: None, scores: Vec::new() };
     // With delays, one linear driver can stand in for several, so their scores say less still.
@@ -63,16 +74,12 @@ pub(super) fn choose<'a>(
     }
     contest.scores.sort_by(|a, b| a.0.cmp(&b.0).then(b.1.total_cmp(&a.1)));
     contest.scores.dedup_by_key(|(latents, _)| *latents);
-    Ok((best, contest.scores))
+    Ok(Chosen { best, scores: contest.scores, called_for: contest.called_for })
 }
 
 impl<'a> Contest<'a> {
     fn leader(&self) -> &Candidate<'a> {
         &self.best.as_ref().expect("the best linear fit is entered first").1
-    }
-
-    fn merit(&self, score: f64, candidate: &Candidate) -> f64 {
-        score - UNCALLED_DRIVER * candidate.shapes().latents.saturating_sub(self.called_for) as f64
     }
 
     /// Returns whether one of them took the lead.
@@ -85,7 +92,8 @@ impl<'a> Contest<'a> {
         let (jobs, mut leads) = (Vec::from_iter(starts.into_iter().map(|start| (start, rng.split()))), false);
         for (score, candidate) in jobs.into_par_iter().map(settle).collect::<Result<Vec<_>>>()? {
             self.scores.push((candidate.shapes().latents, score));
-            if self.best.as_ref().is_none_or(|best| self.merit(score, &candidate) > self.merit(best.0, &best.1)) {
+            let merit = |score, candidate| merit(score, candidate, self.called_for);
+            if self.best.as_ref().is_none_or(|best| merit(score, &candidate) > merit(best.0, &best.1)) {
                 (self.best, leads) = (Some((score, candidate)), true);
             }
         }

@@ -14,6 +14,7 @@ mod descent;
 mod example;
 mod infer;
 mod latent;
+mod latest;
 mod modulation;
 mod network;
 mod noise;
@@ -26,48 +27,58 @@ mod training;
 mod turning;
 
 pub(crate) use example::example_steps;
+pub(super) use latest::Latest;
 pub(super) use readout::{apply, slopes};
 
+use super::bootstrap::Warm;
 use super::linear::LinearFit;
-use super::{Estimate, Form, Problem, bootstrap};
+use super::structure::Structure;
+use super::{Estimate, Form, Problem};
 use crate::base::random::Rng;
 use crate::base::{Progress, Result};
+use crate::data::Edge;
+use candidate::Candidate;
 
 pub(super) fn fit(problem: &Problem, starts: &[LinearFit], rng: &mut Rng, progress: Progress) -> Result<Estimate> {
-    // A replicate is about a tenth of the work of a fit.
-    let share = 1.0 / (1.0 + 0.1 * problem.replicates as f64);
-    let (mut best, scores) =
-        choose::choose(problem, starts, rng, progress.part(0.0, 0.7 * share).doing("fitting drivers and edges"))?;
-
-    let resampling = (&mut rng.split(), progress.part(0.7 * share, 1.0 - 0.3 * share).doing("bootstrapping"));
-    let replicates =
-        bootstrap::replicates(&problem.data, &best.steps, problem.replicates, resampling, |steps, rng, progress| {
-            let mut replicate = best.clone();
-            replicate.steps = steps;
-            replicate.descend(descent::stage_length(problem), 1.0, rng, progress)?;
-            replicate.search(None, rng, progress)?;
-            Ok(replicate.edges()?.0)
-        })?;
+    let choose::Chosen { mut best, scores, called_for } =
+        choose::choose(problem, starts, rng, progress.part(0.0, 0.7).doing("fitting drivers and edges"))?;
+    let merit = if problem.has_rivals { choose::merit(best.clone().score()?, &best, called_for) } else { 0.0 };
+    let resampling = rng.split();
+    let warm = (problem.replicates > 0).then(|| best.warm(resampling));
 
     let (shapes, mut latent_edges) = (best.shapes(), Vec::new());
     if shapes.latents > 0 {
-        latent_edges =
-            latent::identify(&mut best, rng, progress.part(1.0 - 0.3 * share, 1.0).doing("finding the drivers' axes"))?;
+        latent_edges = latent::identify(&mut best, rng, progress.part(0.7, 1.0).doing("finding the drivers' axes"))?;
     } else {
         best.weights.clear();
     }
     let (edges, corrections) = best.edges()?;
     Ok(Estimate {
-        form: Form::Structured(best.structure),
         weights: best.weights,
         edges,
         corrections,
-        replicates,
+        warm,
+        merit,
         latent_edges,
         latent_lags: best.latent_lags,
         delay: shapes.delay,
         inflation: best.findings.inflation,
         training: best.training,
         scores,
+        ..Estimate::new(Form::Structured(best.structure))
     })
+}
+
+/// The edges of a bootstrap replicate.
+pub(super) fn refit(
+    problem: &Problem,
+    (structure, warm): (&Structure, &Warm),
+    steps: Vec<usize>,
+    rng: &mut Rng,
+    progress: Progress,
+) -> Result<Vec<Edge>> {
+    let mut replicate = Candidate::resumed(problem, structure, warm, steps);
+    replicate.descend(descent::stage_length(problem), 1.0, rng, progress)?;
+    replicate.search(None, rng, progress)?;
+    Ok(replicate.edges()?.0)
 }

@@ -12,7 +12,7 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 /// Drivers and gaps are estimated from each other this many times.
-const GAP_ROUNDS: usize = 4;
+pub(super) const GAP_ROUNDS: usize = 4;
 
 /// With weights on standardised variables. Where a weight varies, it is the mean over these steps.
 pub(super) fn edges(

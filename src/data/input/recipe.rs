@@ -27,6 +27,10 @@ impl Recipe {
         Recipe { input, baseline }
     }
 
+    pub(crate) fn has_baseline(&self) -> bool {
+        self.baseline.is_some()
+    }
+
     pub(super) fn takes_anomalies(&self) -> bool {
         self.input.preparation.anomalies
     }

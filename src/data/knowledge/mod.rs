@@ -11,7 +11,7 @@ pub(crate) use neighbourhood::Reach;
 use crate::base::{Error, Result};
 
 /// An edge between two columns, by name.
-#[derive(Clone, Debug, PartialEq, serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct NamedEdge {
     /// A column's name.
     pub cause: String,
@@ -37,7 +37,7 @@ impl NamedEdge {
 }
 
 /// Background knowledge about the edges among the observed variables. A fit honours it exactly, or refuses it.
-#[derive(Clone, Debug, Default, PartialEq, serde::Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Knowledge {
     /// Edges that the graph must have.
     pub required: Vec<NamedEdge>,

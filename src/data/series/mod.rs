@@ -8,7 +8,7 @@ use crate::base::{Error, Result};
 use std::collections::{HashMap, HashSet};
 
 /// Named variables over time. NaN marks a missing value.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Series {
     names: Vec<String>,
     steps: usize,

@@ -2,8 +2,11 @@
 
 mod lbfgs;
 mod objective;
+mod starts;
 
 pub use objective::{Constraint, Evaluation, Objective, Terms};
+pub(crate) use starts::Starts;
+pub(super) use starts::best_start;
 
 use super::exchange::{self, Clashes};
 use super::layers::Layers;
@@ -12,7 +15,6 @@ use crate::base::random::Rng;
 use crate::base::{Error, Progress, Result};
 use faer::{Mat, MatRef};
 use lbfgs::Lbfgs;
-use rayon::prelude::*;
 
 /// The stages of `smoothed-rank`: σ as a multiple of its last value, and the weight μ of the constraints.
 const ANNEALING: [(f64, f64); 4] = [(10.0 / 3.0, 3.0), (7.0 / 3.0, 10.0), (5.0 / 3.0, 30.0), (1.0, 100.0)];
@@ -20,7 +22,7 @@ const ANNEALING: [(f64, f64); 4] = [(10.0 / 3.0, 3.0), (7.0 / 3.0, 10.0), (5.0 /
 const MAX_COLUMNS: usize = 2000;
 
 /// The paper's settings. What is `None` has a default for each of the two solvers.
-#[derive(Clone, Debug, PartialEq, serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Smoothing {
     /// σ of Eq. 12. `smoothed-rank` anneals down to it.
     pub sigma: f64,
@@ -55,10 +57,21 @@ impl Default for Smoothing {
     }
 }
 
-/// Where the best start ended.
+/// Where a start ended.
+#[derive(serde::Serialize, serde::Deserialize)]
 pub(super) struct Descent {
+    #[serde(with = "crate::linalg::dense::by_columns")]
     pub matrix: Mat<f64>,
     pub evaluation: Evaluation,
+}
+
+/// A start, with what was read from it.
+#[derive(serde::Serialize, serde::Deserialize)]
+pub(crate) struct Start {
+    /// Lower is better.
+    rank: f64,
+    pub(super) layers: Layers,
+    pub(super) descent: Descent,
 }
 
 impl Smoothing {
@@ -79,66 +92,56 @@ impl Smoothing {
         })
     }
 
-    /// Anneals from the identity, and from random changes to it. Starts are ranked by the score of `exchange`.
-    pub(super) fn smoothed_rank(
+    /// Anneals from the identity, or from a random change to it. Starts are ranked by the score of `exchange`.
+    fn smoothed_rank(
         &self,
         scoring: Scoring,
         clashes: &Clashes,
+        start: usize,
         rng: &mut Rng,
         progress: Progress,
-    ) -> Result<(Layers, Descent)> {
+    ) -> Result<Start> {
         let n = scoring.columns();
-        best_of(self.restarts.unwrap_or(if n <= 20 { 4 } else { 1 }), rng, |start, rng| {
-            let jitter = if start == 0 { 0.0 } else { 0.5 / (n as f64).sqrt() };
-            let mut descender =
-                Descender::new(scoring, self.iterations, |at| f64::from(at % (n + 1) == 0) + jitter * rng.normal());
-            let mut terms = Terms {
-                sigma: self.sigma,
-                lambda: self.lambda.unwrap_or(1.0),
-                beta: 1.0,
-                constraints: Default::default(),
-            };
-            for (stage, (widening, weight)) in ANNEALING.into_iter().enumerate() {
-                progress.report(stage as f64 / ANNEALING.len() as f64)?;
-                (terms.sigma, terms.constraints[0].multiplier, terms.constraints[1].multiplier) =
-                    (self.sigma * widening, weight / 2.0, weight / 4.0);
-                descender.descend(&terms);
-            }
-            let descent = descender.here(&terms);
-            let scored = exchange::from_roots(scoring, clashes, &roots_of(descent.matrix.as_ref()), self.finish);
-            Ok((scored.1, (scored.0, descent)))
-        })
+        let jitter = if start == 0 { 0.0 } else { 0.5 / (n as f64).sqrt() };
+        let mut descender =
+            Descender::new(scoring, self.iterations, |at| f64::from(at % (n + 1) == 0) + jitter * rng.normal());
+        let mut terms =
+            Terms { sigma: self.sigma, lambda: self.lambda.unwrap_or(1.0), beta: 1.0, constraints: Default::default() };
+        for (stage, (widening, weight)) in ANNEALING.into_iter().enumerate() {
+            progress.report(stage as f64 / ANNEALING.len() as f64)?;
+            (terms.sigma, terms.constraints[0].multiplier, terms.constraints[1].multiplier) =
+                (self.sigma * widening, weight / 2.0, weight / 4.0);
+            descender.descend(&terms);
+        }
+        let descent = descender.here(&terms);
+        let (layers, rank) = exchange::from_roots(scoring, clashes, &roots_of(descent.matrix.as_ref()), self.finish);
+        Ok(Start { rank, layers, descent })
     }
 
-    /// Algorithm 1: random starts, no added terms, Eq. 15's tolerances enforced by an augmented Lagrangian, and τ entries
+    /// Algorithm 1: a random start, no added terms, Eq. 15's tolerances enforced by an augmented Lagrangian, and τ entries
     /// kept in each row. Results are ranked by the paper's J alone.
-    pub(super) fn published(&self, scoring: Scoring, rng: &mut Rng, progress: Progress) -> Result<(Layers, Descent)> {
+    fn published(&self, scoring: Scoring, rng: &mut Rng, progress: Progress) -> Result<Start> {
         let n = scoring.columns();
         let tolerances = [
             self.reconstruction_tolerance.unwrap_or(1e-3 * n as f64),
             self.covariance_tolerance.unwrap_or(2.0 * (n * n) as f64 / scoring.rows as f64),
         ];
-        let descent = best_of(self.restarts.unwrap_or(10), rng, |_, rng| {
-            let (mut descender, mut best) =
-                (Descender::new(scoring, self.iterations, |_| rng.normal() / (n as f64).sqrt()), None::<Descent>);
-            for round in 0..self.rounds {
-                progress.report(round as f64 / self.rounds as f64)?;
-                let constraints =
-                    tolerances.map(|tolerance| Constraint { multiplier: 1.0, stiffness: 10.0, tolerance });
-                let terms = descender.enforce(Terms {
-                    sigma: self.sigma,
-                    lambda: self.lambda.unwrap_or(5.0),
-                    beta: 0.0,
-                    constraints,
-                });
-                descender.keep_largest(scoring.tau);
-                let found = descender.here(&terms);
-                best =
-                    Some(best.filter(|best| best.evaluation.objective <= found.evaluation.objective).unwrap_or(found));
-            }
-            let best = best.expect("there is at least one round");
-            Ok((best.evaluation.objective, best))
-        })?;
+        let (mut descender, mut best) =
+            (Descender::new(scoring, self.iterations, |_| rng.normal() / (n as f64).sqrt()), None::<Descent>);
+        for round in 0..self.rounds {
+            progress.report(round as f64 / self.rounds as f64)?;
+            let constraints = tolerances.map(|tolerance| Constraint { multiplier: 1.0, stiffness: 10.0, tolerance });
+            let terms = descender.enforce(Terms {
+                sigma: self.sigma,
+                lambda: self.lambda.unwrap_or(5.0),
+                beta: 0.0,
+                constraints,
+            });
+            descender.keep_largest(scoring.tau);
+            let found = descender.here(&terms);
+            best = Some(best.filter(|best| best.evaluation.objective <= found.evaluation.objective).unwrap_or(found));
+        }
+        let descent = best.expect("there is at least one round");
 
         let (roots, mut fitter) = (roots_of(descent.matrix.as_ref()), Fitter::new(scoring));
         let row = |column: usize| match roots.contains(&column) {
@@ -150,22 +153,9 @@ impl Smoothing {
                 ),
             ),
         };
-        Ok((Layers { rows: (0..n).map(row).collect() }, descent))
+        let layers = Layers { rows: (0..n).map(row).collect() };
+        Ok(Start { rank: descent.evaluation.objective, layers, descent })
     }
-}
-
-/// Runs seeded starts in parallel, and keeps the first with the least key.
-fn best_of<T: Send>(
-    starts: usize,
-    rng: &mut Rng,
-    run: impl Fn(usize, &mut Rng) -> Result<(f64, T)> + Sync,
-) -> Result<T> {
-    let results = Vec::from_iter((0..starts).map(|start| (start, rng.split())))
-        .into_par_iter()
-        .map(|(start, mut rng)| run(start, &mut rng));
-    let best =
-        results.try_reduce_with(|first, second| Ok(if second.0.total_cmp(&first.0).is_lt() { second } else { first }));
-    best.expect("there is at least one start").map(|(_, best)| best)
 }
 
 /// A projector's trace is its rank, so that many of the largest diagonal entries are the roots.

@@ -1,0 +1,77 @@
+//! Work that can be done in another process: numbered pieces, and all that they need, as bytes.
+
+use super::{Error, Progress, Result};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use std::ops::Range;
+
+/// Given some work and a count, returns in order what [`jobs::run`](crate::jobs::run) gives for that work and each
+/// number below the count, wherever that was computed. It should report its progress, which tells it of cancellation.
+pub type Executor<'a> = &'a (dyn Fn(&[u8], usize, Progress) -> Result<Vec<Vec<u8>>> + Sync);
+
+/// Every job carries the data, so more pieces than this are sent several to a job.
+const MAX_JOBS: usize = 128;
+const RELEASE: &str = env!("CARGO_PKG_VERSION");
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) enum Kind {
+    CadreStarts,
+    CadreReplicates,
+    SlcdStarts,
+}
+
+/// Pieces whose results depend on nothing but this and their numbers.
+pub(crate) trait Work: Serialize + DeserializeOwned {
+    const KIND: Kind;
+    type Outcome: Serialize + DeserializeOwned;
+
+    fn run(&self, pieces: Range<usize>, progress: Progress) -> Result<Self::Outcome>;
+}
+
+fn damaged(cause: postcard::Error) -> Error {
+    Error::Input(format!("a job or its result is damaged: {cause}"))
+}
+
+/// The outcomes of runs of pieces that together are `0..pieces`, in order. With no executor there is one, from `here`.
+pub(crate) fn share<W: Work>(
+    pieces: usize,
+    progress: Progress,
+    describe: impl FnOnce() -> W,
+    here: impl FnOnce(Range<usize>) -> Result<W::Outcome>,
+) -> Result<Vec<W::Outcome>> {
+    let Some(executor) = progress.executor() else { return Ok(vec![here(0..pieces)?]) };
+    let work = postcard::to_stdvec(&(RELEASE, W::KIND, pieces as u32, describe())).map_err(damaged)?;
+    let jobs = pieces.min(MAX_JOBS);
+    let results = executor(&work, jobs, progress)?;
+    Error::require(results.len() == jobs, || format!("the executor gave {} results for {jobs} jobs", results.len()))?;
+    let outcome = |(place, result): (usize, &Vec<u8>)| {
+        let (number, outcome): (usize, _) = postcard::from_bytes(result).map_err(damaged)?;
+        Error::require(number == place, || format!("the executor gave the result of job {number} for job {place}"))?;
+        Ok(outcome)
+    };
+    results.iter().enumerate().map(outcome).collect()
+}
+
+/// What an executor was asked to run.
+pub(crate) struct Job<'a> {
+    pub kind: Kind,
+    number: usize,
+    pieces: Range<usize>,
+    description: &'a [u8],
+}
+
+impl<'a> Job<'a> {
+    pub fn new(work: &'a [u8], number: usize) -> Result<Job<'a>> {
+        let (release, rest): (&str, _) = postcard::take_from_bytes(work).map_err(damaged)?;
+        Error::require(release == RELEASE, || format!("the job is from hindcause {release}, and this is {RELEASE}"))?;
+        let ((kind, pieces), description): ((Kind, u32), _) = postcard::take_from_bytes(rest).map_err(damaged)?;
+        let (pieces, jobs) = (pieces as usize, MAX_JOBS.min(pieces as usize));
+        Error::require(number < jobs, || format!("there is no job {number} among {jobs}"))?;
+        Ok(Job { kind, number, pieces: number * pieces / jobs..(number + 1) * pieces / jobs, description })
+    }
+
+    pub fn run<W: Work>(self, progress: Progress) -> Result<Vec<u8>> {
+        let work: W = postcard::from_bytes(self.description).map_err(damaged)?;
+        postcard::to_stdvec(&(self.number, work.run(self.pieces, progress)?)).map_err(damaged)
+    }
+}
