@@ -8,8 +8,10 @@ use hindcause::slcd::{Solver, smoothed::Smoothing};
 use hindcause::{Cadre, Error, Moments, Progress, Result, Slcd, jobs};
 use std::sync::Mutex;
 
+type Results = Result<Vec<Vec<u8>>>;
+
 /// Has nothing but the bytes, and runs the jobs backward.
-fn elsewhere(work: &[u8], count: usize) -> Result<Vec<Vec<u8>>> {
+fn elsewhere(work: &[u8], count: usize) -> Results {
     let results = (0..count).rev().map(|number| jobs::run(work, number, Progress::SILENT));
     Ok(results.collect::<Result<Vec<_>>>()?.into_iter().rev().collect())
 }
@@ -45,7 +47,7 @@ fn cadre_has_the_same_bits_with_an_executor() {
 
 #[test]
 fn so_has_slcd_with_several_starts_to_a_job() {
-    let moments = Moments::of(&TwoLayers::random(6, 500, 0.1, 0).unwrap().data).unwrap();
+    let moments = Moments::of(&TwoLayers::random(8, 500, 0.1, 0).unwrap().data).unwrap();
     for (solver, restarts) in [(Solver::SmoothedRank, 150), (Solver::Published, 3)] {
         let smoothing = Smoothing { restarts: Some(restarts), ..Smoothing::default() };
         let settings = Slcd { solver, smoothing, ..Slcd::default() };
@@ -61,8 +63,8 @@ fn so_has_slcd_with_several_starts_to_a_job() {
 
 #[test]
 fn lost_swapped_and_foreign_jobs_are_refused() {
-    let moments = Moments::of(&TwoLayers::random(6, 500, 0.1, 0).unwrap().data).unwrap();
-    let refusal = |executor: fn(&[u8], usize) -> Result<Vec<Vec<u8>>>| {
+    let moments = Moments::of(&TwoLayers::random(8, 500, 0.1, 0).unwrap().data).unwrap();
+    let refusal = |executor: fn(&[u8], usize) -> Results| {
         let settings = Slcd { solver: Solver::SmoothedRank, ..Slcd::default() };
         match settings.solve(&moments, Progress::SILENT.sharing(&|work, count, _| executor(work, count))) {
             Err(Error::Input(message)) => message,
