@@ -11,7 +11,7 @@ use hindcause::linalg::{Acyclicity, Batch};
 use hindcause::nn::structure::{causal_graph, log_det_acyclicity, polynomial_acyclicity};
 use hindcause::{Error, Float, Isa};
 
-const SIZES: [usize; 16] = [1, 2, 3, 4, 6, 7, 15, 16, 17, 24, 25, 33, 55, 56, 57, 101];
+const SIZES: [usize; 17] = [1, 2, 3, 4, 6, 7, 15, 16, 17, 24, 25, 28, 29, 33, 48, 57, 101];
 
 fn wide<T: Float>(values: &[T]) -> Vec<f64> {
     values.iter().map(|&value| value.into()).collect()
@@ -38,8 +38,9 @@ fn awkward_matrix(kind: usize, n: usize, condition: f64, rng: &mut Rng) -> Mat<f
 fn check_lapack_residual<T: Float>(epsilon: f64) {
     let norm = |m: &Mat<f64>| m.col_iter().map(|column| column.norm_l1()).fold(0.0, f64::max);
     let mut rng = Rng::new(0);
-    for n in SIZES {
-        let matrices: Vec<_> = (0..19).map(|kind| awkward_matrix(kind, n, 1e-3 / epsilon, &mut rng)).collect();
+    for n in SIZES.into_iter().chain([128, 257]) {
+        let matrices: Vec<_> =
+            (0..if n < 128 { 19 } else { 4 }).map(|kind| awkward_matrix(kind, n, 1e-3 / epsilon, &mut rng)).collect();
         let flat: Vec<T> = matrices.iter().flat_map(|m| (0..n * n).map(|at| T::of(m[(at / n, at % n)]))).collect();
         for isa in Isa::available() {
             let mut inverses = flat.clone();

@@ -4,14 +4,17 @@
 //! A matrix is singular when rounding alone could do that much: unlike a bound on the pivots, this does not
 //! depend on the units of its rows or columns.
 
+use super::blocked::Eliminator;
 use super::{Strided, lanes};
 use crate::simd::{Aligned, Float, Vector, enabled};
 use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::linalg::lu::partial_pivoting::{factor, inverse};
 use faer::{MatMut, Par};
 
-/// The largest size at which one matrix a lane beats faer, with 16 lanes. `cargo bench --bench batched` shows the crossover.
-const MAX_LANE_SIZE: usize = 56;
+/// The largest sizes at which one matrix a lane is fastest, with 16 lanes, and at which our elimination beats faer's LU.
+/// `cargo bench --bench batched` shows the crossovers.
+const MAX_LANE_SIZE: usize = 28;
+const MAX_BLOCKED_SIZE: usize = 256;
 /// The relative change of the determinant, under rounding, from which a matrix is singular.
 const MAX_UNCERTAINTY: f64 = 0.125;
 
@@ -19,24 +22,33 @@ const MAX_UNCERTAINTY: f64 = 0.125;
 pub(crate) struct Inverter<T> {
     n: usize,
     numbers: Aligned<T>,
-    permutations: Vec<usize>,
-    faer: Option<MemBuffer>,
+    method: Method<T>,
+}
+
+enum Method<T> {
+    InLanes,
+    Blocked(Eliminator<T>),
+    Faer { permutations: Vec<usize>, buffer: MemBuffer },
 }
 
 impl<T: Float> Inverter<T> {
     pub fn new<V: Vector<Scalar = T>>(n: usize) -> Self {
-        let on_faer = n > MAX_LANE_SIZE * V::LANES / 16;
-        let faer = on_faer.then(|| {
+        let stride = n.next_multiple_of(V::LANES);
+        let (method, length) = if n <= MAX_LANE_SIZE * (V::LANES + 16) / 32 {
+            (Method::InLanes, 2 * (n * n + n) * V::LANES)
+        } else if n <= MAX_BLOCKED_SIZE {
+            (Method::Blocked(Eliminator::new(n, stride)), 3 * n * stride)
+        } else {
             let factoring = factor::lu_in_place_scratch::<usize, T>(n, n, Par::Seq, Default::default());
-            MemBuffer::new(factoring.or(inverse::inverse_scratch::<usize, T>(n, Par::Seq)))
-        });
-        let length = if on_faer { 2 * n * n } else { 2 * (n * n + n) * V::LANES };
-        Inverter { n, numbers: Aligned::new(length), permutations: vec![0; 2 * n], faer }
+            let buffer = MemBuffer::new(factoring.or(inverse::inverse_scratch::<usize, T>(n, Par::Seq)));
+            (Method::Faer { permutations: vec![0; 2 * n], buffer }, 3 * n * stride)
+        };
+        Inverter { n, numbers: Aligned::new(length), method }
     }
 
     /// How many matrices it inverts for the cost of one.
     pub fn together<V: Vector<Scalar = T>>(&self) -> usize {
-        if self.faer.is_some() { 1 } else { V::LANES }
+        if matches!(self.method, Method::InLanes) { V::LANES } else { 1 }
     }
 
     pub fn size(&self) -> usize {
@@ -58,9 +70,9 @@ impl<T: Float> Inverter<T> {
             let (a, out, log_det) = (a.skip(first), out.skip(first), log_det.map(|values| values.skip(first)));
             // SAFETY: only matrices that exist are touched.
             unsafe {
-                match self.faer {
-                    Some(_) => self.on_faer::<V>(a, out, log_det),
-                    None => self.in_lanes::<V>(together.min(groups - first), a, out, log_det),
+                match self.method {
+                    Method::InLanes => self.in_lanes::<V>(together.min(groups - first), a, out, log_det),
+                    _ => self.alone::<V>(a, out, log_det),
                 }
             }
         }
@@ -107,51 +119,62 @@ impl<T: Float> Inverter<T> {
         })
     }
 
-    unsafe fn on_faer<V: Vector<Scalar = T>>(&mut self, a: Strided<T>, out: Strided<T>, log_det: Option<Strided<T>>) {
-        let Inverter { n, numbers, permutations, faer: Some(buffer) } = self else { unreachable!("`run` checks") };
-        let (n, stack) = (*n, MemStack::new(buffer));
-        let (factors, rest) = numbers.split_at_mut(n * n);
-        let result = &mut rest[..n * n];
-        let by_columns = |matrix: &mut [T]| Strided::new(matrix.as_mut_ptr(), [0, 1, n]);
-        // SAFETY: both are n by n.
-        unsafe { a.copy_to::<V>(by_columns(factors), n, n) };
-        let mut lu = MatMut::from_column_major_slice_mut(factors, n, n);
-        let (forward, backward) = permutations.split_at_mut(n);
-        let (_, permutation) = factor::lu_in_place(lu.as_mut(), forward, backward, Par::Seq, stack, Default::default());
-        inverse::inverse(
-            MatMut::from_column_major_slice_mut(result, n, n),
-            lu.as_ref(),
-            lu.as_ref(),
-            permutation,
-            Par::Seq,
-            stack,
-        );
-        let mut ln_det = log_det.map(|_| ln_product((0..n).map(|k| lu[(k, k)])));
-
-        // SAFETY: both are n by n, and the sum stays inside them.
-        let sensitivity = unsafe {
-            a.copy_to::<V>(by_columns(factors).transposed(), n, n);
-            let (transposed, inverse) = (factors.as_ptr(), result.as_ptr());
-            enabled!(V, {
-                let mut sum = V::of(0.0);
-                for at in (0..n * n).step_by(V::LANES) {
-                    sum = sum
-                        + (V::load_up_to(transposed.add(at), n * n - at) * V::load_up_to(inverse.add(at), n * n - at))
-                            .abs();
+    unsafe fn alone<V: Vector<Scalar = T>>(&mut self, a: Strided<T>, out: Strided<T>, log_det: Option<Strided<T>>) {
+        let (n, stride) = (self.n, self.n.next_multiple_of(V::LANES));
+        let (transposed, rest) = self.numbers[..3 * n * stride].split_at_mut(n * stride);
+        let (table, result) = rest.split_at_mut(n * stride);
+        let by_rows = |matrix: &mut [T]| Strided::new(matrix.as_mut_ptr(), [0, stride, 1]);
+        // SAFETY: all three have n rows of whole vectors, and `a` is n by n.
+        let is_inverted = unsafe {
+            // Pivots are then sought along rows, and the padding stays zero.
+            a.copy_to::<V>(by_rows(transposed).transposed(), n, n);
+            table.copy_from_slice(transposed);
+            match &mut self.method {
+                Method::Blocked(eliminator) => {
+                    let is_inverted = eliminator.run::<V>(by_rows(table));
+                    let rows = || eliminator.columns.iter().map(|column| column * stride).enumerate();
+                    rows().for_each(|(from, to)| {
+                        result[to..][..stride].copy_from_slice(&table[from * stride..][..stride])
+                    });
+                    by_rows(result).transposed().copy_to::<V>(by_rows(table), n, n);
+                    rows().for_each(|(to, from)| {
+                        result[to * stride..][..stride].copy_from_slice(&table[from..][..stride])
+                    });
+                    log_det.into_iter().for_each(|value| *value.start = ln_product(eliminator.pivots.iter().copied()));
+                    is_inverted
                 }
-                sum.sum()
-            })
+                Method::Faer { permutations, buffer } => {
+                    let [mut lu, inverse] = [&mut *table, &mut *result]
+                        .map(|matrix| MatMut::from_column_major_slice_with_stride_mut(matrix, n, n, stride));
+                    let ((forward, backward), stack) = (permutations.split_at_mut(n), MemStack::new(buffer));
+                    let (_, order) =
+                        factor::lu_in_place(lu.as_mut(), forward, backward, Par::Seq, stack, Default::default());
+                    inverse::inverse(inverse, lu.as_ref(), lu.as_ref(), order, Par::Seq, stack);
+                    log_det.into_iter().for_each(|value| *value.start = ln_product((0..n).map(|k| lu[(k, k)])));
+                    by_rows(result).transposed().copy_to::<V>(by_rows(table), n, n);
+                    result.copy_from_slice(table);
+                    true
+                }
+                Method::InLanes => unreachable!("`run` checks"),
+            }
         };
-        if sensitivity.is_nan() || sensitivity >= max_sensitivity() {
-            result.fill(T::nan());
-            ln_det = ln_det.map(|_| T::nan());
-        }
+
+        let (transposed, inverse) = (transposed.as_ptr(), result.as_ptr());
+        // SAFETY: both are whole vectors.
+        let sensitivity = enabled!(V, unsafe {
+            let mut sum = V::of(0.0);
+            for at in (0..n * stride).step_by(V::LANES) {
+                sum = sum + (V::load(transposed.add(at)) * V::load(inverse.add(at))).abs();
+            }
+            sum.sum()
+        });
         // SAFETY: `out` is n by n, and `log_det` has one value for it.
         unsafe {
-            by_columns(result).copy_to::<V>(out, n, n);
-            if let Some((values, value)) = log_det.zip(ln_det) {
-                *values.start = value;
+            if !is_inverted || sensitivity.is_nan() || sensitivity >= max_sensitivity() {
+                result.fill(T::nan());
+                log_det.into_iter().for_each(|value| *value.start = T::nan());
             }
+            by_rows(result).copy_to::<V>(out, n, n);
         }
     }
 }

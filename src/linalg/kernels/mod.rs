@@ -3,6 +3,7 @@
 //! They share one contract: each [`Strided`] is valid for the sizes given with it, and no output overlaps an input.
 #![allow(unsafe_code, reason = "SIMD loads and stores through strided pointers")]
 
+mod blocked;
 mod dots;
 mod inverse;
 mod lanes;
