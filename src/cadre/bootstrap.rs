@@ -1,11 +1,12 @@
 //! The moving-block bootstrap: how often each edge is found again in a resampled series, and with what weights.
 
+use super::excerpt::Excerpt;
 use super::starts::Origin;
 use super::{Cadre, Estimate, Form, Problem, paper, structured};
 use crate::base::random::Rng;
 use crate::base::work::{self, Kind, Work};
 use crate::base::{Progress, Result};
-use crate::data::{Edge, Series, Standardised};
+use crate::data::{Edge, Standardised};
 use crate::nn::Weights;
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -72,7 +73,7 @@ impl Warm {
 /// The edges of each replicate, if any were asked for.
 pub(super) fn replicates(
     settings: &Cadre,
-    series: &Series,
+    excerpt: &Excerpt,
     problem: &Problem,
     estimate: &Estimate,
     progress: Progress,
@@ -80,7 +81,7 @@ pub(super) fn replicates(
     let Some(warm) = &estimate.warm else { return Ok(Vec::new()) };
     let describe = || Replicates {
         settings: settings.clone(),
-        series: series.clone(),
+        excerpt: excerpt.to_owned(),
         origin: estimate.origin,
         warm: warm.clone(),
     };
@@ -91,7 +92,7 @@ pub(super) fn replicates(
 #[derive(serde::Serialize, serde::Deserialize)]
 pub(crate) struct Replicates {
     settings: Cadre,
-    series: Series,
+    excerpt: Excerpt<'static>,
     origin: Origin,
     warm: Warm,
 }
@@ -101,7 +102,7 @@ impl Work for Replicates {
     type Outcome = Vec<Vec<Edge>>;
 
     fn run(&self, numbers: Range<usize>, progress: Progress) -> Result<Self::Outcome> {
-        self.warm.refit(&self.settings, &self.origin.problem(&self.settings, &self.series)?, numbers, progress)
+        self.warm.refit(&self.settings, &self.origin.problem(&self.settings, &self.excerpt)?, numbers, progress)
     }
 }
 

@@ -1,7 +1,7 @@
 //! Checks a fit's drivers and noise terms against what the model assumes of them.
 
 use super::{Estimate, Hidden, Problem};
-use crate::data::{Series, Warning, list_names};
+use crate::data::{Series, Warning, list_names, runs};
 
 /// Noise is checked for memory up to this lag, which covers the seasons of monthly data and the days of hourly.
 const LONGEST_LAG: usize = 24;
@@ -32,7 +32,7 @@ fn standardised(values: impl Iterator<Item = f64>) -> Vec<f64> {
 }
 
 pub(super) fn warnings(series: &Series, problem: &Problem, estimate: &Estimate, hidden: &Hidden) -> Vec<Warning> {
-    let history = &problem.data.history;
+    let history = Vec::from_iter(runs(series.seams(), series.steps()).flat_map(|run| 0..run.len()).take(MAX_STEPS));
     let memory = |values: &[f64], lag: usize| {
         let products =
             (lag..values.len()).filter(|&step| history[step] >= lag).map(|step| values[step] * values[step - lag]);

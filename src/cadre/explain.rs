@@ -3,7 +3,7 @@
 use super::problem::MAX_CHOSEN_LATENTS;
 use super::search::MAX_PARENTS;
 use super::{Cadre, Estimate, Estimator, Model, Problem, Variation};
-use crate::data::{Edge, Reach, Warning, list_names};
+use crate::data::{Edge, Reach, Series, Warning, list_names};
 
 const GIVEN: &str = "It was given.";
 
@@ -11,7 +11,7 @@ const GIVEN: &str = "It was given.";
 #[derive(Clone, Debug, PartialEq, serde::Serialize)]
 pub struct Choice {
     /// `latents`, `lags`, `latent_lags`, `driver_delay`, the number of `nonlinear_edges` or of `varying_edges`,
-    /// `max_distance` in km, or the `start` that was kept.
+    /// `max_distance` in km, the `fitted_rows` of a long series, or the `start` that was kept.
     pub setting: &'static str,
     /// What was used.
     pub value: usize,
@@ -21,6 +21,7 @@ pub struct Choice {
 
 pub(super) fn choices(
     settings: &Cadre,
+    series: &Series,
     problem: &Problem,
     merits: &[f64],
     estimate: &Estimate,
@@ -109,6 +110,14 @@ pub(super) fn choices(
         };
         Choice { setting: "max_distance", value: km.ceil() as usize, reason: reason.into() }
     }));
+    choices.extend((problem.data.steps() < series.steps()).then(|| Choice {
+        setting: "fitted_rows",
+        value: problem.data.steps(),
+        reason: format!(
+            "They are stretches from throughout the {} rows, to all of which the model is then applied.",
+            series.steps()
+        ),
+    }));
     choices.extend((!merits.is_empty()).then(|| Choice {
         setting: "start",
         value: estimate.origin.start,
@@ -125,7 +134,13 @@ fn longest_of(problem: &Problem) -> String {
     reason
 }
 
-pub(super) fn warnings(settings: &Cadre, problem: &Problem, estimate: &Estimate, model: &Model) -> Vec<Warning> {
+pub(super) fn warnings(
+    settings: &Cadre,
+    series: &Series,
+    problem: &Problem,
+    estimate: &Estimate,
+    model: &Model,
+) -> Vec<Warning> {
     let (data, rank, graph) = (&problem.data, &problem.rank, model.graph());
     let (variables, latents) = (data.variables(), model.latent_graph().names.len());
     let named = |chosen: &dyn Fn(usize) -> bool| {
@@ -136,12 +151,14 @@ pub(super) fn warnings(settings: &Cadre, problem: &Problem, estimate: &Estimate,
     let mut warnings = Vec::new();
     let mut warn = |applies: bool, code, message| warnings.extend(applies.then(|| Warning::new(code, message)));
 
-    let (rows, gaps) = (data.steps(), data.gaps.len());
+    let missing =
+        (0..series.steps()).map(|step| data.positions.iter().filter(|&&at| series.row(step)[at].is_nan()).count());
+    let (rows, gaps) = (series.steps(), missing.clone().sum::<usize>());
     let treatment = match settings.estimator {
         Estimator::Structured => "They are integrated out of the likelihood",
         Estimator::Paper => "For training they are drawn once, given the values around them",
     };
-    let emptier = match rows - data.usable_steps(0).len() {
+    let emptier = match missing.filter(|missing| 2 * missing > variables).count() {
         0 => String::new(),
         count => format!(" Rows that lack more than half their values do not count at all: {count}."),
     };

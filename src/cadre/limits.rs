@@ -16,8 +16,6 @@ const MAX_VARIABLES: usize = 50_000;
 /// The most second moments that are held, and the most values of the variables at all lags that a search reads.
 const MAX_MOMENTS: usize = 8000 * 8000;
 const MAX_SEARCHED_VALUES: usize = 400_000_000;
-/// A search reads at most this many steps, spread evenly. More would cost memory and change no edge.
-pub(super) const MAX_SEARCHED_STEPS: usize = 50_000;
 /// With fewer variables than this, or a larger share of all pairs in some neighbourhood, dense algebra is faster.
 const LOCAL_FROM: usize = 100;
 const LOCAL_SHARE: usize = 8;
@@ -45,7 +43,7 @@ pub(super) fn pairs(constraints: &Constraints) -> Result<Option<Pairs>> {
 /// The longest lag that fits into memory.
 pub(super) fn most_lags(variables: usize, pairs: Option<&Pairs>, steps: usize) -> usize {
     let by_moments = (MAX_MOMENTS / pairs.map_or(variables * variables, Pairs::count)).isqrt();
-    by_moments.min(MAX_SEARCHED_VALUES / (variables * steps.min(MAX_SEARCHED_STEPS))).saturating_sub(1)
+    by_moments.min(MAX_SEARCHED_VALUES / (variables * steps)).saturating_sub(1)
 }
 
 pub(super) fn check_settings(settings: &Cadre, variables: usize, most_lags: usize) -> Result<()> {

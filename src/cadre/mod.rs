@@ -4,6 +4,7 @@ mod bootstrap;
 mod covariance;
 mod diagnose;
 mod estimate;
+mod excerpt;
 mod explain;
 mod gaps;
 mod limits;
@@ -37,6 +38,7 @@ use crate::base::{Error, Progress, Result};
 use crate::data::{Edge, Knowledge, Series, Warning};
 use crate::train::Training;
 use estimate::{Estimate, Form};
+use excerpt::Excerpt;
 use paper::PaperSettings;
 use problem::Problem;
 
@@ -111,10 +113,11 @@ impl Cadre {
         // A replicate is about a tenth of the work of a start.
         let starts = self.restarts.unwrap_or(1).max(1) as f64;
         let share = starts / (starts + 0.1 * self.bootstrap as f64);
+        let excerpt = &Excerpt::new(series, self);
         let starts::Best { problem, mut warnings, mut estimate, merits } =
-            starts::best(self, series, progress.part(0.0, share))?;
+            starts::best(self, excerpt, progress.part(0.0, share))?;
         let resampling = progress.part(share, 1.0).doing("bootstrapping");
-        let mut replicates = bootstrap::replicates(self, series, &problem, &estimate, resampling)?;
+        let mut replicates = bootstrap::replicates(self, excerpt, &problem, &estimate, resampling)?;
         // An exact identity can be solved for any of its columns, as far as the knowledge lets it.
         let dependent = &problem.rank.dependent;
         let all = estimate.edges.iter_mut().chain(replicates.iter_mut().flatten());
@@ -128,7 +131,7 @@ impl Cadre {
         {
             return Err(Error::Numerical("the fit broke down: a driver or an edge weight is not finite".into()));
         }
-        warnings.extend(explain::warnings(self, &problem, &estimate, &model));
+        warnings.extend(explain::warnings(self, series, &problem, &estimate, &model));
         warnings.extend(diagnose::warnings(series, &problem, &estimate, &hidden));
         let convert =
             |edges: &Vec<Edge>| model::in_data_units(edges, series, &problem.columns, &problem.data.positions).edges;
@@ -137,7 +140,7 @@ impl Cadre {
         Ok(Fit {
             confidence: (self.bootstrap > 0).then(|| bootstrap::summarise(&model.graph().edges, &replicates)),
             corrections: convert(&estimate.corrections),
-            choices: explain::choices(self, &problem, &merits, &estimate, &model),
+            choices: explain::choices(self, series, &problem, &merits, &estimate, &model),
             model,
             hidden,
             warnings,

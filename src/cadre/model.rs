@@ -4,10 +4,12 @@ use super::estimate::{Estimate, Form, Link, Variation};
 use super::stream::{Readout, Stream};
 use crate::base::{Error, Result};
 use crate::data::{CausalGraph, Column, Edge, Series, Standardised, Warning, list_names, span};
-use crate::linalg::dense::{column_scales, moments, standardised};
+use crate::linalg::dense::{column_scales, moments, stacked, standardised};
 use crate::nn::Weights;
 use faer::{Mat, MatRef};
+use rayon::prelude::*;
 use std::collections::HashMap;
+use std::ops::Range;
 use std::sync::OnceLock;
 
 /// The fitted period, over which weights may drift.
@@ -77,7 +79,7 @@ impl Model {
     /// The model, and what it finds in the series that it was fitted to.
     pub(super) fn new(series: &Series, columns: &[Column], estimate: &Estimate) -> Result<(Model, Hidden)> {
         let data = &Standardised::new(series, columns)?;
-        let found = estimate.form.apply(&estimate.weights, data)?;
+        let found = find(&estimate.form, &estimate.weights, columns, series, data)?;
         let drivers = present(found.0.as_ref(), data);
         let reported = |source: usize| drivers.iter().take_while(|driver| driver.source != source).count();
         let between_reported = |edge: &Edge| {
@@ -101,7 +103,7 @@ impl Model {
             #[cfg(feature = "files")]
             recipe: Default::default(),
         };
-        let hidden = model.report(series, data, found);
+        let hidden = model.report(found);
         Ok((model, hidden))
     }
 
@@ -134,7 +136,7 @@ impl Model {
     /// The drivers and noise terms of a series that has the fitted columns, by name and in any order.
     pub fn apply(&self, series: &Series) -> Result<Hidden> {
         let (data, _) = self.standardise(series)?;
-        Ok(self.report(series, &data, self.form.apply(&self.weights, &data)?))
+        Ok(self.report(find(&self.form, &self.weights, &self.columns, series, &data)?))
     }
 
     /// The weight of each edge that varies, at these steps of a series, which must rise. The columns are in the order of
@@ -240,30 +242,9 @@ impl Model {
         self.columns[effect].sd / self.columns[parent % self.columns.len()].sd
     }
 
-    /// From the estimator's own drivers and standardised noise terms.
-    fn report(&self, series: &Series, data: &Standardised, (z, s): (Mat<f64>, Mat<f64>)) -> Hidden {
+    fn report(&self, (z, sources): (Mat<f64>, Series)) -> Hidden {
         let names = self.latent_graph.names.clone();
-        let drivers = series.alongside(names, |step, k| self.drivers[k].report(z[(step, self.drivers[k].source)]));
-
-        let variables = self.columns.len();
-        let mut variable_at = vec![None; series.names().len()];
-        data.positions.iter().enumerate().for_each(|(variable, &position)| variable_at[position] = Some(variable));
-        let is_known = |step: usize, column: usize| {
-            let (lag, position) = (column / variables, data.positions[column % variables]);
-            lag <= data.history[step] && !series.row(step - lag)[position].is_nan()
-        };
-        let sources = series.alongside(series.names().to_vec(), |step, position| {
-            let has_parents = |variable: usize| match &self.form {
-                Form::Structured(structure) => {
-                    structure.equations[variable].parents.iter().all(|&parent| is_known(step, parent))
-                }
-                Form::Paper(orders) => (1..=orders.lags).all(|lag| is_known(step, lag * variables + variable)),
-            };
-            let known = |&variable: &usize| is_known(step, variable) && has_parents(variable);
-            variable_at[position]
-                .filter(known)
-                .map_or(f64::NAN, |variable| s[(step, variable)] * self.columns[variable].sd)
-        });
+        let drivers = sources.alongside(names, |step, k| self.drivers[k].report(z[(step, self.drivers[k].source)]));
         Hidden { drivers, sources }
     }
 
@@ -294,6 +275,40 @@ impl Model {
             && self.graph.edges.iter().all(|edge| self.link(edge).is_some())
             && in_range(&self.latent_graph)
     }
+}
+
+/// The estimator's own drivers, as steps by drivers, and [`Hidden::sources`].
+fn find(
+    form: &Form,
+    weights: &Weights,
+    columns: &[Column],
+    series: &Series,
+    data: &Standardised,
+) -> Result<(Mat<f64>, Series)> {
+    let variables = columns.len();
+    let is_known = |step: usize, column: usize| {
+        let (lag, position) = (column / variables, data.positions[column % variables]);
+        lag <= data.history[step] && !series.row(step - lag)[position].is_nan()
+    };
+    let has_parents = |step: usize, variable: usize| match form {
+        Form::Structured(structure) => {
+            structure.equations[variable].parents.iter().all(|&parent| is_known(step, parent))
+        }
+        Form::Paper(orders) => (1..=orders.lags).all(|lag| is_known(step, lag * variables + variable)),
+    };
+    let (parts, mut sources) = (form.parts(data), series.alongside(series.names().to_vec(), |_, _| f64::NAN));
+    let of_part = |(steps, rows): (&Range<usize>, &mut [&mut [f64]])| {
+        let [z, s] = form.apply(weights, data, steps)?;
+        for (at, (step, row)) in steps.clone().zip(rows).enumerate() {
+            for variable in (0..variables).filter(|&variable| is_known(step, variable) && has_parents(step, variable)) {
+                row[data.positions[variable]] = s[(at, variable)] * columns[variable].sd;
+            }
+        }
+        Ok(z)
+    };
+    let mut rows = Vec::from_iter(sources.rows_mut());
+    let z = parts.par_iter().zip(rows.par_chunks_mut(parts[0].len())).map(of_part).collect::<Result<Vec<_>>>()?;
+    Ok((stacked(&z), sources))
 }
 
 /// An estimator's edges as a graph over the columns of `series`, where its variables have these positions.

@@ -1,6 +1,7 @@
 //! A series made ready for either estimator: checked against the limits, scaled, and with the ranges to choose from.
 
 use super::covariance::Pairs;
+use super::excerpt::Excerpt;
 use super::limits::{self, MAX_DENSE_VARIABLES, require_rows, rows_needed};
 use super::linear::{self, Design, LinearFit, Options};
 use super::rank::Rank;
@@ -8,9 +9,9 @@ use super::search::Rules;
 use super::structure::Structure;
 use super::{Cadre, Estimator, gaps, shortlist};
 use crate::backend::Device;
-use crate::base::random::{MAX_EXACT, Rng};
+use crate::base::random::Rng;
 use crate::base::{Error, Progress, Result};
-use crate::data::{Column, Constraints, Series, Standardised, Warning, usable_columns};
+use crate::data::{Column, Constraints, Standardised, Warning, usable_columns};
 use crate::linalg::dense::standardised;
 use faer::Mat;
 use std::ops::RangeInclusive;
@@ -51,10 +52,8 @@ pub(super) struct Problem {
 }
 
 impl Problem {
-    pub fn new(series: &Series, settings: &Cadre, rng: &mut Rng) -> Result<(Problem, Vec<Warning>)> {
-        Error::require(series.steps() <= MAX_EXACT, || {
-            format!("the data has {} rows; the limit is {MAX_EXACT}", series.steps())
-        })?;
+    pub fn new(excerpt: &Excerpt, settings: &Cadre, rng: &mut Rng) -> Result<(Problem, Vec<Warning>)> {
+        let series = &*excerpt.series;
         // Where columns have places, more of them than rows are no sign of a transposed table.
         let suspect = |columns: usize| if series.geography().is_some() { 1 } else { columns };
         require_rows(series.steps(), rows_needed(1, 0), suspect(series.names().len()), series.steps())?;
@@ -62,6 +61,7 @@ impl Problem {
         let variables = columns.len();
         let mut constraints = limits::constraints(settings, series, &columns)?;
         let mut data = Standardised::new(series, &columns)?;
+        data.set_ages(excerpt.ages.iter().copied(), 0, excerpt.span);
         shortlist::narrow(&mut constraints, &data);
         let pairs = limits::pairs(&constraints)?;
         let most_lags = limits::most_lags(variables, pairs.as_ref(), series.steps());

@@ -1,10 +1,11 @@
 //! From a series to an estimate: once, or from several seeds of which the best is kept.
 
+use super::excerpt::Excerpt;
 use super::{Cadre, Estimate, Estimator, Problem, linear, paper, structured};
 use crate::base::random::Rng;
 use crate::base::work::{self, Kind, Work};
 use crate::base::{Progress, Result};
-use crate::data::{Series, Warning};
+use crate::data::Warning;
 use std::ops::Range;
 
 pub(super) const MAX_STARTS: usize = 1000;
@@ -18,8 +19,8 @@ pub(super) struct Origin {
 }
 
 impl Origin {
-    pub fn problem(self, settings: &Cadre, series: &Series) -> Result<Problem> {
-        let mut problem = Problem::new(series, settings, &mut stream(settings, self.start))?.0;
+    pub fn problem(self, settings: &Cadre, excerpt: &Excerpt) -> Result<Problem> {
+        let mut problem = Problem::new(excerpt, settings, &mut stream(settings, self.start))?.0;
         problem.lags = self.lags;
         Ok(problem)
     }
@@ -38,30 +39,30 @@ pub(super) struct Best {
     pub merits: Vec<f64>,
 }
 
-pub(super) fn best(settings: &Cadre, series: &Series, progress: Progress) -> Result<Best> {
+pub(super) fn best(settings: &Cadre, excerpt: &Excerpt, progress: Progress) -> Result<Best> {
     let rng = &mut stream(settings, 0);
-    let (mut problem, warnings) = Problem::new(series, settings, rng)?;
+    let (mut problem, warnings) = Problem::new(excerpt, settings, rng)?;
     let count = settings.restarts.unwrap_or(1);
     if count == 1 {
         let estimate = estimate(settings, &mut problem, 0, rng, progress)?;
         return Ok(Best { problem, warnings, estimate, merits: Vec::new() });
     }
     drop(problem);
-    let describe = || Starts { settings: settings.clone(), series: series.clone() };
+    let describe = || Starts { settings: settings.clone(), excerpt: excerpt.to_owned() };
     let runs = work::share(count, progress.doing("fitting each start"), describe, |all| {
-        estimates(settings, series, all, progress)
+        estimates(settings, excerpt, all, progress)
     })?;
     let estimates = Vec::from_iter(runs.into_iter().flatten());
     let merits = Vec::from_iter(estimates.iter().map(|estimate| estimate.merit));
     let best = estimates.into_iter().reduce(|best, next| if next.merit > best.merit { next } else { best });
     let estimate = best.expect("there are several starts");
-    Ok(Best { problem: estimate.origin.problem(settings, series)?, warnings, estimate, merits })
+    Ok(Best { problem: estimate.origin.problem(settings, excerpt)?, warnings, estimate, merits })
 }
 
-fn estimates(settings: &Cadre, series: &Series, starts: Range<usize>, progress: Progress) -> Result<Vec<Estimate>> {
+fn estimates(settings: &Cadre, excerpt: &Excerpt, starts: Range<usize>, progress: Progress) -> Result<Vec<Estimate>> {
     progress.side_by_side(starts, |start, progress| {
         let rng = &mut stream(settings, start);
-        estimate(settings, &mut Problem::new(series, settings, rng)?.0, start, rng, progress)
+        estimate(settings, &mut Problem::new(excerpt, settings, rng)?.0, start, rng, progress)
     })
 }
 
@@ -92,7 +93,7 @@ fn estimate(
 #[derive(serde::Serialize, serde::Deserialize)]
 pub(crate) struct Starts {
     settings: Cadre,
-    series: Series,
+    excerpt: Excerpt<'static>,
 }
 
 impl Work for Starts {
@@ -100,6 +101,6 @@ impl Work for Starts {
     type Outcome = Vec<Estimate>;
 
     fn run(&self, starts: Range<usize>, progress: Progress) -> Result<Vec<Estimate>> {
-        estimates(&self.settings, &self.series, starts, progress)
+        estimates(&self.settings, &self.excerpt, starts, progress)
     }
 }

@@ -37,7 +37,7 @@ pub(crate) use lattice::{east_of, extent};
 pub use moments::{Moments, MomentsBuilder};
 pub use series::Series;
 pub use standardise::Column;
-pub(crate) use standardise::{Standardised, span, usable_columns};
+pub(crate) use standardise::{Standardised, runs, span, usable_columns};
 pub use structural_matrix::{Errors, StructuralMatrix};
 #[cfg(feature = "files")]
 pub(crate) use timeline::Timeline;

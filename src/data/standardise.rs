@@ -3,7 +3,9 @@
 use super::{Series, Warning, set_aside_unfilled};
 use crate::base::{Error, Result};
 use faer::Mat;
+use std::borrow::Cow;
 use std::collections::HashMap;
+use std::ops::Range;
 
 /// A column needs at least this many values that differ from its commonest one.
 const MIN_VARYING: usize = 2;
@@ -101,8 +103,7 @@ impl Standardised {
         let (mut gaps, mut missing) = (Vec::from_iter(cells.filter(|&cell| values[cell].is_nan())), vec![0; steps]);
         gaps.sort_unstable();
         gaps.iter().for_each(|&(step, _)| missing[step] += 1);
-        let bounds = [&[0], seams, &[steps]].concat();
-        let runs = bounds.windows(2).map(|run| run[0]..run[1]);
+        let runs = runs(seams, steps);
         for variable in 0..variables {
             runs.clone().for_each(|run| bridge_gaps(&mut values.col_as_slice_mut(variable)[run]));
         }
@@ -142,6 +143,24 @@ impl Standardised {
         Standardised { positions: (0..values.ncols()).collect(), values, gaps: Vec::new(), history, clock, filled }
     }
 
+    /// These steps with a margin on either side, and the step that stands first in that.
+    pub fn around(&self, steps: &Range<usize>, margin: usize) -> (Cow<'_, Standardised>, usize) {
+        let (start, end) = (steps.start.saturating_sub(margin), self.steps().min(steps.end + margin));
+        if end - start == self.steps() {
+            return (Cow::Borrowed(self), 0);
+        }
+        let [first_gap, last_gap] = [start, end].map(|step| self.gaps.partition_point(|gap| gap.0 < step));
+        let part = Standardised {
+            values: self.values.subrows(start, end - start).to_owned(),
+            gaps: self.gaps[first_gap..last_gap].iter().map(|&(step, variable)| (step - start, variable)).collect(),
+            positions: self.positions.clone(),
+            history: (start..end).map(|step| self.history[step].min(step - start)).collect(),
+            clock: self.clock[start..end].to_vec(),
+            filled: self.filled[start..end].to_vec(),
+        };
+        (Cow::Owned(part), start)
+    }
+
     /// A column of the lagged design at these steps. Where the lag reaches before the start of a run, its first step
     /// stands in.
     pub fn lagged(&self, column: usize, steps: &[usize]) -> impl Iterator<Item = f64> {
@@ -163,6 +182,12 @@ impl Standardised {
             |&step: &usize| self.history[step] >= lags && self.filled[step - lags..=step].iter().all(|&filled| filled);
         (0..self.steps()).filter(usable).collect()
     }
+}
+
+/// The unbroken runs of so many steps.
+pub(crate) fn runs(seams: &[usize], steps: usize) -> impl Iterator<Item = Range<usize>> + Clone {
+    let seams = seams.iter().copied();
+    [0].into_iter().chain(seams.clone()).zip(seams.chain([steps])).map(|(start, end)| start..end)
 }
 
 /// The steps of the longest member.

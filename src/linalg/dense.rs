@@ -87,6 +87,16 @@ pub(crate) fn standardised(matrix: MatRef<f64>) -> Mat<f64> {
     })
 }
 
+/// One or more matrices of the same width, each below the one before.
+pub(crate) fn stacked(parts: &[Mat<f64>]) -> Mat<f64> {
+    let (mut all, mut done) = (Mat::zeros(parts.iter().map(Mat::nrows).sum(), parts[0].ncols()), 0);
+    for part in parts {
+        all.subrows_mut(done, part.nrows()).copy_from(part);
+        done += part.nrows();
+    }
+    all
+}
+
 /// For `#[serde(with = "…")]` on a matrix.
 pub(crate) mod by_columns {
     use faer::Mat;

@@ -205,3 +205,26 @@ fn impossible_requests_are_refused_and_a_fit_can_be_cancelled() {
         |_: &str, share: f64| if share > 0.5 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
     assert!(matches!(Cadre::default().fit(&world(8, 500), Progress::new(&stop_halfway)), Err(Error::Cancelled)));
 }
+
+#[test]
+fn a_long_series_is_fitted_on_stretches_of_it_and_applied_in_parts() {
+    let truth = World { observed: 8, latent: 1, steps: 130_000, drift: 0.8, ..World::default() }.simulate(0).unwrap();
+    let settings = Cadre { latents: Some(1), lags: Some(0), linear_edges: true, ..Cadre::default() };
+    let fit = settings.fit(&truth.data, Progress::SILENT).unwrap();
+    assert_eq!(choice(&fit, "fitted_rows"), 50_000);
+    assert_eq!(score_graph(fit.model.graph(), &truth.graph).f1, 1.0);
+    assert!(choice(&fit, "varying_edges") >= 6);
+
+    // Parts of 8 columns meet at row 32,768. A short series across that row has no such joint.
+    let rows = (32_700..32_840).flat_map(|step| truth.data.row(step)).copied().collect();
+    let (short, model) =
+        (Series::new(truth.data.names().to_vec(), rows).unwrap(), fit.model.clone().starting_at(32_700));
+    let (across, whole) = (model.apply(&short).unwrap(), &fit.hidden);
+    for step in 10..130 {
+        approx::assert_abs_diff_eq!(across.drivers.row(step), whole.drivers.row(32_700 + step), epsilon = 1e-4);
+        approx::assert_abs_diff_eq!(across.sources.row(step), whole.sources.row(32_700 + step), epsilon = 1e-4);
+    }
+    let weights = fit.model.varying_weights(&truth.data, &[5, 32_767, 32_768, 129_999]).unwrap();
+    let expected = model.varying_weights(&short, &[67, 68]).unwrap();
+    (0..2).for_each(|row| approx::assert_abs_diff_eq!(weights.row(row + 1), expected.row(row), epsilon = 1e-4));
+}

@@ -1,6 +1,6 @@
 //! One number of drivers, taken from its linear fit to a settled nonlinear one.
 
-use super::descent::{optimiser, stage_length, thinned};
+use super::descent::{optimiser, stage_length};
 use super::infer::{Inference, infer};
 use super::network::Shapes;
 use super::{modulation, noise, readout, relaxed, start, training};
@@ -181,14 +181,14 @@ impl<'a> Candidate<'a> {
         if !self.data.gaps.is_empty() {
             self.entropy = gaps::draw(self.data.to_mut(), &self.structure, inference.expectation(), Some(rng));
         }
-        let (steps, scene, mut rng) = (thinned(&self.steps), inference.scene(&self.data), rng.split());
+        let (scene, mut rng) = (inference.scene(&self.data), rng.split());
         let found;
         (found, self.findings) =
-            progress.slot(&rng).remember(|| self.search_given(&inference, &steps, order, &mut rng, progress))?;
+            progress.slot(&rng).remember(|| self.search_given(&inference, order, &mut rng, progress))?;
         if self.shapes().latents > 0 {
             let y = found.residuals(scene);
             let [features, change] = [&inference.features, &(&y - self.structure.residuals(scene))]
-                .map(|all| take_rows(all.as_ref(), &steps));
+                .map(|all| take_rows(all.as_ref(), &self.steps));
             start::shift_decoder(&mut self.weights, features.as_ref(), change.as_ref())?;
             start::rescale_inputs(&mut self.weights, y.as_ref());
         }
@@ -199,11 +199,11 @@ impl<'a> Candidate<'a> {
     fn search_given(
         &self,
         inference: &Inference,
-        steps: &[usize],
         order: Option<&[usize]>,
         rng: &mut Rng,
         progress: Progress,
     ) -> Result<(Structure, Findings)> {
+        let steps = &self.steps;
         let sample = Sample {
             scene: inference.scene(&self.data),
             steps,
@@ -241,12 +241,12 @@ impl<'a> Candidate<'a> {
 
     /// Lets the linear weights of the structure move too, until [`relaxed::remove`].
     pub fn relax(&mut self, thrift: f64) -> Result<()> {
-        let steps = thinned(&self.steps);
-        let design = lagged_rows(self.data.values.as_ref(), &steps, self.lags);
+        let steps = &self.steps;
+        let design = lagged_rows(self.data.values.as_ref(), steps, self.lags);
         let z = if self.lags == 0 {
             faer::Mat::zeros(steps.len(), 0)
         } else {
-            take_rows(self.infer(None)?.features.subcols(0, self.shapes().delayed()), &steps)
+            take_rows(self.infer(None)?.features.subcols(0, self.shapes().delayed()), steps)
         };
         let past = design.get(.., self.data.variables()..);
         self.weights.extend(relaxed::initial_weights(&self.structure, self.problem.rules(), thrift, past, z.as_ref())?);

@@ -1,7 +1,6 @@
 //! What all the stages share: their penalty, their optimiser and how much work they do.
 
 use crate::cadre::Problem;
-use crate::cadre::limits::MAX_SEARCHED_STEPS;
 use crate::graph::Tensor;
 use crate::nn::{Adam, Schedule};
 
@@ -20,9 +19,4 @@ pub(super) fn optimiser(rate: f64, steps: usize) -> Adam {
 /// The steps of one stage of training. A short series gets fewer, or the networks would learn it by heart.
 pub(super) fn stage_length(problem: &Problem) -> usize {
     problem.data.steps().clamp(200, 1000)
-}
-
-/// The steps that a search reads.
-pub(super) fn thinned(steps: &[usize]) -> Vec<usize> {
-    steps.iter().copied().step_by(steps.len().div_ceil(MAX_SEARCHED_STEPS).max(1)).collect()
 }

@@ -5,6 +5,7 @@ use super::{modulation, relaxed, training};
 use crate::backend::Device;
 use crate::base::random::Rng;
 use crate::base::{Progress, Result};
+use crate::cadre::excerpt::Excerpt;
 use crate::cadre::structure::{Bend, Kind};
 use crate::cadre::{Cadre, Problem};
 use crate::data::Series;
@@ -19,7 +20,7 @@ pub(crate) fn example_steps(series: &Series) -> Result<[(&'static str, Program);
     let settings =
         Cadre { latents: Some(3), lags: Some(1), latent_lags: Some(2), driver_delay: Some(1), ..Cadre::default() };
     let (rng, adam) = (&mut Rng::new(0), optimiser(RATE, WARM_UP));
-    let (problem, _) = Problem::new(series, &settings, rng)?;
+    let (problem, _) = Problem::new(&Excerpt::new(series, &settings), &settings, rng)?;
     let start = problem.linear_fits(rng, Progress::SILENT)?.swap_remove(0);
     let mut candidate = Candidate::new(&problem, &start, rng)?;
     for equation in &mut candidate.structure.equations {

@@ -1,7 +1,7 @@
 //! Turns the drivers to their axes, and searches the graph among them.
 
 use super::candidate::Candidate;
-use super::descent::{stage_length, thinned};
+use super::descent::stage_length;
 use super::{axes, readout};
 use crate::base::random::Rng;
 use crate::base::{Progress, Result};
@@ -15,7 +15,7 @@ use faer::Mat;
 /// Returns the edges among the drivers.
 pub(super) fn identify(candidate: &mut Candidate, rng: &mut Rng, progress: Progress) -> Result<Vec<Edge>> {
     let (problem, k) = (candidate.problem, candidate.shapes().latents);
-    let (steps, length) = (thinned(&problem.data.usable_steps(candidate.latent_lags)), stage_length(problem));
+    let (steps, length) = (problem.data.usable_steps(candidate.latent_lags), stage_length(problem));
     let draws = candidate.infer(Some(rng.split()))?.drivers;
     // A lag that the linear fit wanted may only have made up for its graph.
     let history = standardised(lagged_rows(draws.as_ref(), &steps, candidate.latent_lags).as_ref());

@@ -4,8 +4,8 @@ use super::candidate::Candidate;
 use super::network::{self, Batch, Shapes};
 use super::padding::Padding;
 use super::{modulation, noise, relaxed};
-use crate::base::random::{Distribution, MAX_EXACT, Rng};
-use crate::base::{Error, Result};
+use crate::base::Result;
+use crate::base::random::{Distribution, Rng};
 use crate::cadre::structure::Scene;
 use crate::graph::{Graph, Program, Tensor};
 use crate::nn::{Adam, Array, Noise, Parameters};
@@ -25,12 +25,6 @@ pub(super) fn program(candidate: &Candidate, adam: Adam, sweep: Option<usize>, r
     let mut counts = Array::from_fn([1, 1, steps.len()], |_| 0.0);
     // Windows hang over both ends, so that every step is in equally many. Gathering there repeats the nearest place.
     let starts = steps.len() + WINDOW_LENGTH - 1;
-    Error::require(starts + frames <= MAX_EXACT, || {
-        format!(
-            "the data has too many rows and breaks: with {} steps of margin at each break, the limit is {MAX_EXACT}",
-            frames - WINDOW_LENGTH
-        )
-    })?;
     let weight = starts as f32 / counting.clone().count() as f32;
     counting.for_each(|&step| counts.values[places[step]] += weight);
 
