@@ -1,0 +1,1 @@
+"""Causal discovery in time series and tables."""
