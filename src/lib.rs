@@ -28,6 +28,8 @@ pub mod plan;
 pub mod report;
 mod simd;
 pub mod slcd;
+#[cfg(feature = "files")]
+pub mod task;
 pub mod train;
 
 pub use base::{Error, Result};

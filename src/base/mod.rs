@@ -5,6 +5,7 @@ mod error;
 mod progress;
 pub mod random;
 pub mod shape;
+pub(crate) mod word;
 
 pub use checkpoint::Checkpoint;
 pub(crate) use checkpoint::Slot;

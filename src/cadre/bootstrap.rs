@@ -11,7 +11,7 @@ pub(super) const MAX_REPLICATES: usize = 10_000;
 const TAIL: f64 = 0.025;
 
 /// What the replicates of a bootstrap say of one edge.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Confidence {
     /// As in the fit; or, if that lacks it, oriented and with its median weight.
     pub edge: Edge,

@@ -9,11 +9,12 @@ use crate::data::{Edge, Reach, Warning, list_names};
 const GIVEN: &str = "It was given.";
 
 /// A setting, as it was given or chosen.
-#[derive(Clone, Debug, PartialEq, serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Choice {
     /// `latents`, `lags`, `latent_lags`, `driver_delay`, the number of `nonlinear_edges` or of `varying_edges`, or
     /// `max_distance` in km.
-    pub setting: &'static str,
+    #[serde(deserialize_with = "crate::base::word::deserialize")]
+    pub setting: crate::base::word::Word,
     /// What was used.
     pub value: usize,
     /// Why.

@@ -80,7 +80,7 @@ pub struct Cadre {
 }
 
 /// The result of a fit.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Fit {
     /// The model, with both graphs.
     pub model: Model,

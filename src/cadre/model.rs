@@ -57,7 +57,7 @@ pub struct Model {
 }
 
 /// What a model finds in a series. Both have one row for each of its rows.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Hidden {
     /// `z0`, `z1`, …: the posterior means of the drivers.
     pub drivers: Series,

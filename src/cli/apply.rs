@@ -1,13 +1,11 @@
 //! `apply`.
 
 use super::console::Console;
-use super::input::{Data, commit};
-use super::saved::Saved;
+use super::input::Data;
 use crate::base::Result;
 use crate::cadre::Model;
 use crate::data::input::Recipe;
-use crate::report::export::{self, Findings};
-use crate::report::{Folder, cadre as files};
+use crate::task::{Saved, Task};
 use serde_json::json;
 use std::path::PathBuf;
 
@@ -42,24 +40,10 @@ pub(super) fn apply(arguments: &Arguments, console: &Console) -> Result<()> {
     }
     let as_given = Recipe::default();
     let recipe = if *prepared { &as_given } else { model.recipe() };
-    let loaded = recipe.read(&data.paths, model.columns().map(str::to_owned).collect(), &data.input)?;
-
+    let task = Task::reusing(recipe, model.columns(), &data.input, data.origins())?;
     let settings = json!({ "prepared": prepared, "graph_at": graph_at, "start": start });
-    let run = saved.run(data, "apply", settings, &loaded.sha256);
-    let mut folder = Folder::claim(out, run, &[files::applied_files(), export::cadre_files()].concat(), *overwrite)?;
-    let graph = graph_at.map_or(Ok(model.graph().clone()), |row| model.graph_at(&loaded.data, row))?;
-    let hidden = model.apply(&loaded.data)?;
-    files::stage_applied(&mut folder, &model, &loaded.data, &hidden, (&graph, &[]))?;
-    let (series, latent_graph) = (&loaded.data, model.latent_graph());
-    let findings = Findings { series, hidden: &hidden, graph: &graph, latent_graph, confidence: None };
-    let exported = export::stage_cadre(&mut folder, findings)?;
-    let warnings = [loaded.record.warnings.clone(), model.warnings_for(series)?, exported].concat();
-    commit(folder, json!({ "warnings": warnings, "counts": { "rows": loaded.data.steps() } }), &loaded)?;
-    console.warn(&warnings);
-    loaded.record.steps.iter().try_for_each(|step| console.say(step))?;
-    console.say(&format!(
-        "The drivers, noise terms and graphs of {} rows are in {}.",
-        loaded.data.steps(),
-        out.display()
-    ))
+    let claim = task.claim_applied(out, &saved, settings, *overwrite)?;
+    console.tell(&task.write_applied(claim, &model, *graph_at)?, &task.loaded.record.steps)?;
+    let rows = task.loaded.data.steps();
+    console.say(&format!("The drivers, noise terms and graphs of {rows} rows are in {}.", out.display()))
 }

@@ -1,7 +1,7 @@
 //! `cadre`.
 
 use super::console::{Console, to_stderr};
-use super::input::{Data, Output, commit};
+use super::input::Data;
 use super::resumable;
 use crate::base::{Error, Result};
 use crate::cadre::paper::PaperSettings;
@@ -9,10 +9,9 @@ use crate::cadre::{Cadre, Estimator, Fit};
 use crate::data::Knowledge;
 use crate::data::table::Source;
 use crate::eval::Physics;
-use crate::report::export::{self, Findings};
-use crate::report::{About, CheckpointFile, Folder, cadre as files};
+use crate::report::CheckpointFile;
+use crate::task::Output;
 use clap::Args;
-use serde_json::json;
 use std::path::{Path, PathBuf};
 
 #[derive(Args)]
@@ -126,22 +125,13 @@ impl Arguments {
 }
 
 pub(super) fn fit(arguments: &Arguments, common: Cadre, console: &Console) -> Result<()> {
-    let (Arguments { out, output, .. }, mut settings) = (arguments, arguments.settings(common)?);
+    let (Arguments { out, output, .. }, settings) = (arguments, arguments.settings(common)?);
     let (data, physics) = arguments.files()?;
-    let loaded = data.input.read(&data.paths)?;
-    let loaded = if settings.independent_rows { loaded } else { loaded.noting_cycles() };
-    settings.knowledge = settings.knowledge.without(&loaded.unused)?;
-    let mut model = json!(settings);
-    if settings.knowledge.max_distance == Some(f64::INFINITY) {
-        // JSON would write it as null, which is the default.
-        model["knowledge"]["max_distance"] = json!("none");
-    }
-    let run = data.run("cadre", model, &loaded.sha256);
-    let names = [files::fit_files(!output.no_report), export::cadre_files()].concat();
-    let mut folder = Folder::claim(out, run, &names, output.overwrite)?;
-    folder.spare(&physics.files())?;
-    let references = physics.read(&loaded.data, data.input.preparation.season.as_ref())?;
-    let (file, checkpoint) = CheckpointFile::open(out, folder.run(), arguments.resume, output.overwrite)?;
+    let task = settings.task(&data.input, data.origins())?;
+    let claim = task.claim(out, *output)?;
+    claim.folder.spare(&physics.files())?;
+    let references = physics.read(&task.loaded.data, data.input.preparation.season.as_ref())?;
+    let (file, checkpoint) = CheckpointFile::open(out, claim.folder.run(), arguments.resume, output.overwrite)?;
     match (arguments.resume, &checkpoint) {
         (true, None) => to_stderr("There is no checkpoint to resume from, so the fit starts from the beginning."),
         (false, Some(_)) => {
@@ -149,23 +139,10 @@ pub(super) fn fit(arguments: &Arguments, common: Cadre, console: &Console) -> Re
         }
         _ => (),
     }
-    let mut fit = resumable::run(&file, &checkpoint.unwrap_or_default(), console, |progress| {
-        settings.fit(&loaded.data, progress)
-    })?;
-    fit.model = fit.model.with_recipe(loaded.recipe.clone());
-
-    let scores = references.score(fit.model.graph(), fit.model.columns(), &fit.hidden.drivers)?;
-    let exported = export::stage_cadre(&mut folder, Findings::of(&loaded.data, &fit))?;
-    let warnings = [&loaded.record.warnings[..], &references.warnings, &fit.warnings, &exported].concat();
-    let wind = references.flow.map(|flow| flow.wind);
-    let about = data.about(&loaded, output).map(|about| About { wind, scores: scores.sentences.clone(), ..about });
-    let mut details = files::stage_fit(&mut folder, &loaded.data, &fit, &warnings, about.as_ref())?;
-    scores.json.into_iter().for_each(|(name, score)| details["scores"][name] = score);
-    commit(folder, details, &loaded)?;
+    let fit = resumable::run(&file, &checkpoint.unwrap_or_default(), console, |progress| task.fit(progress))?;
+    let (warnings, scores) = task.write(claim, &fit, references)?;
     file.remove()?;
-    console.warn(&warnings);
-    loaded.record.steps.iter().try_for_each(|step| console.say(step))?;
-    scores.sentences.iter().try_for_each(|sentence| console.say(sentence))?;
+    console.tell(&warnings, &[&task.loaded.record.steps[..], &scores].concat())?;
     console.say(&describe(&fit, out))
 }
 

@@ -34,6 +34,12 @@ impl Console {
         if self.quiet { Ok(()) } else { to_stdout(line) }
     }
 
+    /// The warnings, and then how the data were prepared.
+    pub fn tell(&self, warnings: &[Warning], steps: &[String]) -> Result<()> {
+        self.warn(warnings);
+        steps.iter().try_for_each(|step| self.say(step))
+    }
+
     /// Runs a job under a progress bar, which shows only on a terminal.
     pub fn with_bar<T>(&self, job: impl FnOnce(Progress) -> T) -> T {
         self.with_watched_bar(|| ControlFlow::Continue(()), job)

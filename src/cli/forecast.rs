@@ -1,16 +1,12 @@
 //! `forecast` and `backtest`.
 
 use super::console::{Console, to_stdout};
-use super::input::{Data, Output, commit};
-use super::saved::Saved;
+use super::input::Data;
 use crate::base::{Error, Result};
-use crate::data::input::{Input, Loaded};
-use crate::data::prepare::Preparation;
-use crate::data::{Series, Warning};
 use crate::forecast::{Forecaster, Learned, Model, Split};
-use crate::report::{Folder, forecast as files};
+use crate::report::forecast::score_lines;
+use crate::task::{Output, Saved, Task};
 use clap::Args;
-use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
 
 #[derive(Args)]
@@ -68,12 +64,9 @@ pub(super) struct Backtest {
 }
 
 impl Settings {
-    /// Reads the data with their cycle and trend, which the forecaster takes out by its training rows alone.
-    fn read(&self, data: &Data, common: Forecaster) -> Result<(Forecaster, Loaded<Series>)> {
-        let (preparation, removal) = data.input.preparation.split_for_forecast()?;
+    fn task(&self, data: &Data, common: Forecaster) -> Result<Task<Forecaster>> {
         let Settings { lookback, learned, no_refit } = *self;
-        let loaded = Input { preparation, ..data.input.clone() }.read(&data.paths)?;
-        Ok((Forecaster { lookback, learned, no_refit, removal, ..common }, loaded))
+        Forecaster { lookback, learned, no_refit, ..common }.task(&data.input, data.origins())
     }
 }
 
@@ -82,18 +75,12 @@ pub(super) fn forecast(arguments: &Forecast, common: Forecaster, console: &Conso
     if let Some(path) = &arguments.model {
         return from_model(arguments, path, console);
     }
-    let (settings, mut loaded) = settings.read(data, Forecaster { horizon: horizon.unwrap_or_default(), ..common })?;
-    let run = data.run("forecast", json!(settings), &loaded.sha256);
-    let mut folder = Folder::claim(out, run, &files::fit_files(!output.no_report), output.overwrite)?;
-    let mut fit = console.with_bar(|progress| settings.fit(&loaded.data, progress))?;
-    fit.model = fit.model.with_recipe(loaded.recipe.clone());
-    let forecast = fit.model.forecast(&loaded.data)?;
-
-    loaded.record.steps.extend(files::describe_removal(&settings.removal, &fit));
-    let warnings = files::all_warnings(&loaded.record.warnings, &[&fit.warnings, &forecast.warnings]);
-    let about = data.about(&loaded, output);
-    let details = files::stage_forecast(&mut folder, &loaded.data, &forecast, Some(&fit), &warnings, about.as_ref())?;
-    finish(folder, details, &loaded, &warnings, console)?;
+    let task = settings.task(data, Forecaster { horizon: horizon.unwrap_or_default(), ..common })?;
+    let claim = task.claim(out, *output)?;
+    let fit = console.with_bar(|progress| task.fit(progress))?;
+    let forecast = fit.model.forecast(&task.loaded.data)?;
+    task.write(claim, &fit, &forecast)?;
+    console.tell(&task.warnings(&fit, Some(&forecast)), &task.about_fit(&fit).preparation)?;
     console.say(&format!("The forecast and its model are in {}.", out.display()))
 }
 
@@ -102,48 +89,21 @@ fn from_model(Forecast { out, horizon, output, data, .. }: &Forecast, path: &Pat
     Error::require(horizon.is_none_or(|horizon| horizon == model.horizon()), || {
         format!("the model's horizon is {}; leave out --horizon, or fit another", model.horizon())
     })?;
-    Error::require(data.input.preparation.split_for_forecast()?.1 == Preparation::default(), || {
-        "the model takes out the cycle and trend that it was fitted with, and no others; leave out the options for that"
-            .into()
-    })?;
-    let mut loaded = model.recipe().read(&data.paths, model.columns().map(str::to_owned).collect(), &data.input)?;
-    let run = saved.run(data, "forecast", json!({}), &loaded.sha256);
-    let mut folder = Folder::claim(out, run, &files::forecast_files(!output.no_report), output.overwrite)?;
-    let forecast = model.forecast(&loaded.data)?;
-
-    loaded.record.steps.extend(files::describe_saved_removal(&model));
-    let warnings = files::all_warnings(&loaded.record.warnings, &[&forecast.warnings]);
-    let about = data.about(&loaded, output);
-    let details = files::stage_forecast(&mut folder, &loaded.data, &forecast, None, &warnings, about.as_ref())?;
-    finish(folder, details, &loaded, &warnings, console)?;
+    let task = Task::for_forecast(&model, &data.input, data.origins())?;
+    let claim = task.claim_forecast(out, &saved, *output)?;
+    let forecast = model.forecast(&task.loaded.data)?;
+    task.write_forecast(claim, &model, &forecast)?;
+    console.tell(&task.forecast_warnings(&forecast), &task.about_forecast(&model).preparation)?;
     console.say(&format!("The forecast is in {}.", out.display()))
 }
 
 pub(super) fn backtest(arguments: &Backtest, common: Forecaster, console: &Console) -> Result<()> {
-    let Backtest { ref out, horizon, split, intervals, ref settings, ref output, ref data } = *arguments;
-    let (settings, mut loaded) = settings.read(data, Forecaster { horizon, split, ..common })?;
-    let run = data.run("backtest", json!(settings), &loaded.sha256);
-    let mut folder = Folder::claim(out, run, &files::backtest_files(!output.no_report), output.overwrite)?;
-    let backtest = console.with_bar(|progress| settings.backtest(&loaded.data, progress))?;
-
-    loaded.record.steps.extend(files::describe_removal(&settings.removal, &backtest.fit));
-    let warnings = files::all_warnings(&loaded.record.warnings, &[&backtest.fit.warnings]);
-    let about = data.about(&loaded, output);
-    let details = files::stage_backtest(&mut folder, &loaded.data, &backtest, intervals, &warnings, about.as_ref())?;
-    finish(folder, details, &loaded, &warnings, console)?;
-    to_stdout(&files::score_lines(&backtest).join("\n"))?;
+    let Backtest { ref out, horizon, split, intervals, ref settings, output, ref data } = *arguments;
+    let task = settings.task(data, Forecaster { horizon, split, ..common })?;
+    let claim = task.claim_backtest(out, output)?;
+    let backtest = console.with_bar(|progress| task.settings.backtest(&task.loaded.data, progress))?;
+    task.write_backtest(claim, &backtest, intervals)?;
+    console.tell(&task.warnings(&backtest.fit, None), &task.about_fit(&backtest.fit).preparation)?;
+    to_stdout(&score_lines(&backtest).join("\n"))?;
     console.say(&format!("The predictions and their scores are in {}.", out.display()))
-}
-
-/// Commits the folder, and then prints the warnings and the steps of preparation.
-fn finish(
-    folder: Folder,
-    details: Value,
-    loaded: &Loaded<Series>,
-    warnings: &[Warning],
-    console: &Console,
-) -> Result<()> {
-    commit(folder, details, loaded)?;
-    console.warn(warnings);
-    loaded.record.steps.iter().try_for_each(|step| console.say(step))
 }

@@ -13,7 +13,6 @@ mod input;
 mod prepare;
 mod reproduce;
 mod resumable;
-mod saved;
 mod slcd;
 mod truth;
 

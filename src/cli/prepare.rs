@@ -23,8 +23,7 @@ pub(super) fn prepare(Arguments { out, overwrite, data }: &Arguments, console: &
     let loaded = data.input.read(&data.paths)?.noting_cycles();
     let series = loaded.data.labelled_by_dates();
     file.write(&series)?;
-    console.warn(&loaded.record.warnings);
-    loaded.record.steps.iter().try_for_each(|step| console.say(step))?;
+    console.tell(&loaded.record.warnings, &loaded.record.steps)?;
     console.say(&format!(
         "Rows: {}. Variables: {}. The table is in {}.",
         series.steps(),

@@ -1,11 +1,12 @@
 //! `slcd` and `reproduce slcd`.
 
 use super::console::{Console, to_stdout};
-use super::input::{Data, Output, commit};
+use super::input::Data;
 use crate::base::Result;
-use crate::report::{Folder, Run, export, slcd as files};
+use crate::report::{Folder, Run, name_of, slcd as files};
 use crate::slcd::smoothed::Smoothing;
 use crate::slcd::{Slcd, Solver, Verdict, study};
+use crate::task::Output;
 use serde_json::json;
 use std::path::PathBuf;
 
@@ -59,7 +60,7 @@ struct SmoothingArguments {
 }
 
 pub(super) fn solve(arguments: &Arguments, seed: u64, console: &Console) -> Result<()> {
-    let Arguments { ref data, ref out, solver, tau, ref output, ref smoothing } = *arguments;
+    let Arguments { ref data, ref out, solver, tau, output, ref smoothing } = *arguments;
     let SmoothingArguments { sigma, lambda, iterations, restarts, no_finish, rounds, epsilon1, epsilon2 } = *smoothing;
     let smoothing = Smoothing {
         sigma,
@@ -71,22 +72,11 @@ pub(super) fn solve(arguments: &Arguments, seed: u64, console: &Console) -> Resu
         reconstruction_tolerance: epsilon1,
         covariance_tolerance: epsilon2,
     };
-    let settings = Slcd { solver, tau, seed, smoothing };
-    let loaded = data.input.read_moments(&data.paths)?;
-    let run = data.run("slcd", json!(settings), &loaded.sha256);
-    let names = [files::solution_files(!output.no_report), export::slcd_files()].concat();
-    let mut folder = Folder::claim(out, run, &names, output.overwrite)?;
-    let solution = console.with_bar(|progress| settings.solve(&loaded.data, progress))?;
-
-    let exported = export::stage_slcd(&mut folder, &solution.graph)?;
-    let warnings = [&loaded.record.warnings[..], &solution.warnings, &exported].concat();
-    let about = data.about(&loaded, output);
-    let details = files::stage_solution(&mut folder, &solution, &loaded.data, &warnings, about.as_ref())?;
-    let verdict = details["verdict"].as_str().unwrap_or_default().to_owned();
-    commit(folder, details, &loaded)?;
-    console.warn(&warnings);
-    loaded.record.steps.iter().try_for_each(|step| console.say(step))?;
-    console.say(&format!("Verdict: {verdict}. {}", solution.reason))?;
+    let task = Slcd { solver, tau, seed, smoothing }.task(&data.input, data.origins())?;
+    let (claim, loaded) = (task.claim(out, output)?, &task.loaded);
+    let solution = console.with_bar(|progress| task.settings.solve(&loaded.data, progress))?;
+    console.tell(&task.write(claim, &solution)?, &loaded.record.steps)?;
+    console.say(&format!("Verdict: {}. {}", name_of(solution.verdict), solution.reason))?;
     if solution.verdict == Verdict::Misfit {
         solution
             .identities

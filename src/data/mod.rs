@@ -42,13 +42,14 @@ pub use structural_matrix::{Errors, StructuralMatrix};
 #[cfg(feature = "files")]
 pub(crate) use timeline::Timeline;
 
-use crate::base::{Error, Result};
+use crate::base::{Error, Result, word};
 
 /// Something that the user should know about a result.
-#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Warning {
     /// A stable name for programs to test.
-    pub code: &'static str,
+    #[serde(deserialize_with = "word::deserialize")]
+    pub code: word::Word,
     /// A sentence for people.
     pub message: String,
 }

@@ -10,13 +10,31 @@ const MAX_VARIABLES: usize = 5000;
 const BLOCK: usize = 256;
 
 /// The second moments of a table.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Moments {
     names: Vec<String>,
     rows: usize,
     incomplete_rows: usize,
+    means: Vec<f64>,
     sd: Vec<f64>,
+    #[serde(with = "square")]
     correlation: Mat<f64>,
+}
+
+/// A square matrix as its entries.
+mod square {
+    use faer::Mat;
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    pub fn serialize<S: Serializer>(matrix: &Mat<f64>, serializer: S) -> Result<S::Ok, S::Error> {
+        Vec::from_iter((0..matrix.ncols()).flat_map(|column| matrix.col_as_slice(column))).serialize(serializer)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Mat<f64>, D::Error> {
+        let entries = Vec::<f64>::deserialize(deserializer)?;
+        let side = entries.len().isqrt();
+        Ok(Mat::from_fn(side, side, |row, column| entries[column * side + row]))
+    }
 }
 
 fn check_names(names: &[String]) -> Result<()> {
@@ -90,7 +108,7 @@ impl Moments {
             Some(column) => {
                 Err(Error::Input(format!("the values of {:?} span too many orders of magnitude", names[column])))
             }
-            None => Ok(Moments { names, rows, incomplete_rows, sd, correlation }),
+            None => Ok(Moments { means: vec![0.0; names.len()], names, rows, incomplete_rows, sd, correlation }),
         }
     }
 
@@ -107,6 +125,11 @@ impl Moments {
     /// The rows that were left out for a missing value.
     pub fn incomplete_rows(&self) -> usize {
         self.incomplete_rows
+    }
+
+    /// The mean of each variable; 0 for moments from a covariance matrix.
+    pub fn means(&self) -> &[f64] {
+        &self.means
     }
 
     /// The standard deviation of each variable.
@@ -219,6 +242,8 @@ impl MomentsBuilder {
             self.merge();
         }
         let units = Vec::from_iter(self.units.iter().map(|unit| unit / (self.rows as f64 - 1.0).sqrt()));
-        Moments::from_lower(self.names, self.products.as_ref(), &units, self.rows, self.incomplete_rows)
+        let means = self.origin.iter().zip(&self.units).zip(&self.mean).map(|((origin, unit), mean)| origin + unit * mean);
+        let moments = Moments::from_lower(self.names, self.products.as_ref(), &units, self.rows, self.incomplete_rows)?;
+        Ok(Moments { means: means.collect(), ..moments })
     }
 }

@@ -3,7 +3,7 @@ use faer::Mat;
 
 /// SLCD's D, for which `x = D x` up to constants. Row `i` gives column `i` in terms of the others, so a root's row
 /// is that of the identity.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct StructuralMatrix {
     /// Its rows and columns.
     pub names: Vec<String>,

@@ -41,7 +41,7 @@ use rayon::prelude::*;
 const CALIBRATION_WINDOWS: usize = 1000;
 
 /// What corrects the linear path, if the validation rows show that it helps.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "snake_case")]
 pub enum Learned {
@@ -55,7 +55,7 @@ pub enum Learned {
 }
 
 /// The settings of a forecast. What is left as `None` is chosen from the data.
-#[derive(Clone, Debug, PartialEq, serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Forecaster {
     /// How many steps ahead.
     pub horizon: usize,
@@ -78,7 +78,7 @@ pub struct Forecaster {
 }
 
 /// The result of a fit.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Fit {
     /// What forecasts.
     pub model: Model,

@@ -23,7 +23,7 @@ const RUNGS: usize = 4;
 const RATIO: f64 = 2.5;
 
 /// The row counts at which training, validation and test end.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Split {
     /// The rows before this are fitted.
     pub training: usize,

@@ -1,7 +1,7 @@
 //! The files of a CaDRe fit, and of a simulated world.
 
 use super::tables::{Digits, Extra};
-use super::{About, DATA, Folder, PAGE, TABLES, TRUE, figures, page, tables};
+use super::{About, DATA, Folder, PAGE, Page, Run, TABLES, TRUE, figures, tables};
 use crate::base::Result;
 use crate::cadre::{Confidence, Fit, Hidden, Model, Variation};
 use crate::data::{CausalGraph, Edge, Series, Warning};
@@ -40,19 +40,40 @@ pub fn stage_applied(
     hidden: &Hidden,
     (graph, extras): (&CausalGraph, &[Extra]),
 ) -> Result<Option<Series>> {
-    let variations = Vec::from_iter(graph.edges.iter().map(|edge| describe(model.variation(edge), " ")));
-    let varying = variations.iter().filter(|words| !words.is_empty()).count();
+    let variations = variations(model);
     let extras = [&[("varies_with", variations)], extras].concat();
     tables::stage_all(folder, "", [(graph, &extras), (model.latent_graph(), &[])], [&hidden.drivers, &hidden.sources])?;
+    let weights = weights_over_time(model, series)?;
+    if let Some(weights) = &weights {
+        folder.stage(OVER_TIME, |file| tables::write_series(file, weights, Digits::Single))?;
+    }
+    Ok(weights)
+}
+
+/// The column `varies_with` of a model's edges.
+pub fn variations(model: &Model) -> Vec<String> {
+    model.graph().edges.iter().map(|edge| describe(model.variation(edge), " ")).collect()
+}
+
+/// The weights that vary, if any do: at every step of a series or, where those would be too many, every so many steps.
+pub fn weights_over_time(model: &Model, series: &Series) -> Result<Option<Series>> {
+    let varying = model.graph().edges.iter().filter(|edge| model.variation(edge) != Variation::default()).count();
     if varying == 0 {
         return Ok(None);
     }
     let stride = (series.steps() * varying).div_ceil(MAX_WEIGHTS);
     let steps = Vec::from_iter((0..series.steps()).step_by(stride));
     let seams = series.seams().iter().map(|seam| seam.div_ceil(stride)).filter(|&seam| seam < steps.len());
-    let weights = model.varying_weights(series, &steps)?;
-    folder.stage(OVER_TIME, |file| tables::write_series(file, &weights, Digits::Single))?;
-    weights.with_seams(seams.collect()).map(Some)
+    model.varying_weights(series, &steps)?.with_seams(seams.collect()).map(Some)
+}
+
+/// The report on a fit to `series`, given its [`weights_over_time`].
+pub fn page(run: &Run, series: &Series, fit: &Fit, weights: Option<&Series>, notes: (&About, &[Warning])) -> Page {
+    let graph = fit.model.graph();
+    let varying = graph.edges.iter().map(|edge| (*edge, describe(fit.model.variation(edge), ", ")));
+    let varying = Vec::from_iter(varying.filter(|(_, words)| !words.is_empty()));
+    let over_time = weights.and_then(|weights| figures::of_varying_weights(graph, &varying, weights));
+    super::page::cadre::of_fit(run, series, fit, over_time, notes)
 }
 
 fn describe(Variation { parents, time, drivers }: Variation, separator: &str) -> String {
@@ -85,10 +106,7 @@ pub fn stage_fit(
     let model = fit.model.to_bytes()?;
     folder.stage(MODEL, |file| file.write_all(&model))?;
     if let Some(about) = about {
-        let varying = graph.edges.iter().map(|edge| (*edge, describe(fit.model.variation(edge), ", ")));
-        let varying = Vec::from_iter(varying.filter(|(_, words)| !words.is_empty()));
-        let over_time = weights.and_then(|weights| figures::of_varying_weights(graph, &varying, &weights));
-        page::cadre::of_fit(folder.run(), series, fit, over_time, (about, warnings)).stage(folder)?;
+        page(folder.run(), series, fit, weights.as_ref(), (about, warnings)).stage(folder)?;
     }
     let term = |edge: &Edge| json!({ "cause": graph.names[edge.cause], "effect": graph.names[edge.effect], "lag": edge.lag, "weight": edge.weight });
     let final_loss = fit.training.curve.last();

@@ -1,6 +1,7 @@
 //! The files of a forecast and of a backtest.
 
 use super::cadre::MODEL;
+pub use super::page::{backtest::of_backtest as backtest_page, forecast::of_forecast as forecast_page};
 use super::tables::{self, Digits};
 use super::words::thousands;
 use super::{About, Folder, PAGE, export, figures, name_of, page};

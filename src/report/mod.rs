@@ -19,6 +19,7 @@ use crate::data::Wind;
 pub use checkpoint::CheckpointFile;
 pub use file::TableFile;
 pub use folder::{Folder, Run};
+pub use page::Page;
 
 /// What a report says about a run, beyond its result.
 #[derive(Clone, Debug, Default)]
@@ -41,6 +42,6 @@ const DATA: &str = "data.csv";
 const PAGE: &str = "report.html";
 
 /// A variant of an enum, as the summary spells it.
-fn name_of(variant: impl serde::Serialize) -> String {
+pub fn name_of(variant: impl serde::Serialize) -> String {
     serde_json::json!(variant).as_str().unwrap_or_default().to_owned()
 }

@@ -1,8 +1,8 @@
 //! The files of an SLCD solve, and of the paper's experiments.
 
 use super::figures::{self, sweep};
-pub use super::page::slcd::equation;
-use super::page::slcd::{TOTAL_EFFECTS, of_solution};
+use super::page::slcd::TOTAL_EFFECTS;
+pub use super::page::slcd::{equation, of_solution as page};
 use super::tables::{self, Digits};
 use super::{About, DATA, Folder, PAGE, TABLES, TRUE, name_of};
 use crate::base::Result;
@@ -33,7 +33,6 @@ pub fn stage_solution(
     warnings: &[Warning],
     about: Option<&About>,
 ) -> Result<Value> {
-    let names = &solution.graph.names;
     folder.stage(TABLES[0], |file| tables::write_edges(file, &solution.graph, &[]))?;
     for (name, matrix) in
         [(STRUCTURE, solution.matrix.as_ref()), (DESCENT, solution.descent.as_ref().map(|descent| &descent.matrix))]
@@ -41,15 +40,21 @@ pub fn stage_solution(
         matrix.map(|matrix| folder.stage(name, |file| tables::write_matrix(file, matrix))).transpose()?;
     }
     if let Some(about) = about {
-        of_solution(folder.run(), solution, moments, (about, warnings)).stage(folder)?;
+        page(folder.run(), solution, moments, (about, warnings)).stage(folder)?;
     }
+    Ok(describe(solution, moments, warnings))
+}
+
+/// A solution's part of the summary.
+pub fn describe(solution: &Solution, moments: &Moments, warnings: &[Warning]) -> Value {
+    let names = &solution.graph.names;
     let named = |columns: &[usize]| Vec::from_iter(columns.iter().map(|&column| &names[column]));
     let identity = |identity: &Identity| {
         let weights: serde_json::Map<_, _> =
             identity.terms.iter().map(|&(other, weight)| (names[other].clone(), json!(weight))).collect();
         json!({ "equation": equation(identity, names), "column": names[identity.column], "weights": weights, "residual_share": identity.residual_share })
     };
-    Ok(json!({
+    json!({
         "verdict": solution.verdict,
         "reason": solution.reason,
         "note": TOTAL_EFFECTS,
@@ -61,7 +66,7 @@ pub fn stage_solution(
         "scores": solution.matrix.as_ref().and_then(|matrix| matrix.errors(moments)),
         "descent": solution.descent.as_ref().map(|descent| descent.evaluation),
         "counts": { "rows": moments.rows(), "incomplete_rows": moments.incomplete_rows(), "columns": names.len(), "edges": solution.graph.edges.len() },
-    }))
+    })
 }
 
 /// The names of the files that [`stage_truth`] writes.

@@ -7,7 +7,7 @@ use super::verdict::{Judgement, Verdict};
 use crate::data::{CausalGraph, Edge, Moments, StructuralMatrix, Warning, list_names};
 
 /// `column = Σ weight · other + a constant`, with no direction implied.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Identity {
     /// The column that it is solved for.
     pub column: usize,
@@ -18,7 +18,7 @@ pub struct Identity {
 }
 
 /// Where a descent on the paper's objective ended, before any refit.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Descent {
     /// Its matrix.
     pub matrix: StructuralMatrix,
@@ -27,7 +27,7 @@ pub struct Descent {
 }
 
 /// The result of a solve. Columns are positions in `graph.names`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Solution {
     /// Whether the model fits.
     pub verdict: Verdict,

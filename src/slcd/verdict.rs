@@ -10,7 +10,7 @@ fn level(rows: usize) -> f64 {
 }
 
 /// How well the data fit the model.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Verdict {
     /// Every dependent column is an exact combination of uncorrelated roots.

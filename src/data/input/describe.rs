@@ -1,6 +1,6 @@
 //! What was read, in words.
 
-use super::Input;
+use super::{Input, Origin};
 use super::taken::Taken;
 use crate::base::{Error, Result};
 use crate::data::Series;
@@ -14,17 +14,20 @@ pub(super) fn name(path: &Path) -> String {
     path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
 }
 
-/// The files' names, with as few of their folders as tell them apart.
-pub(super) fn labels(paths: &[PathBuf]) -> Result<Vec<String>> {
+/// The inputs' names. Those of files have as few of their folders as tell them apart.
+pub(super) fn labels(origins: &[Origin]) -> Result<Vec<String>> {
     let ends = |length: usize| {
         let end = |path: &PathBuf| PathBuf::from_iter(path.iter().skip(path.iter().count().saturating_sub(length)));
-        Vec::from_iter(paths.iter().map(|path| end(path).display().to_string()))
+        Vec::from_iter(origins.iter().map(|origin| match origin {
+            Origin::File(path) => end(path).display().to_string(),
+            Origin::Memory(name, _) => name.clone(),
+        }))
     };
-    let mut seen = std::collections::HashSet::new();
-    if let Some(path) = paths.iter().find(|path| !seen.insert(path.canonicalize().unwrap_or(path.to_path_buf()))) {
+    let (mut seen, paths) = (std::collections::HashSet::new(), || origins.iter().filter_map(Origin::path));
+    if let Some(path) = paths().find(|path| !seen.insert(path.canonicalize().unwrap_or(path.to_path_buf()))) {
         return Err(Error::Input(format!("{:?} is given twice", name(path))));
     }
-    let longest = paths.iter().map(|path| path.iter().count()).max().unwrap_or(1);
+    let longest = paths().map(|path| path.iter().count()).max().unwrap_or(1);
     Ok((1..=longest).map(ends).find(|labels| require_distinct(labels).is_ok()).unwrap_or_else(|| ends(longest)))
 }
 

@@ -1,26 +1,28 @@
-//! Reads each file in its format, with those of the options that apply to it.
+//! Reads each input in its format, with those of the options that apply to it.
 
 use super::coordinates::Coordinates;
+use super::origin::{InMemory, Origin, Trace};
 use super::taken::Taken;
 use super::{Input, describe};
 use crate::base::{Error, Result};
-use crate::data::netcdf::{self, Survey};
+use crate::data::netcdf::{self, Store, Survey};
 use crate::data::prepare::{Labelled, Record};
 use crate::data::region::Region;
 use crate::data::table::{self, Source, Table, TableOptions, unreadable};
 use crate::data::{Position, Series, Span, Warning};
 use sha2::{Digest, Sha256};
 use std::io::Read as _;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 /// Files beyond this many get no sentence of their own.
 const DESCRIBED_FILES: usize = 6;
 
-/// What the files hold, each cut to the region.
+/// What the inputs hold, each cut to the region.
 pub(super) struct Read {
     pub parts: Vec<Labelled>,
     pub unused: Vec<String>,
     pub sha256: String,
+    pub trace: Trace,
 }
 
 struct Reader<'a> {
@@ -28,35 +30,37 @@ struct Reader<'a> {
     coordinates: Option<Coordinates>,
     /// NetCDF files are read only within it.
     span: Option<Span>,
+    /// Whether the whole selection must apply to each of them.
+    is_alone: bool,
+    /// Of each, after what messages call it.
+    surveys: Vec<(Option<String>, Survey)>,
     taken: Taken,
+    /// Of the latest input.
+    trace: Trace,
 }
 
-/// Only the options in `asked` must apply to some file. NetCDF files are read only within `span`.
+/// Only the options in `asked` must apply to some input. NetCDF files are read only within `span`.
 pub(super) fn read(
-    paths: &[PathBuf],
+    origins: Vec<Origin>,
     input: &Input,
     asked: &Input,
     span: Option<Span>,
     record: &mut Record,
 ) -> Result<Read> {
-    Error::require(!paths.is_empty(), || "there is no file to read".into())?;
-    let starts = paths.iter().map(|path| start(path)).collect::<Result<Vec<_>>>()?;
-    let is_alone =
-        starts.iter().filter(|start| netcdf::is_netcdf(start)).count() == 1 && input.selection == asked.selection;
+    Error::require(!origins.is_empty(), || "there is no file to read".into())?;
+    let starts = origins.iter().map(|origin| origin.path().map_or(Ok(Vec::new()), |path| start(path)));
+    let (starts, labels) = (starts.collect::<Result<Vec<_>>>()?, describe::labels(&origins)?);
+    let datasets = origins.iter().filter(|origin| matches!(origin, Origin::Memory(_, InMemory::Dataset(_)))).count();
+    let is_alone = datasets + starts.iter().filter(|start| netcdf::is_netcdf(start)).count() == 1
+        && input.selection == asked.selection;
     let coordinates = input.coordinates.as_deref().map(Coordinates::read).transpose()?;
-    let mut reader = Reader { input, coordinates, span, taken: Taken::default() };
+    let (surveys, taken, trace) = Default::default();
+    let mut reader = Reader { input, coordinates, span, is_alone, surveys, taken, trace };
     let (mut parts, mut unused, mut hashes, mut raised) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-    let (mut surveys, mut cells) = (Vec::new(), 0);
-    for ((path, start), label) in paths.iter().zip(&starts).zip(describe::labels(paths)?) {
-        let table = if netcdf::is_netcdf(start) {
-            let survey = netcdf::survey(path, &input.selection, is_alone, span)?;
-            let table = survey.outside.is_none().then(|| reader.netcdf(path, &survey)).transpose()?;
-            surveys.push((path, survey));
-            table
-        } else {
-            Some(reader.table(path, start).map_err(|cause| Source::Path(path).blame(cause))?)
-        };
-        let Some(table) = table else { continue };
+    let (are_several, mut cells) = (origins.len() > 1, 0);
+    for ((origin, start), label) in origins.into_iter().zip(&starts).zip(labels) {
+        let name = origin.path().map(|path| path.display().to_string()).or(are_several.then(|| label.clone()));
+        let Some(table) = reader.read(origin, start, &name).map_err(|cause| blame(&name, cause))? else { continue };
         cells += table.data.steps() * table.data.names().len();
         table::require_size(1, cells)?;
         record.steps.extend((parts.len() < DESCRIBED_FILES).then(|| describe::file(&label, &table.data)));
@@ -65,7 +69,7 @@ pub(super) fn read(
         raised.push((label.clone(), table.warnings));
         parts.push((label, table.data));
     }
-    require_each_within_span(&surveys)?;
+    require_each_within_span(&reader.surveys)?;
     reader.taken.require(asked)?;
     record.warnings.extend(Warning::once_each(raised));
     record
@@ -78,30 +82,54 @@ pub(super) fn read(
     }
     let sha256 =
         if hashes.len() == 1 { hashes.remove(0) } else { table::hexadecimal(Sha256::new_with_prefix(hashes.concat())) };
-    Ok(Read { parts, unused, sha256 })
+    Ok(Read { parts, unused, sha256, trace: if are_several { Trace::default() } else { reader.trace } })
+}
+
+fn blame(name: &Option<String>, cause: Error) -> Error {
+    match name {
+        Some(name) => Error::Input(format!("{name}: {cause}")),
+        None => cause,
+    }
 }
 
 impl Reader<'_> {
-    fn table(&mut self, path: &Path, start: &[u8]) -> Result<Table<Series>> {
+    /// Nothing for a NetCDF file that lies outside the span.
+    fn read(&mut self, origin: Origin, start: &[u8], name: &Option<String>) -> Result<Option<Table<Series>>> {
         let mut options = self.input.table.clone();
         if self.input.region.coarsens() {
             // Those are the names of blocks, which need all their cells.
             options.columns.clear();
             options.drop.retain(|name| Position::from_name(name).is_none());
         }
-        let table = table::read_any(path, start, &options)?;
+        let table = match origin {
+            Origin::File(path) if netcdf::is_netcdf(start) => return self.netcdf(Store::File(&path), name),
+            Origin::Memory(_, InMemory::Dataset(dataset)) => return self.netcdf(Store::Memory(&dataset), name),
+            Origin::File(path) => table::read_any(&path, start, &options)?,
+            Origin::Memory(_, InMemory::Series(series)) => table::take_series(series, &options)?,
+            Origin::Memory(_, InMemory::Frame(frame)) => {
+                let (table, rows) = table::take_frame(frame, &options)?;
+                self.trace.rows = Some(rows);
+                table
+            }
+        };
         self.taken.has_series |= options.series.as_ref().is_some_and(|name| table.unused.contains(name));
-        self.within(table, &self.input.region)
+        self.within(table, &self.input.region).map(Some)
     }
 
-    fn netcdf(&mut self, path: &Path, survey: &Survey) -> Result<Table<Series>> {
-        let (missing, whole) = (self.input.table.missing, &self.input.region);
-        let early = whole.narrowed(survey.has_places, survey.has_grid);
-        // A table of coordinates may yet place variables that have no place in the file.
-        let late = if survey.has_places { Region::default() } else { whole.clone() };
-        let table = netcdf::read_without_codes(path, &survey.selection, &early, self.span, missing)?;
-        self.taken.selections.push(survey.selection.clone());
-        self.within(table, &late).map_err(|cause| Source::Path(path).blame(cause))
+    fn netcdf(&mut self, store: Store, name: &Option<String>) -> Result<Option<Table<Series>>> {
+        let survey = netcdf::survey(store, &self.input.selection, self.is_alone, self.span)?;
+        let (missing, whole, mut table) = (self.input.table.missing, &self.input.region, None);
+        if survey.outside.is_none() {
+            let early = whole.narrowed(survey.has_places, survey.has_grid);
+            // A table of coordinates may yet place variables that have no place in the file.
+            let late = if survey.has_places { Region::default() } else { whole.clone() };
+            let read;
+            (read, self.trace.arrays) = netcdf::read_store(store, &survey.selection, &early, self.span, missing)?;
+            self.taken.selections.push(survey.selection.clone());
+            table = Some(self.within(read, &late)?);
+        }
+        self.surveys.push((name.clone(), survey));
+        Ok(table)
     }
 
     /// Places the variables, and cuts them to as much of the region as applies to them.
@@ -124,13 +152,11 @@ impl Reader<'_> {
 }
 
 /// A file outside the span may be passed over only if another has its variables.
-fn require_each_within_span(surveys: &[(&PathBuf, Survey)]) -> Result<()> {
+fn require_each_within_span(surveys: &[(Option<String>, Survey)]) -> Result<()> {
     let within = Vec::from_iter(surveys.iter().filter(|(_, own)| own.outside.is_none()).map(|(_, own)| &own.variables));
     let lost = surveys.iter().filter(|(_, own)| !within.contains(&&own.variables));
-    match lost.filter_map(|(path, own)| Some((path, own.outside.as_ref()?))).next() {
-        Some((path, extent)) => {
-            Err(Source::Path(path).blame(Error::Input(format!("no step lies within --time; the data are {extent}"))))
-        }
+    match lost.filter_map(|(name, own)| Some((name, own.outside.as_ref()?))).next() {
+        Some((name, extent)) => Err(blame(name, Error::Input(format!("no step lies within --time; the data are {extent}")))),
         None => Ok(()),
     }
 }

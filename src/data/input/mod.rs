@@ -1,14 +1,16 @@
-//! The input layer of every command: from files in any format to one prepared series.
+//! The input layer of every command: from files in any format, or data in memory, to one prepared series.
 
 mod across;
 mod along_time;
 mod coordinates;
 mod describe;
 mod files;
+mod origin;
 mod recipe;
 mod taken;
 mod variables;
 
+pub use origin::{InMemory, Origin, Trace};
 pub use recipe::Recipe;
 
 use super::netcdf::Selection;
@@ -42,7 +44,7 @@ pub struct Input {
 }
 
 /// Data as a model gets them, and how they came about.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Loaded<T> {
     /// The variables.
     pub data: T,
@@ -50,10 +52,12 @@ pub struct Loaded<T> {
     pub unused: Vec<String>,
     /// What was read and done.
     pub record: Record,
-    /// Of one file's bytes, in hexadecimal. That of several, with any mask and coordinates, is the hash of their hashes.
+    /// Of one file's bytes, or of the values in NetCDF or in memory, in hexadecimal. That of several, with any mask and coordinates, is the hash of their hashes.
     pub sha256: String,
     /// For reading other data in the same way.
     pub recipe: Recipe,
+    /// For giving results the shape of an input in memory.
+    pub trace: Trace,
 }
 
 impl Loaded<Series> {
@@ -70,13 +74,23 @@ impl Input {
     /// Reads files of any format as one series. Those with the same variables follow each other in time, or else are
     /// separate members; those with different variables are joined on time. An option that applies to none is an error.
     pub fn read(&self, paths: &[PathBuf]) -> Result<Loaded<Series>> {
-        self.read_checking(paths, self, None)
+        self.load(Origin::files(paths))
+    }
+
+    /// [`Input::read`] for inputs that may be in memory.
+    pub fn load(&self, origins: Vec<Origin>) -> Result<Loaded<Series>> {
+        self.read_checking(origins, self, None)
     }
 
     /// The moments of the complete rows. A plain text table that needs no preparation may have any number of rows.
     pub fn read_moments(&self, paths: &[PathBuf]) -> Result<Loaded<Moments>> {
+        self.load_moments(Origin::files(paths))
+    }
+
+    /// [`Input::read_moments`] for inputs that may be in memory.
+    pub fn load_moments(&self, origins: Vec<Origin>) -> Result<Loaded<Moments>> {
         let is_bare = *self == Input { table: self.table.clone(), ..Input::default() };
-        if let [path] = paths
+        if let [Origin::File(path)] = &origins[..]
             && is_bare
             && files::is_plain_text(path, &self.table)?
         {
@@ -89,15 +103,16 @@ impl Input {
                 record: Record { steps, warnings },
                 sha256,
                 recipe: Recipe::new(self, None),
+trace: Trace::default(),
             });
         }
-        let Loaded { data, unused, mut record, sha256, recipe } = self.read(paths)?;
+        let Loaded { data, unused, mut record, sha256, recipe, trace } = self.load(origins)?;
         let count = |at| data.column(at).filter(|value| !value.is_nan()).count();
         let mut filled =
             Vec::from_iter(data.names().iter().enumerate().map(|(at, name)| (at, name.clone(), count(at))));
         set_aside_unfilled(&mut filled, |(_, name, count)| (name, *count), &mut record.warnings)?;
         let data = Moments::of(&data.select(&Vec::from_iter(filled.into_iter().map(|variable| variable.0))))?;
-        Ok(Loaded { data, unused, record, sha256, recipe })
+        Ok(Loaded { data, unused, record, sha256, recipe, trace })
     }
 
     /// Every file that reading `paths` opens.
@@ -115,11 +130,15 @@ impl Input {
     }
 
     /// Only the options in `asked` must apply to some file. A `fitted` baseline is subtracted as it is.
-    fn read_checking(&self, paths: &[PathBuf], asked: &Input, fitted: Option<Baseline>) -> Result<Loaded<Series>> {
+    fn read_checking(&self, origins: Vec<Origin>, asked: &Input, fitted: Option<Baseline>) -> Result<Loaded<Series>> {
         self.preparation.check()?;
         let mut record = Record::default();
         let span = if fitted.is_some() { self.preparation.time } else { self.preparation.span_needed() };
-        let files::Read { mut parts, mut unused, sha256 } = files::read(paths, self, asked, span, &mut record)?;
+        let files::Read { mut parts, mut unused, sha256, mut trace } = files::read(origins, self, asked, span, &mut record)?;
+        let Preparation { time, season, average, .. } = &self.preparation;
+        trace.rows.take_if(|_| average.is_some());
+        let is_cut = trace.rows.is_some() && (time.is_some() || season.is_some());
+        let uncut = is_cut.then(|| origin::keys(&parts[0].1).collect());
         variables::qualify(&mut parts);
         let names = Vec::from_iter(parts.iter().flat_map(|part| part.1.names()).chain(&unused));
         TableOptions { series: None, ..asked.table.clone() }.require_known(&names)?;
@@ -131,11 +150,12 @@ impl Input {
             variables::without_land(across::join_dated(parts, record)?, &self.table.columns, &mut unused, record)
         };
         let (data, baseline) = self.preparation.apply_joining(parts, join, fitted, &mut record)?;
+        uncut.into_iter().for_each(|all| trace.cut(all, &data));
 
         let used = std::collections::HashSet::<_>::from_iter(data.names());
         unused.retain(|name| !used.contains(name));
         unused.sort_unstable();
         unused.dedup();
-        Ok(Loaded { data, unused, record, sha256, recipe: Recipe::new(self, baseline) })
+        Ok(Loaded { data, unused, record, sha256, recipe: Recipe::new(self, baseline), trace })
     }
 }

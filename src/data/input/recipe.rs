@@ -1,6 +1,6 @@
 //! How the data of a fit were prepared, so that new data can be prepared alike.
 
-use super::{Input, Loaded, describe};
+use super::{Input, Loaded, Origin, describe};
 use crate::base::{Error, Result};
 use crate::data::prepare::{Baseline, Preparation};
 use crate::data::table::TableOptions;
@@ -35,6 +35,11 @@ impl Recipe {
     /// are not at their defaults come first, but may not change the preparation that the recipe has. They must give any
     /// mask or coordinates that the fit coarsened under.
     pub fn read(&self, paths: &[PathBuf], columns: Vec<String>, changes: &Input) -> Result<Loaded<Series>> {
+        self.load(Origin::files(paths), columns, changes)
+    }
+
+    /// [`Recipe::read`] for inputs that may be in memory.
+    pub fn load(&self, origins: Vec<Origin>, columns: Vec<String>, changes: &Input) -> Result<Loaded<Series>> {
         let mut input = self.changed(changes)?;
         let before = &self.input.preparation;
         Error::require(
@@ -46,7 +51,7 @@ impl Recipe {
         )?;
         let asked = Input { table: TableOptions { columns, ..changes.table.clone() }, ..changes.clone() };
         input.table.columns.extend(asked.table.columns.iter().cloned());
-        let mut loaded = input.read_checking(paths, &asked, self.baseline.clone())?;
+        let mut loaded = input.read_checking(origins, &asked, self.baseline.clone())?;
         changes.table.require_known(&[loaded.data.names(), &loaded.unused].concat())?;
 
         if self.baseline.as_ref().is_some_and(Baseline::counts_rows) && loaded.data.time(0) == "0" {

@@ -5,13 +5,11 @@ use super::file::{MAX_PLACES, Variable};
 use super::places::identifiers;
 use super::plan::{MAX_COLUMNS, Plan};
 use super::steps::Steps;
-use super::{Selection, tiles};
+use super::{Arrangement, Selection, tiles};
 use crate::base::{Error, Result};
 use crate::data::region::{Averager, Blocks, Mask, Places, Region, Window, distinct};
-use crate::data::table::{Missing, Table, hexadecimal};
+use crate::data::table::{Missing, Table, hash};
 use crate::data::{Field, Geography, Position, Series, Span, Warning};
-use rayon::prelude::*;
-use sha2::{Digest, Sha256};
 use std::collections::HashSet;
 
 const MAX_VALUES: usize = 250_000_000;
@@ -33,7 +31,7 @@ struct Cut<'a> {
     region: &'a Region,
 }
 
-/// See [`super::read_without_codes`].
+/// See [`super::read_store`].
 pub(super) fn read(
     catalogue: &Catalogue,
     variables: &[&Variable],
@@ -41,7 +39,7 @@ pub(super) fn read(
     region: &Region,
     period: Period,
     missing: Missing,
-) -> Result<Table<Series>> {
+) -> Result<(Table<Series>, Vec<Arrangement>)> {
     let plans =
         variables.iter().map(|variable| Plan::new(catalogue, variable, selection)).collect::<Result<Vec<_>>>()?;
     require_agreement(&plans, selection)?;
@@ -82,6 +80,10 @@ pub(super) fn read(
     mask.require_some(blocks.iter().all(|blocks| blocks.width() > 0))?;
     let parts = Vec::from_iter(plans.iter().zip(cut_of).map(|(plan, cut)| (plan, &cuts[cut], &blocks[cut])));
     let (names, geography) = describe(catalogue, &parts, &mut warnings)?;
+    let mut unplaced = names.iter().cloned();
+    let in_memory = parts.iter().filter(|(plan, ..)| plan.variable.is_in_memory());
+    let arrangements =
+        in_memory.map(|(plan, cut, blocks)| Arrangement::new(plan, &cut.window, blocks, &mut unplaced)).collect();
 
     let mut averager = Averager::new(members.len() * steps.indices.len(), names.len());
     let mut left_out = Vec::new();
@@ -100,7 +102,7 @@ pub(super) fn read(
     missing.blank_beside_means(&mut data, &left_out, &mut warnings);
     let used: HashSet<&String> = variables.iter().map(|variable| &variable.path).collect();
     let unused = catalogue.data().into_iter().map(|variable| &variable.path).filter(|path| !used.contains(path));
-    Ok(Table { sha256: hash(&data), data, unused: unused.cloned().collect(), warnings })
+    Ok((Table { sha256: hash(&data), data, unused: unused.cloned().collect(), warnings }, arrangements))
 }
 
 /// Fails unless the variables have the same steps and members, and each part of the selection applies to some.
@@ -209,23 +211,4 @@ fn stack(members: Vec<String>, names: Vec<String>, mut values: Vec<f64>, steps: 
     }
     parts.reverse();
     Series::stack(parts)
-}
-
-/// SHA-256 of the names and of the hashes of runs of steps, which threads can share out.
-fn hash(series: &Series) -> String {
-    let run = (1usize << 18).div_ceil(series.names().len());
-    let runs = (0..series.steps().div_ceil(run)).into_par_iter().map(|number| {
-        let mut hash = Sha256::new();
-        for step in number * run..series.steps().min((number + 1) * run) {
-            hash.update(format!("{}\0{}\0", series.member(step).unwrap_or_default(), series.time(step)));
-            // The bits of a NaN depend on the processor that made it.
-            let bits =
-                series.row(step).iter().map(|value| if value.is_nan() { [0xff; 8] } else { value.to_le_bytes() });
-            hash.update(Vec::from_iter(bits).as_flattened());
-        }
-        hash.finalize()
-    });
-    let mut hash = Sha256::new_with_prefix(series.names().join("\0"));
-    Vec::from_par_iter(runs).into_iter().for_each(|run| hash.update(run));
-    hexadecimal(hash)
 }

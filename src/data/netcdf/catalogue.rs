@@ -100,7 +100,8 @@ impl<'f> Catalogue<'f> {
         }
     }
 
-    /// Those that are named. By default the only field, or else all variables if each is a plain series.
+    /// Those that are named. By default the only field, or else all variables if each is a plain series. Arrays in
+    /// memory were chosen by whoever put them there, so all their fields count.
     pub fn choose(&self, names: &[String]) -> Result<Vec<&Variable<'f>>> {
         if !names.is_empty() {
             let (mut chosen, mut seen) =
@@ -111,7 +112,7 @@ impl<'f> Catalogue<'f> {
         let data = self.data();
         Error::require(!data.is_empty(), || "the file has no variable with data".into())?;
         let fields = Vec::from_iter(data.iter().copied().filter(|variable| variable.dimensions().len() > 1));
-        Error::require(fields.len() <= 1, || {
+        Error::require(fields.len() <= 1 || fields[0].is_in_memory(), || {
             format!("the file has several variables; choose with --var from {}", paths(&data))
         })?;
         Ok(if fields.is_empty() { data } else { fields })

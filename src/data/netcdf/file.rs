@@ -1,5 +1,6 @@
 //! The variables of a file, their attributes and their raw values.
 
+use super::{Dataset, Values};
 use crate::base::{Error, Result};
 use hdf5_reader::Hdf5File;
 use netcdf_reader::{
@@ -64,7 +65,7 @@ impl File {
         while let Some((prefix, group)) = groups.pop_front() {
             let path = |name: &str| format!("{prefix}{name}");
             variables.extend(group.variables.iter().map(|header| Variable {
-                file: self,
+                holder: Holder::File(self),
                 path: path(&header.name),
                 header,
             }));
@@ -74,8 +75,21 @@ impl File {
     }
 }
 
+impl Dataset {
+    pub(super) fn variables(&self) -> Vec<Variable<'_>> {
+        let all = self.0.iter();
+        all.map(|(header, values)| Variable { holder: Holder::Memory(values), path: header.name.clone(), header }).collect()
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Holder<'f> {
+    File(&'f File),
+    Memory(&'f Values),
+}
+
 pub(super) struct Variable<'f> {
-    file: &'f File,
+    holder: Holder<'f>,
     /// Its name after those of its groups, as in `ocean/sst`.
     pub path: String,
     header: &'f NcVariable,
@@ -84,6 +98,10 @@ pub(super) struct Variable<'f> {
 impl<'f> Variable<'f> {
     pub fn name(&self) -> &'f str {
         &self.header.name
+    }
+
+    pub fn is_in_memory(&self) -> bool {
+        matches!(self.holder, Holder::Memory(_))
     }
 
     /// Such as `ocean/`, or empty.
@@ -141,22 +159,31 @@ impl<'f> Variable<'f> {
 
     /// The shape of the pieces that can only be read whole, if it is stored in such.
     pub fn chunk(&self) -> Result<Option<Vec<usize>>> {
-        let Some(hdf5) = &self.file.hdf5 else { return Ok(None) };
+        let hdf5 = match self.holder {
+            Holder::File(File { hdf5: Some(hdf5), .. }) => hdf5,
+            Holder::Memory(Values::Numbers { chunk, .. }) => return Ok(chunk.clone().filter(|own| !own.contains(&0))),
+            _ => return Ok(None),
+        };
         let chunk = hdf5.dataset(&self.path).map_err(damaged)?.chunks();
         Ok(chunk.map(|sides| sides.into_iter().map(|side| side.max(1) as usize).collect()))
     }
 
     /// The stored numbers in a range along each dimension, the last running fastest.
     pub fn raw(&self, ranges: &[Range<usize>]) -> Result<Vec<f64>> {
+        let count = ranges.iter().map(Range::len).product();
+        let file = match self.holder {
+            Holder::File(file) => file,
+            Holder::Memory(values) => return self.counted(values.numbers(ranges)?, count),
+        };
         let slice =
             |range: &Range<usize>| NcSliceInfoElem::Slice { start: range.start as u64, end: range.end as u64, step: 1 };
         let selection = NcSliceInfo { selections: ranges.iter().map(slice).collect() };
-        let values = self.file.netcdf.read_variable_slice_as_f64(&self.path, &selection).map_err(|cause| match cause {
+        let values = file.netcdf.read_variable_slice_as_f64(&self.path, &selection).map_err(|cause| match cause {
             netcdf_reader::Error::Hdf5(hdf5_reader::error::Error::UnsupportedFilter(filter)) => Error::Input(format!(
                 "{:?} is compressed in a way that cannot be read ({filter}); save it with zlib, as by nccopy -d1", self.path)),
             _ => damaged(cause),
         })?;
-        self.counted(values.into_raw_vec_and_offset().0, ranges.iter().map(Range::len).product())
+        self.counted(values.into_raw_vec_and_offset().0, count)
     }
 
     /// The ranges of all its values, if they are few enough for a coordinate.
@@ -167,7 +194,8 @@ impl<'f> Variable<'f> {
 
     /// Refuses to take so many values as a coordinate or a dimension, if that is past the limit or more than the file can hold.
     pub fn require_held(&self, count: usize) -> Result<()> {
-        let most = self.file.bytes.saturating_mul(MAX_COMPRESSION) / self.kind().size().unwrap_or(1) as u64;
+        let bytes = if let Holder::File(file) = self.holder { file.bytes } else { u64::MAX };
+        let most = bytes.saturating_mul(MAX_COMPRESSION) / self.kind().size().unwrap_or(1) as u64;
         Error::require(count as u64 <= most, || {
             format!("the file is damaged: {:?} claims {count} values, more than it can hold", self.path)
         })?;
@@ -180,7 +208,11 @@ impl<'f> Variable<'f> {
     pub fn texts(&self) -> Result<Vec<String>> {
         let count = self.whole()?.iter().fold(1, |count: usize, range| count.saturating_mul(range.len()));
         self.require_held(count)?;
-        let texts = self.file.netcdf.read_variable_as_strings(&self.path).map_err(damaged)?;
+        let texts = match self.holder {
+            Holder::File(file) => &file.netcdf.read_variable_as_strings(&self.path).map_err(damaged)?,
+            Holder::Memory(Values::Texts(texts)) => texts,
+            Holder::Memory(_) => &Vec::new(),
+        };
         self.counted(texts.iter().map(|text| trim(text).to_owned()).collect(), count)
     }
 

@@ -4,6 +4,7 @@ mod assemble;
 mod axes;
 mod catalogue;
 mod file;
+mod memory;
 mod packing;
 mod places;
 mod plan;
@@ -13,6 +14,7 @@ mod survey;
 mod tiles;
 mod units;
 
+pub use memory::{Arrangement, Dataset, Tiles, Values};
 pub use selection::Selection;
 pub(crate) use survey::{Survey, survey};
 
@@ -43,7 +45,7 @@ pub fn is_netcdf(first_bytes: &[u8]) -> bool {
 
 /// The data variables of a file, in its order.
 pub fn variables(path: &Path) -> Result<Vec<DataVariable>> {
-    with_catalogue(path, |catalogue| {
+    with_file(path, |catalogue| {
         let describe = |variable: &file::Variable| DataVariable {
             name: variable.path.clone(),
             standard_name: variable.text("standard_name").into(),
@@ -68,7 +70,26 @@ pub fn read_without_codes(
     span: Option<Span>,
     missing: Missing,
 ) -> Result<Table<Series>> {
-    with_catalogue(path, |catalogue| {
+    let read = read_store(Store::File(path), selection, region, span, missing);
+    read.map(|(table, _)| table).map_err(|cause| Source::Path(path).blame(cause))
+}
+
+/// What holds some variables.
+#[derive(Clone, Copy)]
+pub(crate) enum Store<'a> {
+    File(&'a Path),
+    Memory(&'a Dataset),
+}
+
+/// [`read_without_codes`], whose errors name no file. For arrays in memory, it also says where the variables lie.
+pub(crate) fn read_store(
+    store: Store,
+    selection: &Selection,
+    region: &Region,
+    span: Option<Span>,
+    missing: Missing,
+) -> Result<(Table<Series>, Vec<Arrangement>)> {
+    with_catalogue(store, |catalogue| {
         let variables = catalogue.choose(&selection.variables)?;
         assemble::read(catalogue, &variables, selection, region, span.map_or(Period::All, Period::Within), missing)
     })
@@ -76,17 +97,24 @@ pub fn read_without_codes(
 
 /// The first step of a variable at each of its places; by default, of the one that looks like a mask.
 pub(super) fn read_map(path: &Path, name: Option<&str>) -> Result<Vec<(Position, f64)>> {
-    with_catalogue(path, |catalogue| {
+    with_file(path, |catalogue| {
         let variable = name.map_or_else(|| catalogue.mask(), |name| catalogue.named(name))?;
         let (selection, region) = Default::default();
-        let map = assemble::read(catalogue, &[variable], &selection, &region, Period::First, Missing::None)?.data;
+        let map = assemble::read(catalogue, &[variable], &selection, &region, Period::First, Missing::None)?.0.data;
         let geography =
             map.geography().ok_or_else(|| Error::Input("the mask has no latitudes and longitudes".into()))?;
         Ok(geography.sites.iter().flatten().map(|site| site.position).zip(map.row(0).iter().copied()).collect())
     })
 }
 
-fn with_catalogue<T>(path: &Path, read: impl FnOnce(&Catalogue) -> Result<T>) -> Result<T> {
-    let result = File::open(path).and_then(|file| read(&Catalogue::new(file.variables()?)));
-    result.map_err(|cause| Source::Path(path).blame(cause))
+fn with_catalogue<T>(store: Store, read: impl FnOnce(&Catalogue) -> Result<T>) -> Result<T> {
+    match store {
+        Store::File(path) => read(&Catalogue::new(File::open(path)?.variables()?)),
+        Store::Memory(dataset) => read(&Catalogue::new(dataset.variables())),
+    }
+}
+
+/// Every error names the file.
+fn with_file<T>(path: &Path, read: impl FnOnce(&Catalogue) -> Result<T>) -> Result<T> {
+    with_catalogue(Store::File(path), read).map_err(|cause| Source::Path(path).blame(cause))
 }

@@ -18,7 +18,7 @@ pub(super) struct Plan<'c> {
     pub axes: Axes<'c>,
     pub members: Option<Pick>,
     /// Along each of the other axes. Every combination of their entries is a layer.
-    picks: Vec<Pick>,
+    pub picks: Vec<Pick>,
     /// Which of those axes is taken as the level.
     pub level: Option<usize>,
 }

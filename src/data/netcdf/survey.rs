@@ -2,10 +2,9 @@
 
 use super::plan::Plan;
 use super::steps::Steps;
-use super::{Selection, with_catalogue};
+use super::{Selection, Store, with_catalogue};
 use crate::base::Result;
 use crate::data::{Series, Span};
-use std::path::Path;
 
 pub(crate) struct Survey {
     /// The part of the selection that applies to the file.
@@ -19,8 +18,8 @@ pub(crate) struct Survey {
 }
 
 /// Reads no data. Unless the selection `must_apply`, variables that the file lacks are left out of it.
-pub(crate) fn survey(path: &Path, selection: &Selection, must_apply: bool, span: Option<Span>) -> Result<Survey> {
-    with_catalogue(path, |catalogue| {
+pub(crate) fn survey(store: Store, selection: &Selection, must_apply: bool, span: Option<Span>) -> Result<Survey> {
+    with_catalogue(store, |catalogue| {
         let mut selection = selection.clone();
         selection.variables.retain(|name| must_apply || catalogue.named(name).is_ok());
         let variables = catalogue.choose(&selection.variables)?;

@@ -50,7 +50,7 @@ pub struct Preparation {
 }
 
 /// What was done to some data, and what to be wary of.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub struct Record {
     /// A sentence for each step.
     pub steps: Vec<String>,

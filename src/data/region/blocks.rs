@@ -18,7 +18,7 @@ pub(crate) struct Share {
 pub(crate) struct Blocks {
     pub grid: Option<Grid>,
     /// For each column of the result, row by row: its block, which is its cell in the grid or its place in the window.
-    kept: Vec<usize>,
+    pub kept: Vec<usize>,
     /// For each cell of the window, row by row.
     pub(super) shares: Vec<Share>,
     /// Whether any block has several cells.

@@ -27,7 +27,7 @@ pub(super) fn read(source: Source, options: &TableOptions) -> Result<Table<Momen
         Ok((layout, profiles))
     })?;
 
-    let mut roles = Roles::new(&layout.names, &profiles, options, &mut warnings)?;
+    let mut roles = Roles::new(&layout.names, &profiles, 0, options, &mut warnings)?;
     // One nearly empty column would otherwise cost nearly every row.
     set_aside_unfilled(&mut roles.variables, |variable| (&variable.name, variable.numbers), &mut warnings)?;
     let (mut builder, mut row) = (MomentsBuilder::new(roles.names())?, Vec::new());

@@ -83,10 +83,12 @@ pub(super) struct Roles {
 }
 
 impl Roles {
-    /// Names in the options that this table lacks may be those of another, and are passed over.
+    /// Names in the options that this table lacks may be those of another, and are passed over. The first
+    /// `index` columns serve as the clock or not at all.
     pub fn new(
         names: &[String],
         profiles: &[Profile],
+        index: usize,
         options: &TableOptions,
         warnings: &mut Vec<Warning>,
     ) -> Result<Roles> {
@@ -110,6 +112,7 @@ impl Roles {
         let clock = Clock::find(&Vec::from_iter(columns.iter().filter(|column| !is_chosen(column))));
         let (mut bookkeeping, mut variables): (Vec<_>, Vec<_>) = columns
             .into_iter()
+            .filter(|column| column.position >= index)
             .partition(|column| clock.uses(column.position) || column.is_bookkeeping() && !is_chosen(column));
         variables.retain(|column| !is_choosing || is_chosen(column));
         let texts: Vec<_> = variables.extract_if(.., |column| column.is_text() && !is_choosing).collect();

@@ -3,6 +3,8 @@
 mod as_moments;
 mod clock;
 mod columns;
+mod frame;
+mod hash;
 mod index;
 mod layout;
 mod missing;
@@ -18,9 +20,12 @@ mod stamp;
 mod text;
 mod time;
 
+pub use frame::{Cells, Frame};
 pub(super) use missing::Extent;
 pub use missing::Missing;
+pub use npy::array_names;
 pub(crate) use records::{for_each_record, parse_small_number, read_text_rows};
+pub(crate) use hash::hash;
 pub use text::Source;
 pub(crate) use text::{hexadecimal, unreadable};
 
@@ -77,7 +82,7 @@ pub struct Table<T> {
     pub unused: Vec<String>,
     /// What was set aside, reordered or taken as missing.
     pub warnings: Vec<Warning>,
-    /// Of the file's bytes, in hexadecimal.
+    /// Of the file's bytes, or else of the values, in hexadecimal.
     pub sha256: String,
 }
 
@@ -112,6 +117,21 @@ pub(crate) fn read_any(path: &Path, start: &[u8], options: &TableOptions) -> Res
     Ok(Table { data, unused, warnings, sha256: source.sha256()? })
 }
 
+/// As [`read_any`] takes a `.npy` file.
+pub(crate) fn take_series(mut data: Series, options: &TableOptions) -> Result<Table<Series>> {
+    Error::require(data.steps() > 0 && !data.names().is_empty(), || "the series is empty".into())?;
+    let (sha256, mut warnings) = (hash(&data), Vec::new());
+    options.missing.blank(&mut data, &mut warnings);
+    Ok(Table { data, unused: Vec::new(), warnings, sha256 })
+}
+
+/// As [`read_any`] takes a Parquet file. Also gives the row of each step.
+pub(crate) fn take_frame(frame: Frame, options: &TableOptions) -> Result<(Table<Series>, Vec<usize>)> {
+    let (mut rows, mut warnings) = (Vec::new(), Vec::new());
+    let (data, unused) = frame.into_sheet(options)?.into_traced_series(options, &mut rows, &mut warnings)?;
+    Ok((Table { sha256: hash(&data), data, unused, warnings }, rows))
+}
+
 /// Whether [`read_moments`] can read a file that has these bytes at its `start`. It is so for a pipe, which has none.
 pub(crate) fn is_plain_text(path: &Path, start: &[u8], options: &TableOptions) -> bool {
     let is_index = || Source::Path(path).with_text(|start, _| Ok(index::recognise(start, options).is_some()));
@@ -132,7 +152,7 @@ fn read_text(source: Source, options: &TableOptions) -> Result<Table<Series>> {
 }
 
 /// Refuses data that would take more memory than the limit.
-pub(crate) fn require_size(rows: usize, columns: usize) -> Result<()> {
+pub fn require_size(rows: usize, columns: usize) -> Result<()> {
     Error::require(rows.saturating_mul(columns) <= MAX_CELLS, || {
         format!("the data have more than {MAX_CELLS} cells, which is the limit")
     })

@@ -13,7 +13,19 @@ pub(super) const MAGIC: &[u8] = b"\x93NUMPY";
 pub(super) fn read(file: impl Read, name: &str) -> Result<Series> {
     let file = NpyFile::new(file).map_err(unreadable)?;
     let shape = Vec::from_iter(file.shape().iter().map(|&length| usize::try_from(length).unwrap_or(usize::MAX)));
-    let [steps, rows, columns] = match shape[..] {
+    let [steps, rows, columns] = sides(&shape)?;
+    let (width, is_fortran) = (rows * columns, file.order() == Order::Fortran);
+    let mut values = numbers(file)?;
+    if is_fortran {
+        let stored = |at: usize| at / width + steps * (at % width / columns + rows * (at % columns));
+        values = (0..values.len()).map(|at| values[stored(at)]).collect();
+    }
+    Series::new(array_names(&shape, name)?, values)
+}
+
+/// The steps, rows and columns of an array that is within the limit.
+fn sides(shape: &[usize]) -> Result<[usize; 3]> {
+    let [steps, rows, columns] = match *shape {
         [steps] => [steps, 1, 1],
         [steps, columns] => [steps, 1, columns],
         [steps, rows, columns] => [steps, rows, columns],
@@ -25,19 +37,19 @@ pub(super) fn read(file: impl Read, name: &str) -> Result<Series> {
     };
     Error::require(!shape.contains(&0), || "the array is empty".into())?;
     require_size(steps, rows.saturating_mul(columns))?;
+    Ok([steps, rows, columns])
+}
 
-    let (width, is_fortran) = (rows * columns, file.order() == Order::Fortran);
-    let mut values = numbers(file)?;
-    if is_fortran {
-        let stored = |at: usize| at / width + steps * (at % width / columns + rows * (at % columns));
-        values = (0..values.len()).map(|at| values[stored(at)]).collect();
-    }
+/// What the variables of an array of this shape are called: `x0`, `x1`, … or `y0_x0`, `y0_x1`, …, and the one of a
+/// vector `name`. Its first axis is time. Fails for an array that cannot be read.
+pub fn array_names(shape: &[usize], name: &str) -> Result<Vec<String>> {
+    let [_, rows, columns] = sides(shape)?;
     let name = |cell: usize| match shape.len() {
         1 => name.to_owned(),
         2 => format!("x{cell}"),
         _ => format!("y{}_x{}", cell / columns, cell % columns),
     };
-    Series::new((0..width).map(name).collect(), values)
+    Ok((0..rows * columns).map(name).collect())
 }
 
 /// In the order in which they are stored. Memory grows with what the file really holds, not with what it claims.

@@ -1,4 +1,4 @@
-//! A whole table in memory, from text or from Parquet, and the series that it holds.
+//! A whole table in memory, from text or from columns, and the series that it holds.
 
 use super::clock::may_tell_time;
 use super::columns::{Roles, first_column, labelling, labelling_candidate};
@@ -23,6 +23,8 @@ pub(super) struct Sheet {
     /// For each blank row, how many others come before it.
     pub blanks: Vec<usize>,
     pub decimal: Decimal,
+    /// How many of the first columns are no variables, whatever they hold.
+    pub index: usize,
 }
 
 /// Whether a column may tell the time or the series, judged by its first cell.
@@ -56,11 +58,21 @@ impl Sheet {
             }
             require_size(cells.len() / width + blanks.len(), width)
         })?;
-        Ok(Sheet { names: layout.names.clone(), profiles, cells, texts, blanks, decimal: layout.decimal })
+        Ok(Sheet { names: layout.names.clone(), profiles, cells, texts, blanks, decimal: layout.decimal, index: 0 })
     }
 
     /// Oldest row first. Also gives the names of the columns that are no variables.
-    pub fn into_series(mut self, options: &TableOptions, warnings: &mut Vec<Warning>) -> Result<(Series, Vec<String>)> {
+    pub fn into_series(self, options: &TableOptions, warnings: &mut Vec<Warning>) -> Result<(Series, Vec<String>)> {
+        self.into_traced_series(options, &mut Vec::new(), warnings)
+    }
+
+    /// The same, with the rows added to `order` as they become steps.
+    pub fn into_traced_series(
+        mut self,
+        options: &TableOptions,
+        order: &mut Vec<usize>,
+        warnings: &mut Vec<Warning>,
+    ) -> Result<(Series, Vec<String>)> {
         let (width, cells) = (self.names.len(), &self.cells);
         let labels = labelling(&self.names, &self.profiles, options)?.and_then(|position| self.texts.remove(&position));
         let members =
@@ -71,14 +83,14 @@ impl Sheet {
                     .split(members.iter().map(|(_, rows)| rows.iter().map(move |row| cells[row * width + position])));
             }
         }
-        let mut roles = Roles::new(&self.names, &self.profiles, options, warnings)?;
+        let mut roles = Roles::new(&self.names, &self.profiles, self.index, options, warnings)?;
         let mut stamps = roles.clock.stamps(cells.chunks(width), &mut self.texts);
         let (mut parts, mut raised) = (Vec::new(), Vec::new());
         for (label, rows) in members {
             let stamps =
                 stamps.as_mut().map(|all| Vec::from_iter(rows.iter().map(|&row| std::mem::take(&mut all[row]))));
             let mut warnings = Vec::new();
-            parts.push((label.clone(), self.member(&rows, stamps, &mut roles, &mut warnings)?));
+            parts.push((label.clone(), self.member(&rows, stamps, &mut roles, order, &mut warnings)?));
             raised.push((label, warnings));
         }
         warnings.extend(Warning::once_each(raised));
@@ -92,6 +104,7 @@ impl Sheet {
         rows: &[usize],
         mut stamps: Option<Vec<String>>,
         roles: &mut Roles,
+        order: &mut Vec<usize>,
         warnings: &mut Vec<Warning>,
     ) -> Result<Series> {
         let mut reading = match &stamps {
@@ -114,6 +127,7 @@ impl Sheet {
                 let missing_steps = blanks.partition_point(|&at| at <= row) - blanks.partition_point(|&at| at < row);
                 values.resize(values.len() + missing_steps * roles.variables.len(), f64::NAN);
             }
+            order.push(row);
             values.extend(roles.pick(&self.cells[row * width..][..width]));
         }
         let mut series = Series::new(roles.names(), values)?.with_seams(timeline.seams)?;

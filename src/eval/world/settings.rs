@@ -8,7 +8,7 @@ const MAX_ORDER: usize = 12;
 const MAX_DELAY: usize = super::drivers::BURN_IN / 2;
 
 /// Which of the paper's two descriptions of its data to follow.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "kebab-case")]
 pub enum Generator {
@@ -19,7 +19,7 @@ pub enum Generator {
 }
 
 /// How the drivers depend on each other.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "kebab-case")]
 pub enum Regime {
@@ -32,7 +32,7 @@ pub enum Regime {
 }
 
 /// The shape of the observed variables' noise.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "kebab-case")]
 pub enum Noise {
@@ -49,7 +49,7 @@ pub enum Noise {
 }
 
 /// The broken assumptions of the paper's Table A11.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "kebab-case")]
 pub enum Violation {
@@ -62,7 +62,7 @@ pub enum Violation {
 }
 
 /// What to simulate.
-#[derive(Clone, Debug, PartialEq, serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct World {
     /// Observed variables.
     pub observed: usize,

@@ -13,6 +13,7 @@ pub const UNSCORED: &str = "Nothing could be scored: every test value is missing
 /// Coverage that misses its aim by more than this is pointed out.
 const SLACK: f64 = 0.05;
 
+/// The report on a backtest.
 pub fn of_backtest(run: &Run, series: &Series, backtest: &Backtest, (about, warnings): (&About, &[Warning])) -> Page {
     let (Backtest { fit, overall, .. }, horizon) = (backtest, backtest.by_step.len());
     let tested = format!(

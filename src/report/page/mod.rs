@@ -109,23 +109,30 @@ impl Page {
         self.list("Preparation", &about.preparation);
     }
 
-    /// Writes the page, and each of its figures as a file.
-    pub fn stage(self, folder: &mut Folder) -> Result<()> {
-        let Page { kind, title, headings, body, figures } = self;
-        figures
-            .iter()
-            .try_for_each(|figure| folder.stage(&figure.file, |file| file.write_all(figure.svg.as_bytes())))?;
+    /// Its figures, in order.
+    pub fn all_figures(&self) -> &[Figure] {
+        &self.figures
+    }
+
+    /// The whole document.
+    pub fn html(&self) -> String {
+        let Page { kind, title, headings, body, .. } = self;
         let links: String =
             headings.iter().map(|heading| format!("<a href=\"#{}\">{heading}</a>\n", anchor(heading))).collect();
         let version = env!("CARGO_PKG_VERSION");
-        folder.stage(PAGE, |file| {
-            write!(
-                file,
-                "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n{HEAD}\n<title>{title}: {kind}</title>\n<style>\n{STYLE}</style>\n\
-                 </head>\n<body>\n<header>\n<p>{kind}</p>\n<h1>{title}</h1>\n<nav>\n{links}</nav>\n</header>\n<main>\n{body}</main>\n\
-                 <footer>Made by hindcause {version}. Every setting, and the hash of the input, is in summary.json.</footer>\n\
-                 </body>\n</html>\n"
-            )
-        })
+        format!(
+            "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n{HEAD}\n<title>{title}: {kind}</title>\n<style>\n{STYLE}</style>\n\
+             </head>\n<body>\n<header>\n<p>{kind}</p>\n<h1>{title}</h1>\n<nav>\n{links}</nav>\n</header>\n<main>\n{body}</main>\n\
+             <footer>Made by hindcause {version}. Every setting, and the hash of the input, is in summary.json.</footer>\n\
+             </body>\n</html>\n"
+        )
+    }
+
+    /// Writes the page, and each of its figures as a file.
+    pub fn stage(self, folder: &mut Folder) -> Result<()> {
+        for figure in &self.figures {
+            folder.stage(&figure.file, |file| file.write_all(figure.svg.as_bytes()))?;
+        }
+        folder.stage(PAGE, |file| file.write_all(self.html().as_bytes()))
     }
 }

@@ -31,6 +31,7 @@ pub fn equation(identity: &Identity, names: &[String]) -> String {
     text + " + constant"
 }
 
+/// The report on a solve.
 pub fn of_solution(run: &Run, solution: &Solution, moments: &Moments, (about, warnings): (&About, &[Warning])) -> Page {
     let Solution { graph, identities, classes, roots, .. } = solution;
     let listed = |columns: &[usize]| some_names(&Vec::from_iter(columns.iter().map(|&column| &graph.names[column])));

@@ -49,7 +49,7 @@ pub struct Terms {
 }
 
 /// The objective at one matrix.
-#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Evaluation {
     /// All the terms.
     pub total: f64,

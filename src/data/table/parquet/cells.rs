@@ -4,6 +4,7 @@ use super::pandas::Pandas;
 use crate::base::Result;
 use crate::data::cadence::month_start;
 use crate::data::calendar::DAY;
+use crate::data::table::frame::Cell;
 use crate::data::table::text::unreadable;
 use crate::data::{Calendar, Date};
 use jiff::tz::TimeZone;
@@ -12,27 +13,9 @@ use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
 use parquet::data_type::{ByteArray, DataType};
 use parquet::file::reader::FileReader;
 use parquet::schema::types::ColumnDescriptor;
-use std::borrow::Cow;
 
 const SECOND: i128 = 1_000_000_000;
 const EPOCH: Date = Date::new(1970, 1, 1);
-
-#[derive(Clone)]
-pub(super) enum Cell {
-    /// NaN for a null.
-    Number(f64),
-    Text(String),
-}
-
-impl Cell {
-    pub fn text(&self) -> Cow<'_, str> {
-        match self {
-            Cell::Number(value) if value.is_nan() => "".into(),
-            Cell::Number(value) => value.to_string().into(),
-            Cell::Text(text) => text.trim().into(),
-        }
-    }
-}
 
 /// What the stored integers or bytes stand for.
 enum Meaning {

@@ -3,16 +3,13 @@
 mod cells;
 mod pandas;
 
-use super::number::Decimal;
-use super::profile::Profile;
-use super::sheet::{Sheet, needs_text};
+use super::TableOptions;
+use super::frame::Cell;
+use super::sheet::Sheet;
 use super::text::unreadable;
-use super::{TableOptions, require_size};
-use crate::base::{Error, Result};
-use cells::Cell;
+use crate::base::Result;
 use pandas::Pandas;
 use parquet::file::reader::{FileReader, SerializedFileReader};
-use std::collections::BTreeMap;
 use std::fs::File;
 
 pub(super) const MAGIC: &[u8] = b"PAR1";
@@ -33,34 +30,13 @@ pub(super) fn read(file: File, options: &TableOptions) -> Result<Sheet> {
     let (names, origins): (Vec<_>, Vec<_>) = columns(&reader, &pandas).into_iter().unzip();
     let counts =
         reader.metadata().row_groups().iter().map(|group| usize::try_from(group.num_rows()).unwrap_or(usize::MAX));
-    let (rows, width) = (counts.fold(0, usize::saturating_add), names.len());
-    Error::require(rows > 0 && width > 0, || "the table is empty".into())?;
-    require_size(rows, width)?;
-
-    let (mut values, mut profiles, mut texts) = (vec![0.0; rows * width], vec![Profile::EMPTY; width], BTreeMap::new());
-    let needs_text = needs_text(&names, options);
-    for (position, (origin, profile)) in origins.iter().zip(&mut profiles).enumerate() {
-        let cells = match *origin {
-            Origin::Leaf(leaf) => cells::read(&reader, leaf, &pandas)?,
-            Origin::Range(start, step) => (0..rows).map(|row| Cell::Number(start + step * row as f64)).collect(),
-            Origin::Nested => vec![Cell::Text("[…]".into()); rows],
-        };
-        Error::require(cells.len() == rows, || format!("the column {:?} is damaged", names[position]))?;
-        for (row, cell) in cells.iter().enumerate() {
-            values[row * width + position] = match *cell {
-                Cell::Number(value) if value.is_finite() => {
-                    profile.add(value);
-                    value
-                }
-                _ => profile.add_cell(&cell.text(), Decimal::Point, || format!("row {}", row + 1)),
-            };
-        }
-        if needs_text(position, &cells[0].text()) {
-            texts.insert(position, cells.iter().map(|cell| cell.text().into_owned()).collect());
-        }
-    }
-    drop(needs_text);
-    Ok(Sheet { names, profiles, cells: values, texts, blanks: Vec::new(), decimal: Decimal::Point })
+    let rows = counts.fold(0, usize::saturating_add);
+    let cells = origins.iter().map(|origin| match *origin {
+        Origin::Leaf(leaf) => cells::read(&reader, leaf, &pandas),
+        Origin::Range(start, step) => Ok((0..rows).map(|row| Cell::Number(start + step * row as f64)).collect()),
+        Origin::Nested => Ok(vec![Cell::Text("[…]".into()); rows]),
+    });
+    Sheet::from_columns(names, rows, cells, options)
 }
 
 /// Their names and origins, with a pandas index first, as in a CSV file.

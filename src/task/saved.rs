@@ -1,14 +1,15 @@
-//! A model file that a command starts from.
+//! A model file that a task starts from.
 
-use super::input::Data;
+use super::Task;
 use crate::base::{Error, Result};
 use crate::data::table::Source;
 use crate::report::{Run, cadre::MODEL};
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
 
-pub(super) struct Saved {
-    path: PathBuf,
+/// Which model some results came from.
+pub struct Saved {
+    path: Option<PathBuf>,
     sha256: String,
 }
 
@@ -19,14 +20,19 @@ impl Saved {
         let blame = |cause: &dyn std::fmt::Display| Error::Input(format!("{}: {cause}", path.display()));
         let bytes = std::fs::read(&path).map_err(|cause| blame(&cause))?;
         let model = from_bytes(&bytes).map_err(|cause| blame(&cause))?;
-        Ok((model, Saved { sha256: Source::Bytes(&bytes).sha256()?, path }))
+        Ok((model, Saved { path: Some(path), ..Saved::of(&bytes)? }))
     }
 
-    /// As [`Data::run`], with the model's hash among the settings and its file among the inputs.
-    pub fn run(&self, data: &Data, command: &'static str, mut settings: Value, sha256: &str) -> Run {
+    /// A model whose file would have these bytes.
+    pub fn of(bytes: &[u8]) -> Result<Saved> {
+        Ok(Saved { path: None, sha256: Source::Bytes(bytes).sha256()? })
+    }
+
+    /// As [`Task::run`], with the model's hash among the settings and its file among the inputs.
+    pub(super) fn run(&self, task: &Task<()>, command: &'static str, mut settings: Value) -> Run {
         settings["sha256"] = json!(self.sha256);
-        let mut run = data.run(command, settings, sha256);
-        run.input.iter_mut().for_each(|(files, _)| files.push(self.path.clone()));
+        let mut run = task.run(command, settings);
+        run.input.iter_mut().for_each(|(files, _)| files.extend(self.path.clone()));
         run
     }
 }

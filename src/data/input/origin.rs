@@ -1,0 +1,63 @@
+//! Where data come from, and how a result leads back to them.
+
+use crate::data::Series;
+use crate::data::netcdf::{Arrangement, Dataset};
+use crate::data::table::Frame;
+use std::path::PathBuf;
+
+/// One input. Data in memory are taken just as the same data in a file would be.
+pub enum Origin {
+    /// A file of any format.
+    File(PathBuf),
+    /// Data in memory, after the name by which messages and results know them.
+    Memory(String, InMemory),
+}
+
+/// The forms of data in memory.
+pub enum InMemory {
+    /// As a `.npy` file: every column is a variable.
+    Series(Series),
+    /// As a Parquet file: columns may also tell the time, or label series.
+    Frame(Frame),
+    /// As a NetCDF file.
+    Dataset(Dataset),
+}
+
+impl Origin {
+    /// One for each path.
+    pub fn files(paths: &[PathBuf]) -> Vec<Origin> {
+        paths.iter().cloned().map(Origin::File).collect()
+    }
+
+    /// That of a file.
+    pub fn path(&self) -> Option<&PathBuf> {
+        match self {
+            Origin::File(path) => Some(path),
+            Origin::Memory(..) => None,
+        }
+    }
+}
+
+/// Where the steps and variables of a series lie in the one input in memory that it came from.
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
+pub struct Trace {
+    /// For a frame whose rows were not averaged: the row of each step.
+    pub rows: Option<Vec<usize>>,
+    /// For a dataset: one for each array that was read.
+    pub arrays: Vec<Arrangement>,
+}
+
+/// Tells a step from the others, save those whose time repeats.
+pub(super) fn keys(series: &Series) -> impl Iterator<Item = (Option<String>, String)> {
+    (0..series.steps()).map(|step| (series.member(step).map(str::to_owned), series.time(step)))
+}
+
+impl Trace {
+    /// Keeps the rows of those steps that are `left` of all that had these keys.
+    pub(super) fn cut(&mut self, all: Vec<(Option<String>, String)>, left: &Series) {
+        self.rows = self.rows.take().and_then(|rows| {
+            let mut all = all.into_iter().zip(rows);
+            keys(left).map(|key| Some(all.find(|(own, _)| *own == key)?.1)).collect()
+        });
+    }
+}
