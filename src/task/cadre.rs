@@ -1,9 +1,9 @@
 //! Fitting CaDRe, and applying a fitted model.
 
 use super::{Claim, Output, Saved, Task};
-use crate::base::{Progress, Result};
-use crate::cadre::{Cadre, Fit, Model};
-use crate::data::Warning;
+use crate::base::{Error, Progress, Result};
+use crate::cadre::{Cadre, Fit, Hidden, Model};
+use crate::data::{Series, Warning};
 use crate::data::input::{Input, Origin};
 use crate::eval::References;
 use crate::report::export::{self, Findings};
@@ -78,6 +78,13 @@ impl Task<()> {
     /// Those from reading the data, and then those of applying the model to them.
     pub fn applied_warnings(&self, model: &Model) -> Result<Vec<Warning>> {
         Ok([self.loaded.record.warnings.clone(), model.warnings_for(&self.loaded.data)?].concat())
+    }
+
+    /// What the model's equations give for each value from its parents and the drivers: the data less their noise terms.
+    pub fn explained(&self, model: &Model, Hidden { sources, .. }: &Hidden) -> Result<Series> {
+        Error::require(model.is_additive(), || "the paper estimator's noise terms are no part of a sum".into())?;
+        let data = &self.loaded.data;
+        Ok(data.alongside(data.names().to_vec(), |step, at| data.row(step)[at] - sources.row(step)[at]))
     }
 
     /// Checks that a folder can take what a model finds in the data. `settings` are those that change it.
