@@ -1,1 +1,50 @@
-"""Causal discovery in time series and tables."""
+"""Causal discovery: hidden drivers and causal graphs in time series, and sparse linear structure in tables."""
+
+from . import _native, linalg
+from ._cadre import Applied, CaDRe
+from ._errors import (
+    DeviceError,
+    Error,
+    HindcauseWarning,
+    InputError,
+    MatrixError,
+    NotFittedError,
+    NumericalError,
+    WriteError,
+)
+from ._estimator import Choice
+from ._figures import Figure, Figures, Report
+from ._forecaster import Backtest, Forecast, Forecaster
+from ._many import fit_many
+from ._native import Stream
+from ._simulate import Table, World, simulate, simulate_table
+from ._slcd import SLCD
+
+__version__ = _native.VERSION
+__all__ = [
+    "SLCD",
+    "Applied",
+    "Backtest",
+    "CaDRe",
+    "Choice",
+    "DeviceError",
+    "Error",
+    "Figure",
+    "Figures",
+    "Forecast",
+    "Forecaster",
+    "HindcauseWarning",
+    "InputError",
+    "MatrixError",
+    "NotFittedError",
+    "NumericalError",
+    "Report",
+    "Stream",
+    "Table",
+    "World",
+    "WriteError",
+    "fit_many",
+    "linalg",
+    "simulate",
+    "simulate_table",
+]

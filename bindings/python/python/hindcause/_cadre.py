@@ -1,0 +1,211 @@
+"""CaDRe: hidden drivers and causal graphs from time series."""
+
+import dataclasses
+import functools
+import math
+import numbers
+from collections.abc import Hashable, Iterable, Mapping
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal
+
+from . import _native
+from ._call import Call, Progress, call, whole
+from ._discovery import Discovery
+from ._errors import InputError, as_warnings, warn
+from ._estimator import Device, as_configured, save
+from ._figures import Figures
+from ._forms import Fitted, Floats, Form, Path, real
+from ._graphs import Records, edge_table
+from ._inputs import Data, Labels, Request, is_pandas, listed, path, plain
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+#: A cause and an effect, and perhaps a lag.
+Rule = tuple[Hashable, Hashable] | tuple[Hashable, Hashable, int | None]
+_RULES = "required", "forbidden", "forbidden_links"
+_SETTINGS = "estimator latents lags latent_lags driver_delay linear_edges constant_edges independent_rows".split()
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class CaDRe(Discovery):
+    """Finds hidden drivers, and causal graphs over them and over the observed variables, in a time series.
+
+    The settings are the options of `hindcause cadre`. Those that are None are chosen from the data, or have the
+    library's default. `knowledge` is a file of rules; `required`, `forbidden` and `forbidden_links` list rules as
+    `(cause, effect)` or `(cause, effect, lag)`. `paper` holds the settings of `estimator="paper"`.
+    """
+
+    latents: int | None = None
+    lags: int | None = None
+    latent_lags: int | None = None
+    driver_delay: int | None = None
+    linear_edges: bool = False
+    constant_edges: bool = False
+    independent_rows: bool = False
+    estimator: Literal["structured", "paper"] | None = None
+    paper: Mapping[str, float] | None = None
+    bootstrap: int | None = None
+    restarts: int | None = None
+    knowledge: Path | None = None
+    required: Iterable[Rule] | None = None
+    forbidden: Iterable[Rule] | None = None
+    forbidden_links: Iterable[Rule] | None = None
+    tiers: Iterable[Labels] | None = None
+    max_distance: float | Literal["none"] | None = None
+    device: Device | None = None
+
+    if TYPE_CHECKING:
+        #: The edges among the drivers, as in `latent_edges.csv`.
+        latent_edges_: Records = dataclasses.field(init=False)
+        #: As in `bootstrap.csv`; None without a bootstrap.
+        bootstrap_edges_: Records | None = dataclasses.field(init=False)
+        #: The number of drivers.
+        n_latents_: int = dataclasses.field(init=False)
+
+    def _knowledge(self, form: Form) -> dict[str, Any]:
+        def rule(kind: str, given: Any) -> dict[str, Any]:
+            if not isinstance(given, tuple | list) or len(given) not in (2, 3):
+                raise InputError(f"{kind} must list (cause, effect) or (cause, effect, lag), not {given!r}")
+            return {"cause": form.name(given[0]), "effect": form.name(given[1]), "lag": [*given, None][2]}
+
+        tiers = [[form.name(label) for label in listed(tier)] for tier in listed(self.tiers)]
+        return {"tiers": tiers} | {kind: [rule(kind, own) for own in listed(getattr(self, kind))] for kind in _RULES}
+
+    def _fit(self, how: Call, request: Request, form: Form) -> None:
+        settings = {
+            name: getattr(self, name) for name in [*_SETTINGS, "paper", "bootstrap", "restarts", "seed", "device"]
+        }
+        distance = math.inf if isinstance(self.max_distance, str) and self.max_distance == "none" else self.max_distance
+        if not isinstance(distance, numbers.Real | None):
+            raise InputError(f"max_distance must be a number of km or 'none', not {distance!r}")
+        settings = plain(settings | {"knowledge": self._knowledge(form)})
+        self._adopt(_native.Cadre.fit(how, request, settings, distance, path("knowledge", self.knowledge)), form)
+
+    def _adopt(self, native: _native.Cadre, form: Form | None) -> None:
+        edges, latent_edges, bootstrap_edges = native.edges(), native.latent_edges(), native.bootstrap_edges()
+        self._keep(native, edges[0], form)
+        self.edges_, self.latent_edges_ = edge_table(edges, self._form.labels_of), edge_table(latent_edges)
+        self.bootstrap_edges_ = None if bootstrap_edges is None else edge_table(bootstrap_edges, self._form.labels_of)
+        self.n_latents_ = len(latent_edges[0])
+
+    @property
+    def latents_(self) -> Any:
+        """The drivers of the fitted data: steps by `z0`, `z1`, …, in the form of the input."""
+        self._require_data()
+        return self._form.flat(self._native.drivers(), "driver")
+
+    @property
+    def sources_(self) -> Any:
+        """The noise terms of the fitted data, in their units and in the form of the input."""
+        self._require_data()
+        return self._form.shaped(self._native.sources())
+
+    def _require_data(self) -> None:
+        self._require_fit()
+        if self._fitted.form is None:
+            raise AttributeError("a loaded model does not hold the data of its fit; give them to apply()")
+
+    def apply(self, X: Data, *, prepared: bool = False, start: int | None = None) -> "Applied":
+        """What the model finds in data that have the fitted variables, without refitting.
+
+        They are prepared as the fit's were, unless they are `prepared` already. For weights that drift, `start` is the
+        step of the fitted series at which they start.
+        """
+        (request, form), start = self._read_new(X), None if start is None else whole("start", start)
+        native = self._native.apply(call(self.threads), request, prepared, start)
+        applied = Applied(native, form, self._fitted, self.threads)
+        warn(applied.warnings)
+        return applied
+
+    def transform(self, X: Data) -> Any:
+        """The drivers of data that have the fitted variables."""
+        return as_configured(self, self.apply(X).latents, self._features_out({}))
+
+    def fit_transform(
+        self, X: Data, y: object = None, *, executor: Executor | None = None, progress: Progress | None = None
+    ) -> Any:
+        """Fits the model, and gives `latents_`."""
+        latents = self.fit(X, y, executor=executor, progress=progress).latents_
+        return as_configured(self, latents, self._features_out({}))
+
+    def predict(self, X: Data) -> Any:
+        """What the equations give for each value from its parents and the drivers: the prepared data less their noise.
+
+        The drivers have seen the value itself, so this is no forecast.
+        """
+        return self.apply(X).explained
+
+    def stream(self) -> _native.Stream:
+        """For prepared rows that arrive one at a time."""
+        self._require_fit()
+        stream: _native.Stream = self._native.stream(call(self.threads), functools.partial(_as_rows, self._fitted))
+        return stream
+
+    def figures(self) -> Figures:
+        """The figures of the report, by name. A loaded model has those of its graphs."""
+        self._require_fit()
+        return Figures._of(self._native.figures(call(self.threads)))
+
+    def save(self, path: Path) -> None:
+        """Writes the model as a `model.safetensors` file, which the command line reads too."""
+        self._require_fit()
+        save(self._native.to_bytes(), path)
+
+    @classmethod
+    def load(cls, path: Path, **settings: Any) -> "Self":
+        """Reads a model's file, or the one in a folder of results. The file does not hold the settings of its fit."""
+        loaded = cls(**settings)
+        loaded._adopt(_native.Cadre.load(call(loaded.threads), path), None)
+        return loaded
+
+    def _features_out(self, given: dict[str, str]) -> list[str]:
+        return list(self._native.latent_edges()[0])
+
+
+def _as_rows(fitted: Fitted, data: Any) -> Floats:
+    if is_pandas(data):
+        from ._frames import rows_by_name
+
+        return rows_by_name(data, fitted.variables, fitted)
+    return real(data)
+
+
+class Applied:
+    """What a fitted `CaDRe` finds in some data. Results over time have the form of those data."""
+
+    def __init__(self, native: _native.Applied, form: Form, fitted: Fitted, threads: int | None) -> None:
+        self._native, self._form, self._fitted, self._call = native, form, fitted, call(threads)
+        #: What to be wary of.
+        self.warnings = as_warnings(native.warnings())
+
+    @property
+    def latents(self) -> Any:
+        """The drivers."""
+        return self._form.flat(self._native.drivers(), "driver")
+
+    @property
+    def sources(self) -> Any:
+        """The noise terms, in the data's units."""
+        return self._form.shaped(self._native.sources(), self._fitted.variables)
+
+    @property
+    def explained(self) -> Any:
+        """The prepared data less their noise terms."""
+        return self._form.shaped(self._native.explained(), self._fitted.variables)
+
+    def edges_over_time(self) -> Any:
+        """At every step, the weight of each of `edges_` that varies."""
+        return self._form.flat(self._native.varying_weights(self._call), "edge")
+
+    def edges_at(self, step: int) -> Records:
+        """`edges_` with their weights at one step, counted from the oldest."""
+        return edge_table(
+            self._native.edges_at(self._call, whole("step", step)), (self._fitted.form or Form()).labels_of
+        )
+
+    def write(self, folder: Path, *, overwrite: bool = False, graph_at: int | None = None) -> None:
+        """Writes the folder of `hindcause apply`."""
+        step = None if graph_at is None else whole("graph_at", graph_at)
+        warn(as_warnings(self._native.write(self._call, folder, overwrite, step))[len(self.warnings) :])

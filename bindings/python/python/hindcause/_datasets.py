@@ -1,0 +1,180 @@
+"""xarray's objects, as the NetCDF file that they would be. Imported only for them."""
+
+import functools
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import xarray as xr
+from numpy.typing import NDArray
+
+from . import _native
+from ._dates import is_cftime, times
+from ._forms import Floats, Form, arranged, real
+
+_EPOCH = "seconds since 1970-01-01"
+#: xarray leaves these among the attributes only if it was told not to apply them.
+_PACKING = {"_FillValue", "missing_value", "scale_factor", "add_offset", "_Unsigned"}
+_NAMELESS = "value"
+
+
+class Numbers(NamedTuple):
+    read: Callable[[list[tuple[int, int]]], Floats]
+    is_single: bool
+    chunk: list[int] | None
+
+
+class Array(NamedTuple):
+    name: str
+    shape: list[tuple[str, int]]
+    attributes: list[tuple[str, str]]
+    values: Numbers | list[str]
+
+
+class Dataset(NamedTuple):
+    label: str
+    arrays: list[Array]
+
+
+def _tile(variable: Any, ends: list[tuple[int, int]]) -> Floats:
+    return real(variable[tuple(slice(*pair) for pair in ends)].values)
+
+
+def _calendar(variable: Any) -> str | None:
+    first = variable.values.flat[0] if variable.dtype == object and variable.size else None
+    return str(first.calendar) if first is not None and is_cftime(first) else None
+
+
+def _array(name: Hashable, variable: Any, more: Mapping[str, str]) -> Array:
+    attributes = {str(key): text for key, text in variable.attrs.items() if isinstance(text, str)} | dict(more)
+    shape, numbers, encoding = [(str(dim), size) for dim, size in variable.sizes.items()], variable, variable.encoding
+    if variable.dtype.kind == "M":
+        numbers = (variable.values - np.datetime64(0, "s")) / np.timedelta64(1, "s")
+        # The calendar that its file had, or would have.
+        calendar = encoding.get("calendar", "standard" if "units" in encoding else "proleptic_gregorian")
+        is_gregorian = calendar in ("standard", "gregorian") and (variable.values >= np.datetime64("1678")).all()
+        attributes |= {"units": _EPOCH, "calendar": calendar if is_gregorian else "proleptic_gregorian"}
+    elif variable.dtype.kind == "m":
+        numbers, attributes["units"] = variable.values / np.timedelta64(1, "s"), "seconds"
+    elif (calendar := _calendar(variable)) is not None:
+        import cftime
+
+        numbers = np.asarray(cftime.date2num(variable.values, _EPOCH, calendar), dtype=np.float64)
+        attributes |= {"units": _EPOCH, "calendar": calendar}
+    elif variable.dtype.kind not in "biufc":
+        texts = [
+            text.decode(errors="replace") if isinstance(text, bytes) else str(text) for text in variable.values.flat
+        ]
+        return Array(str(name), shape, list(attributes.items()), texts)
+    if numbers is not variable:
+        numbers = xr.Variable(variable.dims, numbers)
+    chunk = [sizes[0] for sizes in numbers.chunks] if numbers.chunks else None
+    values = Numbers(functools.partial(_tile, numbers), numbers.dtype == np.float32, chunk)
+    return Array(str(name), shape, list(attributes.items()), values)
+
+
+class DatasetForm(Form):
+    def __init__(self, dataset: Any, is_array: bool, name: Hashable) -> None:
+        self.is_array, self.array_name, self.coords = is_array, name, dataset.coords.to_dataset().compute()
+        self.arrays = {str(key): (key, array.dims, dict(array.attrs)) for key, array in dataset.data_vars.items()}
+        self.dims = {str(dim): dim for dim in dataset.dims}
+
+    def _times(self, table: _native.Table, dim: Hashable, steps: int) -> Any:
+        own = self.coords.variables.get(dim)
+        stamps: NDArray[Any] = times(table, None if own is None else _calendar(own))[:steps]
+        if own is None:
+            return xr.Variable(dim, stamps)
+        if stamps.dtype.kind == "M" and own.dtype.kind == "M":
+            stamps = stamps.astype(own.dtype)
+        elif stamps.dtype.kind == "i" and stamps.max() < own.size:
+            # The library has only counted the steps.
+            return own[stamps].to_base_variable()
+        elif stamps.dtype.kind == "i" and own.dtype.kind in "iufm" and own.size > 1:
+            stamps = own.values[-1] + (stamps - own.size + 1) * (own.values[-1] - own.values[-2])
+        attributes = {key: value for key, value in own.attrs.items() if key not in ("bounds", "units", "calendar")}
+        return xr.Variable(dim, stamps, attributes)
+
+    def _steps(self, table: _native.Table, count: int) -> tuple[dict[Hashable, int], Any]:
+        """The dimensions that the steps lie along, and their coordinates."""
+        first: Any = next(iter(table.arrangements()), {"time": None, "members": None})
+        time, sizes, coords = self.dims.get(first["time"], "time"), dict[Hashable, int](), xr.Dataset()
+        if first["members"] is not None:
+            member, entries = self.dims[first["members"][0]], first["members"][1]
+            own = [name for name, coordinate in self.coords.coords.items() if coordinate.dims != (member,)]
+            sizes[member], count = len(entries), count // len(entries)
+            coords = self.coords.drop_vars(own).isel({member: entries}, missing_dims="ignore")
+        elif (members := table.members()) is not None:
+            coords = coords.assign_coords(series=(time, members))
+        return sizes | {time: count}, coords.assign_coords({time: self._times(table, time, count)})
+
+    def flat(self, table: _native.Table, dimension: str, names: Sequence[str] | None = None) -> Any:
+        names, values = arranged(table, names)
+        sizes, coords = self._steps(table, len(values))
+        values, coords = values.reshape(*sizes.values(), len(names)), coords.assign_coords({dimension: names}).coords
+        return xr.DataArray(values, coords, [*sizes, dimension])
+
+    def shaped(self, table: _native.Table, names: Sequence[str] | None = None) -> Any:
+        own, values, arrangements = table.names, table.values(), table.arrangements()
+        if not {name for arrangement in arrangements for name, _ in arrangement["cells"]} >= set(own):
+            return self.flat(table, "variable", names)
+        places, steps = {name: place for place, name in enumerate(own)}, self._steps(table, len(values))
+        arrays = [self._field(values, places, arrangement, *steps) for arrangement in arrangements]
+        return arrays[0].rename(self.array_name) if self.is_array else xr.Dataset({one.name: one for one in arrays})
+
+    def _field(
+        self,
+        values: Floats,
+        places: dict[str, int],
+        arrangement: Mapping[str, Any],
+        sizes: dict[Hashable, int],
+        steps: Any,
+    ) -> Any:
+        key, dims, attributes = self.arrays[arrangement["array"]]
+        axes = {self.dims[dim]: np.array(entries) for dim, entries in arrangement["axes"]}
+        shape = [len(entries) for entries in axes.values()]
+        pairs = np.array([(places[name], cell) for name, cell in arrangement["cells"] if name in places], np.intp)
+        cells = np.full((len(values), int(np.prod(shape))), np.nan)
+        if len(pairs):
+            cells[:, pairs[:, 1]] = values[:, pairs[:, 0]]
+
+        kept = {name: own for name, own in self.coords.coords.items() if set(own.dims) <= axes.keys()}
+        blocks = {} if arrangement["coarse"] is None else self._blocks(arrangement["coarse"], list(axes))
+        coarse = {dim for block in blocks.values() for dim in block.dims}
+        lost = [name for name in self.coords.coords if name not in kept or coarse & set(kept[name].dims)]
+        coords = self.coords.drop_vars(lost).isel(axes, missing_dims="ignore").assign_coords(blocks)
+        coords = coords.assign_coords(steps.coords).coords
+        field = xr.DataArray(cells.reshape(*sizes.values(), *shape), coords, [*sizes, *axes], key, dict(attributes))
+        # The library goes northward and eastward, and the caller may not.
+        order = {dim: np.argsort(entries) for dim, entries in axes.items() if (np.diff(entries) < 0).any()}
+        return field.isel(order).transpose(..., *dims)
+
+    def _blocks(self, coarse: tuple[Sequence[str], Mapping[str, Any]], axes: list[Hashable]) -> dict[Hashable, Any]:
+        """The latitudes and longitudes of a coarsened grid."""
+        (names, grid), blocks = coarse, dict[Hashable, Any]()
+        for name, part in zip(names, ("lat", "lon"), strict=True):
+            own = self.coords.variables.get(name)
+            if own is None or not own.dims:
+                continue
+            if "Rectilinear" in grid:
+                blocks[name] = xr.Variable(own.dims, grid["Rectilinear"][part], own.attrs)
+            else:
+                centres = [centre[part] for centre in grid["Curvilinear"]["centres"]]
+                blocks[name] = xr.Variable(
+                    axes[-2:], np.reshape(centres, (-1, grid["Curvilinear"]["columns"])), own.attrs
+                )
+        return blocks
+
+
+def read_dataset(label: str, data: Any) -> tuple[Dataset, DatasetForm]:
+    """No values are loaded here. The library asks for those that it needs."""
+    is_array = isinstance(data, xr.DataArray)
+    dataset = data.to_dataset(name=_NAMELESS if data.name is None else data.name) if is_array else data
+    if any(_PACKING & variable.attrs.keys() for variable in dataset.variables.values()):
+        dataset = xr.decode_cf(dataset.copy(), decode_times=False, decode_timedelta=False, decode_coords=False)
+    # A stacked dimension is known by its levels.
+    stacked = {name for name, index in dataset.indexes.items() if index.nlevels > 1 and name in dataset.dims}
+    arrays = [_array(name, own.variable, {}) for name, own in dataset.coords.items() if name not in stacked]
+    for name, own in dataset.data_vars.items():
+        coordinates = " ".join(str(coordinate) for coordinate in own.coords if coordinate not in own.dims)
+        arrays.append(_array(name, own.variable, {"coordinates": coordinates} if coordinates else {}))
+    return Dataset(label, arrays), DatasetForm(dataset, is_array, data.name if is_array else None)

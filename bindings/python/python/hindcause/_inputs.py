@@ -1,0 +1,173 @@
+"""From whatever the caller has, and the input options, to a request that the library can read."""
+
+import datetime
+import math
+import os
+import sys
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from ._errors import InputError
+from ._forms import Fitted, Form, Path, read_array
+
+#: An array, a frame, an xarray object or a path; or a list or a dict of several.
+Data = Any
+#: Two ends, of which either may be None for times; or text as on the command line.
+Range = str | int | tuple[Any, Any] | slice
+Labels = Hashable | Iterable[Hashable]
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class InputOptions:
+    """How to read and prepare the data. Each is the option of that name of the command line."""
+
+    columns: Labels | None = None
+    drop: Labels | None = None
+    missing: float | Literal["auto", "none"] | None = None
+    series: Hashable | None = None
+    coordinates: Path | None = None
+    var: Labels | None = None
+    level: Labels | None = None
+    member: Labels | None = None
+    select: Mapping[Hashable, Labels] | None = None
+    lat: Range | None = None
+    lon: Range | None = None
+    only: Literal["ocean", "land"] | None = None
+    mask: Path | None = None
+    mask_var: str | None = None
+    coarsen: int | None = None
+    time: Range | None = None
+    season: str | Iterable[int | str] | None = None
+    average: Literal["day", "month", "season", "year"] | int | None = None
+    anomalies: bool = False
+    base: Range | None = None
+    period: int | None = None
+    detrend: bool = False
+
+
+class Request(NamedTuple):
+    inputs: list[Any]
+    #: The options, and the paths of the mask and of the coordinates.
+    options: tuple[dict[str, Any], str | None, str | None]
+
+
+def is_of(data: object, package: str, *classes: str) -> bool:
+    """Without importing the package, since its objects cannot exist until someone has."""
+    module = sys.modules.get(package)
+    return module is not None and isinstance(data, tuple(getattr(module, name) for name in classes))
+
+
+def is_pandas(data: object) -> bool:
+    return is_of(data, "pandas", "DataFrame", "Series")
+
+
+def _is_xarray(data: object) -> bool:
+    return is_of(data, "xarray", "DataArray", "Dataset")
+
+
+def _is_input(data: object) -> bool:
+    is_table = isinstance(data, np.ndarray) and data.ndim > 1
+    return is_table or isinstance(data, str | os.PathLike) or is_pandas(data) or _is_xarray(data)
+
+
+def _labelled(data: Data) -> list[tuple[str, Any]]:
+    if isinstance(data, Mapping) and not _is_xarray(data):
+        if not data or not all(map(_is_input, data.values())):
+            raise InputError("a dict must hold several inputs, each a table; make a frame of one that holds columns")
+        return [(str(label), part) for label, part in data.items()]
+    if isinstance(data, list | tuple) and data and all(map(_is_input, data)):
+        return [(f"input {number}", part) for number, part in enumerate(data)]
+    return [("the data", data)]
+
+
+def plain(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """As JSON could hold them, and without those that are left to the library."""
+
+    def convert(value: Any) -> Any:
+        value = value.item() if isinstance(value, np.generic) else value
+        if isinstance(value, Mapping):
+            return plain(value)
+        if isinstance(value, list | tuple):
+            return [convert(entry) for entry in value]
+        is_number = (
+            isinstance(value, float) and math.isfinite(value) or isinstance(value, int) and -(2**63) <= value < 2**64
+        )
+        # The library refuses the rest by name.
+        return value if is_number or value is None or isinstance(value, str) else repr(value)
+
+    return {str(name): convert(value) for name, value in settings.items() if value is not None}
+
+
+def listed(labels: Any) -> list[Any]:
+    """One or several. A tuple is several."""
+    if labels is None:
+        return []
+    return list(labels) if isinstance(labels, Iterable) and not isinstance(labels, str) else [labels]
+
+
+def path(name: str, value: object) -> str | None:
+    if value is not None and not isinstance(value, str | os.PathLike):
+        raise InputError(f"{name} must be the path of a file, not {type(value).__name__}")
+    return None if value is None else os.fsdecode(value)
+
+
+def _range(value: Range | None) -> str | None:
+    def end(one: object) -> str:
+        is_date = isinstance(one, datetime.date | np.datetime64) or hasattr(one, "calendar")
+        return "" if one is None else str(one).replace("T", " ").split()[0] if is_date else str(one)
+
+    ends = [value.start, value.stop] if isinstance(value, slice) else listed(value)
+    return ":".join(map(end, ends)) if ends else None
+
+
+def _options(own: InputOptions, form: Form) -> dict[str, Any]:
+    def texts(labels: Any) -> list[str]:
+        return [str(label) for label in listed(labels)]
+
+    if not isinstance(own.select, Mapping | None):
+        raise InputError(f"select must be a dict from dimensions to their entries, not {own.select!r}")
+    return {
+        **{name: [form.name(label) for label in listed(getattr(own, name))] for name in ("columns", "drop")},
+        **{name: texts(getattr(own, name)) for name in ("var", "level", "member")},
+        **{name: _range(getattr(own, name)) for name in ("lat", "lon", "time", "base")},
+        **{name: ",".join(texts(getattr(own, name))) or None for name in ("missing", "season", "average")},
+        **{name: getattr(own, name) for name in ("only", "mask_var", "coarsen", "anomalies", "period", "detrend")},
+        "select": [f"{dim}={','.join(texts(entries))}" for dim, entries in (own.select or {}).items()],
+        "series": None if own.series is None else form.name(own.series),
+    }
+
+
+def read(data: Data, own: InputOptions, fitted: Fitted | None = None) -> tuple[Request, Form]:
+    """New data for a `fitted` model are prepared by its recipe, so they take only the files that this cannot hold."""
+    inputs, forms, series = list[Any](), list[Form](), None
+    for label, part in _labelled(data):
+        given: Any
+        form: Form
+        if isinstance(part, str | os.PathLike):
+            given, form = os.fsdecode(part), Form()
+        elif is_pandas(part):
+            from ._frames import read_frame
+
+            given, form, labelling = read_frame(label, part, own.series, fitted)
+            series = series or labelling
+        elif _is_xarray(part):
+            from ._datasets import read_dataset
+
+            given, form = read_dataset(label, part)
+        else:
+            given, form = read_array(label, part, fitted)
+        inputs.append(given)
+        forms.append(form)
+    form = forms[0] if all(type(other) is type(forms[0]) for other in forms) else Form()
+
+    files = path("mask", own.mask), path("coordinates", own.coordinates)
+    if fitted is None:
+        options = _options(own, form)
+    elif own.coarsen is None and fitted.form is not None:
+        options, files = {}, (None, None)
+    else:
+        options = {}
+    return Request(inputs, (plain(options | ({} if series is None else {"series": series})), *files)), form
