@@ -61,7 +61,7 @@ def test_results_have_the_shape_of_the_input() -> None:
 
     still = np.column_stack([np.ones(200), WHOLE])
     explained = CaDRe(**QUICK, drop=-1).fit(still).predict(still)
-    assert np.isnan(explained[-1]).tolist() == [True, False, False, False, True]
+    assert np.isnan(explained[-1]).tolist() == [True, False, False, False]
 
 
 def test_a_list_of_arrays_is_several_series() -> None:

@@ -49,7 +49,7 @@ def test_cadre(case: Any, command: Command) -> None:
     model.write("ours")
     assert_same_folders("edges.csv", "model.safetensors", "sources.csv", "bootstrap.csv")
     for table, file in (model.edges_, "edges.csv"), (model.bootstrap_edges_, "bootstrap.csv"):
-        written = pd.read_csv(f"theirs/{file}", converters={"varies_with": str})
+        written = pd.read_csv(f"theirs/{file}", dtype={"varies_with": str}).fillna({"varies_with": ""})
         assert len(written) > 3
         pd.testing.assert_frame_equal(pd.DataFrame(table), written, check_dtype=False, rtol=1e-6)
     assert [own.code for own in model.warnings_] == [own["code"] for own in summary()["warnings"]]

@@ -74,7 +74,8 @@ def _is_input(data: object) -> bool:
 
 
 def _labelled(data: Data) -> list[tuple[str, Any]]:
-    if isinstance(data, Mapping) and not _is_xarray(data):
+    # A dataset is a mapping too, and so is one kind of sparse matrix.
+    if isinstance(data, Mapping) and not _is_xarray(data) and not hasattr(data, "toarray"):
         if not data or not all(map(_is_input, data.values())):
             raise InputError("a dict must hold several inputs, each a table; make a frame of one that holds columns")
         return [(str(label), part) for label, part in data.items()]
