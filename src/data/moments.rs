@@ -242,7 +242,8 @@ impl MomentsBuilder {
             self.merge();
         }
         let units = Vec::from_iter(self.units.iter().map(|unit| unit / (self.rows as f64 - 1.0).sqrt()));
-        let means = self.origin.iter().zip(&self.units).zip(&self.mean).map(|((origin, unit), mean)| origin + unit * mean);
+        let means =
+            self.origin.iter().zip(&self.units).zip(&self.mean).map(|((origin, unit), mean)| origin + unit * mean);
         let moments = Moments::from_lower(self.names, self.products.as_ref(), &units, self.rows, self.incomplete_rows)?;
         Ok(Moments { means: means.collect(), ..moments })
     }

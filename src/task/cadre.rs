@@ -3,8 +3,8 @@
 use super::{Claim, Output, Saved, Task};
 use crate::base::{Error, Progress, Result};
 use crate::cadre::{Cadre, Fit, Hidden, Model};
-use crate::data::{Series, Warning};
 use crate::data::input::{Input, Origin};
+use crate::data::{Series, Warning};
 use crate::eval::References;
 use crate::report::export::{self, Findings};
 use crate::report::{About, Page, Run, cadre as files};
@@ -101,7 +101,9 @@ impl Task<()> {
         files::stage_applied(&mut claim.folder, model, series, hidden, (graph, &[]))?;
         let findings = Findings { series, hidden, graph, latent_graph: model.latent_graph(), confidence: None };
         let warnings = [self.applied_warnings(model)?, export::stage_cadre(&mut claim.folder, findings)?].concat();
-        claim.fill(&self.about(None), |_, _| Ok(json!({ "warnings": warnings, "counts": { "rows": series.steps() } })))?;
+        claim.fill(&self.about(None), |_, _| {
+            Ok(json!({ "warnings": warnings, "counts": { "rows": series.steps() } }))
+        })?;
         Ok(warnings)
     }
 }

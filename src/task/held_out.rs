@@ -53,18 +53,22 @@ impl Task<Forecaster> {
         let [own, theirs] = [mean, actual].map(|series| positions(columns.iter().map(|column| &column.name), series));
         let (own, theirs, cadence) = (own?, theirs?, Cadence::of(&self.loaded.data));
         let period = |series: &Series, step: usize| Some(cadence?.period_of(series.dates()?.steps[step]));
-        let members = HashMap::<_, _>::from_iter(mean.member_ranges().into_iter().map(|rows| (mean.member(rows.start), rows)));
+        let members =
+            HashMap::<_, _>::from_iter(mean.member_ranges().into_iter().map(|rows| (mean.member(rows.start), rows)));
         let mut pairs = Vec::new();
         for rows in actual.member_ranges() {
             let ahead = members.get(&actual.member(rows.start)).cloned();
-            let ahead = ahead.ok_or_else(|| Error::Input("the data to score have other members than the fit".into()))?;
+            let ahead =
+                ahead.ok_or_else(|| Error::Input("the data to score have other members than the fit".into()))?;
             Error::require(period(mean, ahead.start) == period(actual, rows.start), || {
                 let (start, given) = (mean.time(ahead.start), actual.time(rows.start));
                 format!("the rows to score must follow the fitted ones, from {start} on, but they start at {given}")
             })?;
             pairs.extend(ahead.zip(rows).take_while(|&(step, row)| period(mean, step) == period(actual, row)));
         }
-        let error = |(step, row): (usize, usize), at: usize| (mean.row(step)[own[at]] - actual.row(row)[theirs[at]]) / columns[at].sd;
+        let error = |(step, row): (usize, usize), at: usize| {
+            (mean.row(step)[own[at]] - actual.row(row)[theirs[at]]) / columns[at].sd
+        };
         mean_square(pairs.into_iter().flat_map(|pair| (0..columns.len()).map(move |at| error(pair, at))))
     }
 }

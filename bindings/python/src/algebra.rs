@@ -18,7 +18,13 @@ type Results<'py> = (Bound<'py, PyAny>, Bound<'py, PyAny>, Option<PyErr>);
 
 /// Runs a routine by name. What it does not give is empty, and so is a gradient that was not asked for.
 #[pyfunction]
-pub fn batched<'py>(call: Call<'py>, routine: &str, stack: Stack<'py>, gradient: bool, s: Option<f64>) -> PyResult<Results<'py>> {
+pub fn batched<'py>(
+    call: Call<'py>,
+    routine: &str,
+    stack: Stack<'py>,
+    gradient: bool,
+    s: Option<f64>,
+) -> PyResult<Results<'py>> {
     match stack {
         Stack::Double(stack) => run(call, routine, stack, gradient, s),
         Stack::Single(stack) => run(call, routine, stack, gradient, s),

@@ -54,7 +54,13 @@ fn edges_of<'py>(py: Python<'py>, model: &Model, graph: &CausalGraph) -> PyResul
 impl Cadre {
     /// `max_distance` goes around the other settings, since it may be infinite. `rules` is a file of further ones.
     #[staticmethod]
-    fn fit(call: Call, request: Request, settings: Options, max_distance: Option<f64>, rules: Option<PathBuf>) -> PyResult<Self> {
+    fn fit(
+        call: Call,
+        request: Request,
+        settings: Options,
+        max_distance: Option<f64>,
+        rules: Option<PathBuf>,
+    ) -> PyResult<Self> {
         let (mut settings, (input, origins)) = (settings.over(cadre::Cadre::default())?, request.open(&call)?);
         call.run(move |progress| {
             let knowledge = &mut settings.knowledge;
@@ -115,7 +121,8 @@ impl Cadre {
 
     /// The warnings, the steps of preparation and the choices.
     fn notes<'py>(&self, py: Python<'py>) -> Object<'py> {
-        let notes = self.0.fitted().map(|(task, fit)| (task.warnings(fit), &task.loaded.record.steps[..], &fit.choices[..]));
+        let notes =
+            self.0.fitted().map(|(task, fit)| (task.warnings(fit), &task.loaded.record.steps[..], &fit.choices[..]));
         plain(py, &notes.unwrap_or_default())
     }
 
@@ -207,7 +214,10 @@ impl Applied {
         let this = self.0.clone();
         call.run(move |_| {
             let loaded = &this.task.loaded;
-            hindcause::data::table::require_size(loaded.data.steps(), variations(&this.model).iter().filter(|words| !words.is_empty()).count())?;
+            hindcause::data::table::require_size(
+                loaded.data.steps(),
+                variations(&this.model).iter().filter(|words| !words.is_empty()).count(),
+            )?;
             let weights = this.model.varying_weights(&loaded.data, &Vec::from_iter(0..loaded.data.steps()))?;
             Ok(Table::new(weights, &loaded.trace))
         })

@@ -81,8 +81,10 @@ impl Forecaster {
 
     /// The warnings, the steps of preparation and the choices.
     fn notes<'py>(&self, py: Python<'py>) -> Object<'py> {
-        let notes =
-            self.0.fitted().map(|(task, fit)| (task.warnings(fit, None), task.about_fit(fit).preparation, &fit.choices[..]));
+        let notes = self
+            .0
+            .fitted()
+            .map(|(task, fit)| (task.warnings(fit, None), task.about_fit(fit).preparation, &fit.choices[..]));
         plain(py, &notes.unwrap_or_default())
     }
 
@@ -90,7 +92,8 @@ impl Forecaster {
     fn forecast(&self, call: Call, request: Option<Request>) -> PyResult<Forecast> {
         let (by, request) = (self.clone(), request.map(|request| request.open(&call)).transpose()?);
         call.run(move |_| {
-            let new = request.map(|(changes, origins)| Task::for_forecast(by.model(), &changes, origins)).transpose()?;
+            let new =
+                request.map(|(changes, origins)| Task::for_forecast(by.model(), &changes, origins)).transpose()?;
             let loaded = if let Some(task) = &new { &task.loaded } else { &by.0.fitted()?.0.loaded };
             let (forecast, mut trace) = (by.model().forecast(&loaded.data)?, loaded.trace.clone());
             // Its steps are no rows of the input.
@@ -202,11 +205,19 @@ impl Backtest {
     /// Overall, by step and by variable.
     fn scores<'py>(&self, py: Python<'py>) -> Object<'py> {
         let forecast::Backtest { overall, by_step, by_variable, .. } = &self.0.1;
-        plain(py, &(rows(overall), Vec::from_iter(by_step.iter().map(rows)), Vec::from_iter(by_variable.iter().map(rows))))
+        plain(
+            py,
+            &(rows(overall), Vec::from_iter(by_step.iter().map(rows)), Vec::from_iter(by_variable.iter().map(rows))),
+        )
     }
 
     /// The means and any bounds, by origin, step and variable.
-    fn predictions<'py>(&self, call: Call<'py>, origins: (usize, usize), with_bounds: bool) -> PyResult<Vec<Bound<'py, PyArray3<f32>>>> {
+    fn predictions<'py>(
+        &self,
+        call: Call<'py>,
+        origins: (usize, usize),
+        with_bounds: bool,
+    ) -> PyResult<Vec<Bound<'py, PyArray3<f32>>>> {
         let (this, [steps, width]) = (self.0.clone(), [self.0.1.by_step.len(), self.0.1.by_variable.len()]);
         let parts = call.run(move |progress| {
             hindcause::data::table::require_size(origins.1.saturating_sub(origins.0), steps * width)?;

@@ -3,12 +3,12 @@
 use crate::call::{Call, Watch};
 use crate::error::exception;
 use crate::options::InputOptions;
+use hindcause::Error;
+use hindcause::data::Series;
 use hindcause::data::input::{InMemory, Input, Origin};
 use hindcause::data::netcdf::{Dataset, Tiles, Values};
 use hindcause::data::table::{self, Cells, Frame};
-use hindcause::data::Series;
-use hindcause::Error;
-use numpy::PyReadonlyArrayDyn;
+use numpy::{Ix1, PyReadonlyArrayDyn};
 use pyo3::prelude::*;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -23,14 +23,15 @@ pub struct Request<'py>(Vec<Given<'py>>, InputOptions);
 #[derive(FromPyObject)]
 enum Given<'py> {
     Array { label: String, names: Vec<String>, values: Numbers<'py> },
-    Frame { label: String, columns: Vec<(String, Column<'py>)>, levels: usize },
+    Frame { label: String, columns: Vec<(String, Column)>, levels: usize },
     Dataset { label: String, arrays: Vec<Array> },
     File(PathBuf),
 }
 
 #[derive(FromPyObject)]
-enum Column<'py> {
-    Numbers(Numbers<'py>),
+enum Column {
+    /// Copied at once, since borrowing many views of one array takes quadratic time.
+    Numbers(#[pyo3(from_py_with = copy_of)] Vec<f64>),
     Texts(Vec<String>),
 }
 
@@ -48,9 +49,13 @@ enum ArrayValues {
     Texts(Vec<String>),
 }
 
-fn copy(numbers: &Numbers) -> Vec<f64> {
+fn copy_of(array: &Bound<PyAny>) -> PyResult<Vec<f64>> {
+    let numbers: Numbers = array.extract()?;
     let view = numbers.as_array();
-    view.as_slice().map_or_else(|| view.iter().copied().collect(), <[f64]>::to_vec)
+    Ok(match view.view().into_dimensionality::<Ix1>() {
+        Ok(column) => column.to_vec(),
+        Err(_) => view.as_standard_layout().into_owned().into_raw_vec_and_offset().0,
+    })
 }
 
 /// A lazy array is then loaded only where it is needed.
@@ -61,7 +66,7 @@ fn tiles(read: Py<PyAny>, watch: Arc<Watch>) -> Tiles {
         }
         let ends = Vec::from_iter(ranges.iter().map(|range| (range.start, range.end)));
         Python::attach(|py| {
-            let tile = read.bind(py).call1((ends,)).and_then(|tile| Ok(copy(&tile.extract()?)));
+            let tile = read.bind(py).call1((ends,)).and_then(|tile| copy_of(&tile));
             tile.map_err(|cause| Error::Input(format!("an array cannot be read: {cause}")))
         })
     })
@@ -85,7 +90,7 @@ impl Given<'_> {
             }
             Given::Frame { label, columns, levels } => {
                 let cells = |(name, column)| match column {
-                    Column::Numbers(numbers) => (name, Cells::Numbers(copy(&numbers))),
+                    Column::Numbers(numbers) => (name, Cells::Numbers(numbers)),
                     Column::Texts(texts) => (name, Cells::Texts(texts)),
                 };
                 let frame = Frame { columns: columns.into_iter().map(cells).collect(), index: levels };

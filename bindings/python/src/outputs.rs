@@ -52,7 +52,8 @@ impl Table {
     /// The calendar, and each step's year, month, day and second.
     fn dates<'py>(&self, py: Python<'py>) -> PyResult<Option<(String, Bound<'py, PyArray2<i64>>)>> {
         let Some(dates) = self.series.dates() else { return Ok(None) };
-        let parts = dates.steps.iter().flat_map(|at| [at.year.into(), at.month.into(), at.day.into(), at.second.into()]);
+        let parts =
+            dates.steps.iter().flat_map(|at| [at.year.into(), at.month.into(), at.day.into(), at.second.into()]);
         let parts = Vec::<i64>::from_iter(parts).into_pyarray(py).reshape([dates.steps.len(), 4])?;
         Ok(Some((hindcause::report::name_of(dates.calendar), parts)))
     }

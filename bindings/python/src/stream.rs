@@ -52,12 +52,15 @@ impl Stream {
         let [drivers, weights] = outputs;
         let output = |name: &str, array: Option<Bound<'py, PyAny>>, length: usize| {
             let array = array.unwrap_or_else(|| PyArray1::<f64>::zeros(given.py(), length, false).into_any());
-            let fits = |array: &&Bound<PyArray1<f64>>| array.len() == length && array.is_c_contiguous() && array.is_aligned();
+            let fits =
+                |array: &&Bound<PyArray1<f64>>| array.len() == length && array.is_c_contiguous() && array.is_aligned();
             let place = array.cast::<PyArray1<f64>>().ok().filter(fits).and_then(|array| array.try_readwrite().ok());
-            let needed = || format!("{name} must be a writable, contiguous array of {length} float64 that overlaps no other");
+            let needed =
+                || format!("{name} must be a writable, contiguous array of {length} float64 that overlaps no other");
             place.map(|place| (array, place)).ok_or_else(|| refusal(needed()))
         };
-        let (mut drivers, mut weights) = (output("drivers", drivers, lengths[0])?, output("weights", weights, lengths[1])?);
+        let (mut drivers, mut weights) =
+            (output("drivers", drivers, lengths[0])?, output("weights", weights, lengths[1])?);
         let (rows, places) = (rows.as_slice()?, (drivers.1.as_slice_mut()?, weights.1.as_slice_mut()?));
         let outcome = step(&mut self.lock(), rows).map(|now| {
             places.0.copy_from_slice(now.drivers);

@@ -15,6 +15,7 @@ import xarray as xr
 QUICK = {"latents": 0, "lags": 1, "linear_edges": True, "constant_edges": True}
 QUICK_OPTIONS = "--latents 0 --lags 1 --linear-edges --constant-edges"
 PROGRAM = str(pathlib.Path(sys.executable).with_name("hindcause"))
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="looks for threads under /proc")
 Command = Callable[[str], subprocess.CompletedProcess[str]]
 
 

@@ -59,6 +59,9 @@ def test_results_have_the_shape_of_the_input() -> None:
     assert [own.shape for own in forecasts] == [(3, 4), (3, 2, 2), (3,)]
     np.testing.assert_allclose(forecasts[1].reshape(3, 4), forecasts[0])
 
+    with pytest.raises(InputError, match='no column "y1_x0"'):
+        CaDRe(**QUICK).fit(cube).transform(WHOLE.reshape(200, 1, 4))
+
     still = np.column_stack([np.ones(200), WHOLE])
     explained = CaDRe(**QUICK, drop=-1).fit(still).predict(still)
     assert np.isnan(explained[-1]).tolist() == [True, False, False, False]

@@ -84,6 +84,23 @@ def test_stations() -> None:
     }
 
 
+def test_steps_keep_their_coordinates_and_their_order(field: xr.DataArray) -> None:
+    backward = field.assign_coords(run=("time", np.arange(240) % 7))[::-1]
+    model = CaDRe(**QUICK, season="jan-jun").fit(backward)
+    xr.testing.assert_identical(model.latents_.run, backward.run[backward.time.dt.month <= 6])
+    xr.testing.assert_identical(model.sources_.drop_vars("run")[::-1], model.fit(field).sources_)
+    # Its cells may be in any order.
+    with pytest.raises(InputError, match="needs the coordinates"):
+        model.transform(field.values)
+
+
+def test_steps_of_less_than_a_second() -> None:
+    stamps = pd.date_range("2001-01-01", periods=302, freq="100ms")
+    data = xr.DataArray(chain(300).astype(object), {"time": stamps[:300]}, ["time", "channel"])
+    xr.testing.assert_identical(CaDRe(**QUICK).fit(data).sources_.time, data.time)
+    assert list(forecaster().fit(data).predict().time.values) == list(stamps[300:])
+
+
 def test_stacked_cells(field: xr.DataArray) -> None:
     cells = field.stack(cell=["latitude", "longitude"]).dropna("cell")
     ahead = forecaster().fit(cells).predict()
@@ -106,7 +123,7 @@ def test_a_dataset_with_members_and_levels(field: xr.DataArray, command: Command
     model = forecaster(level=[500, 850], member=["r3", "r1"]).fit(data)
     ahead = model.predict()
     assert (list(ahead), ahead.t.dims, ahead.sst.dims) == (["t", "sst"], data.t.dims, data.sst.dims)
-    assert (list(ahead.member), list(ahead.level)) == (["r3", "r1"], [850, 500])
+    assert (list(ahead.member), list(ahead.level)) == (["r1", "r3"], [850, 500])
     data.to_netcdf("data.nc")
     from_file = forecaster(var=["t", "sst"], level=[500, 850], member=["r3", "r1"]).fit("data.nc")
     assert ahead.t.sel(member="r3", level=500)[0, 0, 1] == by_name(from_file, "data.nc")["t_level500_lat5.1_lon175"]

@@ -24,6 +24,8 @@ def forecast(data: Any, **options: Any) -> pd.DataFrame:
         # Through both changes of the clocks, and through one.
         pd.date_range("2021-01-04 09:00", periods=302, tz="Europe/Berlin"),
         pd.date_range("2021-10-18 14:00", periods=302, freq="h", tz="Europe/Berlin"),
+        pd.date_range("2021-01-01", periods=302, tz="America/St_Johns"),
+        pd.date_range("2021-01-01", periods=302, freq="100ms", tz="Asia/Tokyo"),
         pd.period_range("1990-01", periods=302, freq="M"),
         pd.period_range("1900Q1", periods=302, freq="Q-NOV"),
         pd.period_range("2000-01-03", periods=302, freq="W"),
@@ -36,7 +38,8 @@ def test_the_index_is_kept_and_continued(index: pd.Index) -> None:
     model = CaDRe(**QUICK).fit(frame)
     assert (model.variables_, model.warnings_) == (list("abcd"), [])
     pd.testing.assert_index_equal(model.sources_.index, frame.index)
-    pd.testing.assert_index_equal(forecast(frame).index, index[300:], exact=False)
+    ahead = forecast(frame).index
+    assert (list(ahead), ahead.dtype, ahead.name) == (list(index[300:]), index.dtype, index.name)
 
 
 def test_no_lag_crosses_a_break(frame: pd.DataFrame) -> None:
@@ -104,6 +107,15 @@ def test_bad_columns_are_named(frame: pd.DataFrame) -> None:
 def test_an_index_is_never_a_variable() -> None:
     frame = pd.DataFrame(chain(200), pd.Index(np.random.default_rng(0).normal(size=200), name="depth"))
     assert CaDRe(**QUICK).fit(frame).variables_ == [0, 1, 2, 3]
+
+
+def test_an_index_of_years_and_months() -> None:
+    frame = pd.DataFrame(
+        chain(300), pd.MultiIndex.from_product([range(1990, 2015), range(1, 13)], names=["year", "month"])
+    )
+    sources = CaDRe(**QUICK, anomalies=True).fit(frame).sources_
+    assert (sources.index.equals(frame.index), sources[0].isna().sum()) == (True, 1)
+    assert list(forecast(frame).index) == list(pd.to_datetime(["2015-01-01", "2015-02-01"]))
 
 
 def test_members(frame: pd.DataFrame) -> None:

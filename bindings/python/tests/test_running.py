@@ -14,7 +14,7 @@ from typing import Any
 import hindcause
 import numpy as np
 import pytest
-from conftest import QUICK, chain
+from conftest import QUICK, chain, linux_only
 from distributed import Client, LocalCluster
 from hindcause import SLCD, CaDRe, Forecaster, InputError
 
@@ -50,6 +50,7 @@ def test_progress_rises_to_one_on_the_calling_thread() -> None:
     assert list(shares) == sorted(shares)
 
 
+@linux_only
 def test_python_runs_during_a_fit_and_ctrl_c_stops_it() -> None:
     before, training = set(os.listdir("/proc/self/task")), threading.Event()
 

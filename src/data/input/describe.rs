@@ -1,7 +1,7 @@
 //! What was read, in words.
 
-use super::{Input, Origin};
 use super::taken::Taken;
+use super::{Input, Origin};
 use crate::base::{Error, Result};
 use crate::data::Series;
 use crate::data::region::Region;

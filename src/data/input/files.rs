@@ -1,9 +1,8 @@
 //! Reads each input in its format, with those of the options that apply to it.
 
 use super::coordinates::Coordinates;
-use super::origin::{InMemory, Origin, Trace};
 use super::taken::Taken;
-use super::{Input, describe};
+use super::{InMemory, Input, Origin, Trace, describe};
 use crate::base::{Error, Result};
 use crate::data::netcdf::{self, Store, Survey};
 use crate::data::prepare::{Labelled, Record};
@@ -124,7 +123,7 @@ impl Reader<'_> {
             // A table of coordinates may yet place variables that have no place in the file.
             let late = if survey.has_places { Region::default() } else { whole.clone() };
             let read;
-            (read, self.trace.arrays) = netcdf::read_store(store, &survey.selection, &early, self.span, missing)?;
+            (read, self.trace) = netcdf::read_store(store, &survey.selection, &early, self.span, missing)?;
             self.taken.selections.push(survey.selection.clone());
             table = Some(self.within(read, &late)?);
         }
@@ -156,7 +155,9 @@ fn require_each_within_span(surveys: &[(Option<String>, Survey)]) -> Result<()> 
     let within = Vec::from_iter(surveys.iter().filter(|(_, own)| own.outside.is_none()).map(|(_, own)| &own.variables));
     let lost = surveys.iter().filter(|(_, own)| !within.contains(&&own.variables));
     match lost.filter_map(|(name, own)| Some((name, own.outside.as_ref()?))).next() {
-        Some((name, extent)) => Err(blame(name, Error::Input(format!("no step lies within --time; the data are {extent}")))),
+        Some((name, extent)) => {
+            Err(blame(name, Error::Input(format!("no step lies within --time; the data are {extent}"))))
+        }
         None => Ok(()),
     }
 }

@@ -10,7 +10,8 @@ mod recipe;
 mod taken;
 mod variables;
 
-pub use origin::{InMemory, Origin, Trace};
+pub use super::netcdf::Trace;
+pub use origin::{InMemory, Origin};
 pub use recipe::Recipe;
 
 use super::netcdf::Selection;
@@ -103,7 +104,7 @@ impl Input {
                 record: Record { steps, warnings },
                 sha256,
                 recipe: Recipe::new(self, None),
-trace: Trace::default(),
+                trace: Trace::default(),
             });
         }
         let Loaded { data, unused, mut record, sha256, recipe, trace } = self.load(origins)?;
@@ -134,7 +135,8 @@ trace: Trace::default(),
         self.preparation.check()?;
         let mut record = Record::default();
         let span = if fitted.is_some() { self.preparation.time } else { self.preparation.span_needed() };
-        let files::Read { mut parts, mut unused, sha256, mut trace } = files::read(origins, self, asked, span, &mut record)?;
+        let files::Read { mut parts, mut unused, sha256, mut trace } =
+            files::read(origins, self, asked, span, &mut record)?;
         let Preparation { time, season, average, .. } = &self.preparation;
         trace.rows.take_if(|_| average.is_some());
         let is_cut = trace.rows.is_some() && (time.is_some() || season.is_some());

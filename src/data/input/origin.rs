@@ -1,7 +1,7 @@
 //! Where data come from, and how a result leads back to them.
 
 use crate::data::Series;
-use crate::data::netcdf::{Arrangement, Dataset};
+use crate::data::netcdf::{Dataset, Trace};
 use crate::data::table::Frame;
 use std::path::PathBuf;
 
@@ -37,15 +37,6 @@ impl Origin {
             Origin::Memory(..) => None,
         }
     }
-}
-
-/// Where the steps and variables of a series lie in the one input in memory that it came from.
-#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
-pub struct Trace {
-    /// For a frame whose rows were not averaged: the row of each step.
-    pub rows: Option<Vec<usize>>,
-    /// For a dataset: one for each array that was read.
-    pub arrays: Vec<Arrangement>,
 }
 
 /// Tells a step from the others, save those whose time repeats.

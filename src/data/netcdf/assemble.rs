@@ -5,7 +5,7 @@ use super::file::{MAX_PLACES, Variable};
 use super::places::identifiers;
 use super::plan::{MAX_COLUMNS, Plan};
 use super::steps::Steps;
-use super::{Arrangement, Selection, tiles};
+use super::{Arrangement, Selection, Trace, tiles};
 use crate::base::{Error, Result};
 use crate::data::region::{Averager, Blocks, Mask, Places, Region, Window, distinct};
 use crate::data::table::{Missing, Table, hash};
@@ -39,7 +39,7 @@ pub(super) fn read(
     region: &Region,
     period: Period,
     missing: Missing,
-) -> Result<(Table<Series>, Vec<Arrangement>)> {
+) -> Result<(Table<Series>, Trace)> {
     let plans =
         variables.iter().map(|variable| Plan::new(catalogue, variable, selection)).collect::<Result<Vec<_>>>()?;
     require_agreement(&plans, selection)?;
@@ -82,8 +82,10 @@ pub(super) fn read(
     let (names, geography) = describe(catalogue, &parts, &mut warnings)?;
     let mut unplaced = names.iter().cloned();
     let in_memory = parts.iter().filter(|(plan, ..)| plan.variable.is_in_memory());
-    let arrangements =
+    let arrays: Vec<_> =
         in_memory.map(|(plan, cut, blocks)| Arrangement::new(plan, &cut.window, blocks, &mut unplaced)).collect();
+
+    let rows = (!arrays.is_empty()).then(|| steps.indices.repeat(members.len()));
 
     let mut averager = Averager::new(members.len() * steps.indices.len(), names.len());
     let mut left_out = Vec::new();
@@ -102,7 +104,7 @@ pub(super) fn read(
     missing.blank_beside_means(&mut data, &left_out, &mut warnings);
     let used: HashSet<&String> = variables.iter().map(|variable| &variable.path).collect();
     let unused = catalogue.data().into_iter().map(|variable| &variable.path).filter(|path| !used.contains(path));
-    Ok((Table { sha256: hash(&data), data, unused: unused.cloned().collect(), warnings }, arrangements))
+    Ok((Table { sha256: hash(&data), data, unused: unused.cloned().collect(), warnings }, Trace { rows, arrays }))
 }
 
 /// Fails unless the variables have the same steps and members, and each part of the selection applies to some.

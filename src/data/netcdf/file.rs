@@ -78,7 +78,8 @@ impl File {
 impl Dataset {
     pub(super) fn variables(&self) -> Vec<Variable<'_>> {
         let all = self.0.iter();
-        all.map(|(header, values)| Variable { holder: Holder::Memory(values), path: header.name.clone(), header }).collect()
+        all.map(|(header, values)| Variable { holder: Holder::Memory(values), path: header.name.clone(), header })
+            .collect()
     }
 }
 
@@ -180,7 +181,9 @@ impl<'f> Variable<'f> {
         let selection = NcSliceInfo { selections: ranges.iter().map(slice).collect() };
         let values = file.netcdf.read_variable_slice_as_f64(&self.path, &selection).map_err(|cause| match cause {
             netcdf_reader::Error::Hdf5(hdf5_reader::error::Error::UnsupportedFilter(filter)) => Error::Input(format!(
-                "{:?} is compressed in a way that cannot be read ({filter}); save it with zlib, as by nccopy -d1", self.path)),
+                "{:?} is compressed in a way that cannot be read ({filter}); save it with zlib, as by nccopy -d1",
+                self.path
+            )),
             _ => damaged(cause),
         })?;
         self.counted(values.into_raw_vec_and_offset().0, count)

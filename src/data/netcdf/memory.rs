@@ -32,7 +32,13 @@ pub struct Dataset(pub(super) Vec<(NcVariable, Values)>);
 
 impl Dataset {
     /// Adds an array, with the name and the length of each dimension. Attributes such as `units` say what it is.
-    pub fn add(&mut self, name: String, shape: Vec<(String, usize)>, attributes: Vec<(String, String)>, values: Values) {
+    pub fn add(
+        &mut self,
+        name: String,
+        shape: Vec<(String, usize)>,
+        attributes: Vec<(String, String)>,
+        values: Values,
+    ) {
         let dimension = |(name, size)| NcDimension { name, size: size as u64, is_unlimited: false };
         let attribute = |(name, text)| NcAttribute { name, value: NcAttrValue::Chars(text) };
         let header = NcVariable {
@@ -60,6 +66,15 @@ impl Values {
             Values::Texts(_) => Err(Error::Input("an array of text has no numbers".into())),
         }
     }
+}
+
+/// Where the steps and variables of a series lie in the one input in memory that it came from.
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
+pub struct Trace {
+    /// Unless steps were averaged: each one's row in a frame, or its place along the time dimension of a dataset.
+    pub rows: Option<Vec<usize>>,
+    /// For a dataset: one for each array that was read.
+    pub arrays: Vec<Arrangement>,
 }
 
 /// Where the variables that were read from one array lie in it.

@@ -14,7 +14,7 @@ mod survey;
 mod tiles;
 mod units;
 
-pub use memory::{Arrangement, Dataset, Tiles, Values};
+pub use memory::{Arrangement, Dataset, Tiles, Trace, Values};
 pub use selection::Selection;
 pub(crate) use survey::{Survey, survey};
 
@@ -81,14 +81,14 @@ pub(crate) enum Store<'a> {
     Memory(&'a Dataset),
 }
 
-/// [`read_without_codes`], whose errors name no file. For arrays in memory, it also says where the variables lie.
+/// [`read_without_codes`], whose errors name no file. For arrays in memory, it also says where the steps and variables lie.
 pub(crate) fn read_store(
     store: Store,
     selection: &Selection,
     region: &Region,
     span: Option<Span>,
     missing: Missing,
-) -> Result<(Table<Series>, Vec<Arrangement>)> {
+) -> Result<(Table<Series>, Trace)> {
     with_catalogue(store, |catalogue| {
         let variables = catalogue.choose(&selection.variables)?;
         assemble::read(catalogue, &variables, selection, region, span.map_or(Period::All, Period::Within), missing)

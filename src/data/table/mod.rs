@@ -21,11 +21,11 @@ mod text;
 mod time;
 
 pub use frame::{Cells, Frame};
+pub(crate) use hash::hash;
 pub(super) use missing::Extent;
 pub use missing::Missing;
 pub use npy::array_names;
 pub(crate) use records::{for_each_record, parse_small_number, read_text_rows};
-pub(crate) use hash::hash;
 pub use text::Source;
 pub(crate) use text::{hexadecimal, unreadable};
 

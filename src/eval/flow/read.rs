@@ -177,7 +177,8 @@ impl WindFiles {
 
 fn has_dates_within(path: &Path, selection: &Selection, span: Option<Span>) -> Result<bool> {
     let survey = |span| netcdf::survey(netcdf::Store::File(path), selection, true, span);
-    let lies_outside = |span| survey(span).map(|own| own.outside.is_some()).map_err(|cause| Source::Path(path).blame(cause));
+    let lies_outside =
+        |span| survey(span).map(|own| own.outside.is_some()).map_err(|cause| Source::Path(path).blame(cause));
     // Any dates lie outside this, and steps without dates lie outside nothing.
     let never = Span { first: Some(Date::new(i32::MAX, 1, 1)), last: None };
     Ok(lies_outside(Some(never))? && !lies_outside(span)?)

@@ -1,7 +1,9 @@
 """xarray's objects, as the NetCDF file that they would be. Imported only for them."""
 
 import functools
+import math
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +11,7 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from . import _native
-from ._dates import is_cftime, times
+from ._dates import continued, is_cftime, is_subsecond, times
 from ._forms import Floats, Form, arranged, real
 
 _EPOCH = "seconds since 1970-01-01"
@@ -45,6 +47,10 @@ def _calendar(variable: Any) -> str | None:
     return str(first.calendar) if first is not None and is_cftime(first) else None
 
 
+def _holds_numbers(variable: Any) -> bool:
+    return variable.dtype == object and all(isinstance(own, Real | None) for own in variable.values.flat)
+
+
 def _array(name: Hashable, variable: Any, more: Mapping[str, str]) -> Array:
     attributes = {str(key): text for key, text in variable.attrs.items() if isinstance(text, str)} | dict(more)
     shape, numbers, encoding = [(str(dim), size) for dim, size in variable.sizes.items()], variable, variable.encoding
@@ -61,7 +67,7 @@ def _array(name: Hashable, variable: Any, more: Mapping[str, str]) -> Array:
 
         numbers = np.asarray(cftime.date2num(variable.values, _EPOCH, calendar), dtype=np.float64)
         attributes |= {"units": _EPOCH, "calendar": calendar}
-    elif variable.dtype.kind not in "biufc":
+    elif variable.dtype.kind not in "biufc" and not _holds_numbers(variable):
         texts = [
             text.decode(errors="replace") if isinstance(text, bytes) else str(text) for text in variable.values.flat
         ]
@@ -73,45 +79,58 @@ def _array(name: Hashable, variable: Any, more: Mapping[str, str]) -> Array:
     return Array(str(name), shape, list(attributes.items()), values)
 
 
+def _as_given(array: Any, axes: Mapping[Hashable, NDArray[np.intp]]) -> Any:
+    """The library goes forward in time, northward and eastward, and the caller may not."""
+    return array.isel({dim: np.argsort(entries) for dim, entries in axes.items() if (np.diff(entries) < 0).any()})
+
+
 class DatasetForm(Form):
+    has_coordinates = True
+
     def __init__(self, dataset: Any, is_array: bool, name: Hashable) -> None:
         self.is_array, self.array_name, self.coords = is_array, name, dataset.coords.to_dataset().compute()
         self.arrays = {str(key): (key, array.dims, dict(array.attrs)) for key, array in dataset.data_vars.items()}
         self.dims = {str(dim): dim for dim in dataset.dims}
 
-    def _times(self, table: _native.Table, dim: Hashable, steps: int) -> Any:
+    def _new_times(self, table: _native.Table, dim: Hashable, steps: int) -> Any:
+        """Of means, or of a forecast."""
         own = self.coords.variables.get(dim)
         stamps: NDArray[Any] = times(table, None if own is None else _calendar(own))[:steps]
         if own is None:
             return xr.Variable(dim, stamps)
         if stamps.dtype.kind == "M" and own.dtype.kind == "M":
-            stamps = stamps.astype(own.dtype)
+            is_finer = is_subsecond(own.values) and stamps[0] > own.values.max() and own.size > 1
+            stamps = continued(own.values, steps) if is_finer else stamps.astype(own.dtype)
         elif stamps.dtype.kind == "i" and stamps.max() < own.size:
-            # The library has only counted the steps.
             return own[stamps].to_base_variable()
-        elif stamps.dtype.kind == "i" and own.dtype.kind in "iufm" and own.size > 1:
-            stamps = own.values[-1] + (stamps - own.size + 1) * (own.values[-1] - own.values[-2])
+        elif stamps.dtype.kind == "i" and own.dtype.kind in "iufm" and len(np.unique(own.values)) > 1:
+            stamps = continued(own.values, steps)
         attributes = {key: value for key, value in own.attrs.items() if key not in ("bounds", "units", "calendar")}
         return xr.Variable(dim, stamps, attributes)
 
-    def _steps(self, table: _native.Table, count: int) -> tuple[dict[Hashable, int], Any]:
-        """The dimensions that the steps lie along, and their coordinates."""
+    def _steps(self, table: _native.Table, count: int) -> tuple[dict[Hashable, NDArray[np.intp]], Any]:
+        """The dimensions that the steps lie along, each with the order that the caller had; and their coordinates."""
         first: Any = next(iter(table.arrangements()), {"time": None, "members": None})
-        time, sizes, coords = self.dims.get(first["time"], "time"), dict[Hashable, int](), xr.Dataset()
+        time, rows, taken = self.dims.get(first["time"], "time"), table.rows(), dict[Hashable, Any]()
         if first["members"] is not None:
-            member, entries = self.dims[first["members"][0]], first["members"][1]
-            own = [name for name, coordinate in self.coords.coords.items() if coordinate.dims != (member,)]
-            sizes[member], count = len(entries), count // len(entries)
-            coords = self.coords.drop_vars(own).isel({member: entries}, missing_dims="ignore")
-        elif (members := table.members()) is not None:
+            taken[self.dims[first["members"][0]]], count = first["members"][1], count // len(first["members"][1])
+        if rows is not None:
+            taken[time] = rows[:count]
+        others = [name for name, own in self.coords.coords.items() if not own.dims or set(own.dims) - taken.keys()]
+        coords = self.coords.drop_vars(others).isel(taken, missing_dims="ignore")
+        if rows is None:
+            taken[time], coords = range(count), coords.assign_coords({time: self._new_times(table, time, count)})
+        if first["members"] is None and (members := table.members()) is not None:
             coords = coords.assign_coords(series=(time, members))
-        return sizes | {time: count}, coords.assign_coords({time: self._times(table, time, count)})
+        return {dim: np.array(entries) for dim, entries in taken.items()}, coords
 
     def flat(self, table: _native.Table, dimension: str, names: Sequence[str] | None = None) -> Any:
         names, values = arranged(table, names)
-        sizes, coords = self._steps(table, len(values))
-        values, coords = values.reshape(*sizes.values(), len(names)), coords.assign_coords({dimension: names}).coords
-        return xr.DataArray(values, coords, [*sizes, dimension])
+        axes, coords = self._steps(table, len(values))
+        values = values.reshape(*map(len, axes.values()), len(names))
+        return _as_given(
+            xr.DataArray(values, coords.assign_coords({dimension: names}).coords, [*axes, dimension]), axes
+        )
 
     def shaped(self, table: _native.Table, names: Sequence[str] | None = None) -> Any:
         own, values, arrangements = table.names, table.values(), table.arrangements()
@@ -126,14 +145,13 @@ class DatasetForm(Form):
         values: Floats,
         places: dict[str, int],
         arrangement: Mapping[str, Any],
-        sizes: dict[Hashable, int],
+        along: dict[Hashable, NDArray[np.intp]],
         steps: Any,
     ) -> Any:
         key, dims, attributes = self.arrays[arrangement["array"]]
         axes = {self.dims[dim]: np.array(entries) for dim, entries in arrangement["axes"]}
-        shape = [len(entries) for entries in axes.values()]
         pairs = np.array([(places[name], cell) for name, cell in arrangement["cells"] if name in places], np.intp)
-        cells = np.full((len(values), int(np.prod(shape))), np.nan)
+        cells = np.full((len(values), math.prod(map(len, axes.values()))), np.nan)
         if len(pairs):
             cells[:, pairs[:, 1]] = values[:, pairs[:, 0]]
 
@@ -143,10 +161,9 @@ class DatasetForm(Form):
         lost = [name for name in self.coords.coords if name not in kept or coarse & set(kept[name].dims)]
         coords = self.coords.drop_vars(lost).isel(axes, missing_dims="ignore").assign_coords(blocks)
         coords = coords.assign_coords(steps.coords).coords
-        field = xr.DataArray(cells.reshape(*sizes.values(), *shape), coords, [*sizes, *axes], key, dict(attributes))
-        # The library goes northward and eastward, and the caller may not.
-        order = {dim: np.argsort(entries) for dim, entries in axes.items() if (np.diff(entries) < 0).any()}
-        return field.isel(order).transpose(..., *dims)
+        axes = along | axes
+        field = xr.DataArray(cells.reshape(*map(len, axes.values())), coords, list(axes), key, dict(attributes))
+        return _as_given(field, axes).transpose(..., *dims)
 
     def _blocks(self, coarse: tuple[Sequence[str], Mapping[str, Any]], axes: list[Hashable]) -> dict[Hashable, Any]:
         """The latitudes and longitudes of a coarsened grid."""

@@ -41,3 +41,14 @@ def times(table: _native.Table, calendar: str | None = None) -> NDArray[Any]:
     if own != "proleptic_gregorian" and (days.astype("datetime64[M]") != months).any():
         return np.array(table.labels())
     return np.asarray(days + second.astype("timedelta64[s]"))
+
+
+def continued(past: NDArray[Any], steps: int) -> NDArray[Any]:
+    """For times that the library only counts: numbers without units, and dates less than a second apart."""
+    ordered = np.unique(past)
+    gaps = np.sort(np.diff(ordered))
+    return np.asarray(ordered[-1] + np.arange(1, steps + 1) * gaps[len(gaps) // 2])
+
+
+def is_subsecond(stamps: NDArray[Any]) -> bool:
+    return stamps.dtype.kind == "M" and bool((stamps != stamps.astype("datetime64[s]")).any())

@@ -72,6 +72,7 @@ def not_fitted(message: str) -> NotFittedError:
 _PHRASES = {
     "hindcause cadre --independent-rows": "CaDRe(independent_rows=True)",
     " with `hindcause prepare --average` first": " to one frequency first",
+    "the file has no variable with data": "there is no array of numbers along a dimension",
     "go to `apply`": "go to CaDRe.load",
     "to `forecast --model`": "to Forecaster.load",
 }

@@ -148,10 +148,12 @@ class Estimator(InputOptions, abc.ABC):
         shown = ((field.name, repr(getattr(self, field.name)), repr(field.default)) for field in fields)
         return f"{type(self).__name__}({', '.join(f'{name}={own}' for name, own, usual in shown if own != usual)})"
 
-    def __getattr__(self, name: str) -> Any:
-        if name.endswith("_") and not name.startswith("_"):
-            self._require_fit()
-        return super().__getattribute__(name)
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            if name.endswith("_") and not name.startswith("_"):
+                self._require_fit()
+            return super().__getattribute__(name)
 
     def __sklearn_is_fitted__(self) -> bool:
         return "_fitted" in vars(self)

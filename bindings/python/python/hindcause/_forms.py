@@ -61,6 +61,9 @@ class Form:
     #: What the library calls the input's columns, if it has columns.
     names: list[str] | None = None
 
+    #: Whether the variables were put in order by them, so that an array cannot stand for new data.
+    has_coordinates = False
+
     def name(self, label: Hashable) -> str:
         """What the library calls a variable."""
         return str(label)
@@ -106,7 +109,10 @@ def read_array(label: str, data: Any, fitted: "Fitted | None") -> tuple[Array, A
     if array.ndim == 2 and len(array) and not array.shape[1]:
         raise InputError(f"the array has 0 feature(s) (shape={array.shape}) while a minimum of 1 is required.")
     names = _native.array_names(array.shape)
-    if fitted is not None:
+    if fitted is not None and fitted.form is not None and fitted.form.has_coordinates:
+        raise InputError("the model was fitted to an xarray object, and needs the coordinates of new data too")
+    # The cells of a cube are named by their places in it.
+    if fitted is not None and array.ndim < 3:
         names = fitted.names_for_array(names)
     return Array(label, names, real(array)), ArrayForm(array.shape[1:], names)
 

@@ -8,9 +8,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from . import _native
-from ._dates import is_cftime, times
+from ._dates import continued, is_cftime, is_subsecond, times
 from ._errors import InputError
 from ._forms import Fitted, Floats, Form, arranged, real
+
+_DATE_PARTS = "year", "month", "day", "hour", "minute"
 
 
 class Frame(NamedTuple):
@@ -36,9 +38,21 @@ def _calendar(values: Any) -> str | None:
     return str(first.calendar) if first is not None and is_cftime(first) else None
 
 
+def _moments(values: Any) -> list[str]:
+    """As in a CSV file. pandas itself takes ten times as long over those that have a zone."""
+    moments = pd.DatetimeIndex(values)
+    wall = moments.tz_localize(None)
+    if moments.tz is None:
+        return list(wall.astype(str).tolist())
+    codes, offsets = pd.factorize((wall - moments.tz_convert(None)).total_seconds())
+    ends = [f"{'-' if own < 0 else '+'}{abs(own) // 3600:02.0f}:{abs(own) // 60 % 60:02.0f}" for own in offsets] or [""]
+    texts = zip(wall.astype(str).tolist(), codes.tolist(), strict=True)
+    return [f"{text}{' 00:00:00' if len(str(text)) == 10 else ''}{ends[code]}" for text, code in texts]
+
+
 def _texts(values: Any) -> list[str]:
-    texts = values.astype(str) if values.dtype.kind == "M" else values.to_numpy(dtype=object)
-    return ["" if is_missing else str(text) for text, is_missing in zip(texts, values.isna(), strict=True)]
+    texts = _moments(values) if values.dtype.kind == "M" else values.to_numpy(dtype=object).tolist()
+    return ["" if is_missing else str(text) for text, is_missing in zip(texts, values.isna().tolist(), strict=True)]
 
 
 def _cells(name: str, values: Any) -> Floats | list[str]:
@@ -67,14 +81,18 @@ class FrameForm(Form):
         levels = [frame.index.get_level_values(level) for level in range(frame.index.nlevels)]
         dated = [level for level in levels if _is_time(level) or str(level.name).lower() in ("time", "date")]
         steps = dated[-1] if dated else levels[-1]
-        #: The level of the index that counts the steps, and those that say which series a row belongs to.
-        self.steps, self.members = steps, [level for level in levels if level is not steps]
+        parts = [level for level in levels if str(level.name).lower() in _DATE_PARTS]
+        steps = parts[-1] if parts and not dated else steps
+        #: The level of the index that counts the steps, any others that are parts of the date, and those that say which
+        #: series a row belongs to.
+        self.steps, self.parts = steps, [level for level in parts if level is not steps]
+        self.members = [level for level in levels if not any(level is own for own in [steps, *parts])]
         self.series = series
 
         kinds = frame.dtypes.tolist()
         others = (frame.iloc[:, place] for place, kind in enumerate(kinds) if not _is_number(kind))
         clock = next((values for values in [steps, *others] if _is_time(values)), steps)
-        self.clock_name, self.clock_type, self.calendar = clock.name, clock.dtype, _calendar(clock)
+        self.clock, self.calendar = pd.Index(clock, copy=True), _calendar(clock)
         self.zone, self.is_local = None, False
         if clock.dtype.kind == "M" and (moments := pd.DatetimeIndex(clock)).tz is not None:
             # The library dates steps that are whole days apart by the local clock, and others in UTC.
@@ -104,7 +122,7 @@ class FrameForm(Form):
         return pd.DataFrame(values, index=index, columns=columns, copy=False)
 
     def _new_index(self, table: _native.Table) -> Any:
-        index = self._typed(times(table, self.calendar)).rename(self.clock_name)
+        index = self._typed(times(table, self.calendar)).rename("time" if self.parts else self.clock.name)
         members = table.members()
         if members is None:
             return index
@@ -116,18 +134,23 @@ class FrameForm(Form):
             return pd.MultiIndex.from_arrays([members, index], names=["series", index.name])
         rows = [row_of[member] for member in members]
         levels = [level[rows] for level in self.members]
-        place = [*self.index.names, self.steps.name].index(self.steps.name) if self.steps.name else len(levels)
+        place = 0 if self.index.names[0] == self.steps.name is not None else len(levels)
         return pd.MultiIndex.from_arrays([*levels[:place], index, *levels[place:]])
 
     def _typed(self, stamps: NDArray[Any]) -> Any:
-        index, kind = pd.Index(stamps), self.clock_type
+        kind = self.clock.dtype
+        if kind.kind == "M" and stamps.dtype.kind == "i" and stamps[0] == len(self.clock):
+            moments = pd.DatetimeIndex(self.clock).dropna()
+            past = (moments if self.zone is None else moments.tz_convert(None)).to_numpy()
+            stamps = continued(past, len(stamps)) if is_subsecond(past) else stamps
+        index = pd.Index(stamps)
         if kind.kind == "m" and _is_number(stamps.dtype):
             return pd.to_timedelta(index, unit="s").astype(kind)
         if stamps.dtype.kind != "M":
             return index
         if isinstance(kind, pd.PeriodDtype):
             return index.to_period(kind.freq)
-        if _is_number(kind) and str(self.clock_name).lower() == "year":
+        if _is_number(kind) and str(self.clock.name).lower() == "year" and not self.parts:
             return pd.Index(index.year, dtype=np.int64)
         if self.is_local:
             index = index.tz_localize(self.zone, ambiguous=np.ones(len(index), bool), nonexistent="shift_forward")
@@ -161,6 +184,7 @@ def read_frame(
         index.append((labelling, keys))
     else:
         index += [(_free(str(level.name), form.names), _cells("", level)) for level in form.members]
+    index += [(_free(str(level.name), form.names), _cells("", level)) for level in form.parts]
     if steps.name is not None or not steps.equals(pd.RangeIndex(len(frame))):
         # Lengths of time are plain numbers to the library, which then goes by the name.
         is_nameless = steps.name is None or steps.dtype.kind == "m"
