@@ -3,11 +3,12 @@
     python benches/python/embedding.py
 
 The library works on threads of its own, so the processor time of the calling thread is what Python adds to a fit:
-converting the data and the settings, waiting, and shaping the results. For a small call, the whole call on a model with
+copying the data, converting the settings, waiting, and shaping the results. For a small call, the whole call on a model with
 almost nothing to compute is an upper bound on what Python adds.
 """
 
 import functools
+import tempfile
 import time
 import timeit
 import warnings
@@ -27,6 +28,16 @@ def fit(name: str, estimator: Any, data: Any) -> None:
     print(f"{name:<52}{wall:>9.3f}{1e3 * own:>11.1f}{100 * own / wall:>8.2f}%")
 
 
+def command(name: str, data: Any) -> None:
+    """The same fit without Python, from the file that is quickest to read."""
+    with tempfile.TemporaryDirectory() as folder:
+        np.save(f"{folder}/data.npy", data)
+        words = ["hindcause", name, f"{folder}/data.npy", "--out", f"{folder}/out", "--no-report", "--quiet"]
+        wall = time.perf_counter()
+        assert hindcause._native.main(words) == 0
+        print(f"{'  the command line, on its .npy file':<52}{time.perf_counter() - wall:>9.3f}")
+
+
 def small(name: str, call: Callable[[], object]) -> None:
     print(f"{name:<52}{1e6 * min(timeit.repeat(call, number=2000, repeat=15)) / 2000:>9.2f}")
 
@@ -41,12 +52,14 @@ def fits() -> None:
         hindcause.SLCD().fit(data)
     print(f"{'Fit':<52}{'s':>9}{'Python ms':>11}{'share':>9}")
     fit("CaDRe, an array of 2,000 by 12", hindcause.CaDRe(), series)
+    command("cadre", series)
     fit("CaDRe, the same as a dated frame", hindcause.CaDRe(), frame)
     fit("CaDRe, the same as a field", hindcause.CaDRe(), field)
     fit("Forecaster, 24 steps ahead of the frame", hindcause.Forecaster(24), frame)
     for columns, rows in (500, 10_000), (50, 200_000):
         table = hindcause.simulate_table(columns, rows, noise=0.01).data
         fit(f"SLCD, an array of {rows:,} by {columns}", hindcause.SLCD(), table)
+        command("slcd", table)
         fit("SLCD, the same as a frame", hindcause.SLCD(), pd.DataFrame(table))
 
 
