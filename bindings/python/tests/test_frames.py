@@ -19,7 +19,7 @@ def forecast(data: Any, **options: Any) -> pd.DataFrame:
         pd.RangeIndex(302),
         pd.RangeIndex(100, 1610, 5),
         pd.RangeIndex(1700, 2002, name="year"),
-        pd.date_range("2001-01-31", periods=302, freq="ME"),
+        pd.date_range("2001-01-31", periods=302, freq=pd.offsets.MonthEnd()),
         pd.date_range("2001-01-01", periods=302, unit="s", name="day"),
         # Through both changes of the clocks, and through one.
         pd.date_range("2021-01-04 09:00", periods=302, tz="Europe/Berlin"),
