@@ -5,6 +5,7 @@ mod error;
 mod progress;
 pub mod random;
 pub mod shape;
+pub(crate) mod word;
 pub(crate) mod work;
 
 pub use checkpoint::Checkpoint;

@@ -1,4 +1,4 @@
-use crate::support::{codes, columns, fit, links, noise, series, warning};
+use crate::support::{choice, codes, columns, fit, links, noise, series, warning};
 use approx::{assert_abs_diff_eq, assert_relative_eq};
 use hindcause::Error;
 use hindcause::base::Progress;
