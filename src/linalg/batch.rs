@@ -61,6 +61,11 @@ impl<'a, T: Float> Batch<'a, T> {
         self.matrices.len() / (self.n * self.n)
     }
 
+    /// If false, its routines run on the calling thread, and touch no rayon pool.
+    pub fn uses_threads(&self) -> bool {
+        self.count() > task_size(self.n)
+    }
+
     /// Each `A⁻¹`, with partial pivoting.
     ///
     /// A matrix is singular when rounding its entries could change its determinant by an eighth. That does not
@@ -135,10 +140,19 @@ impl<'a, T: Float> Batch<'a, T> {
     }
 }
 
+/// How many matrices are worth a thread.
+fn task_size(n: usize) -> usize {
+    (TASK_WORK / n.saturating_pow(3)).max(1)
+}
+
 fn run_in_blocks<V: Vector>(routine: Routine, n: usize, all: Operands<V::Scalar>) {
-    let tasks: Vec<_> = all.chunks(n, (TASK_WORK / n.saturating_pow(3)).max(1).next_multiple_of(V::LANES)).collect();
+    let tasks: Vec<_> = all.chunks(n, task_size(n).next_multiple_of(V::LANES)).collect();
     let run = |block: &mut Block<V>, task: Operands<V::Scalar>| {
         task.chunks(n, block.width()).for_each(|part| routine.run(block, n, part))
     };
-    tasks.into_par_iter().for_each_init(|| Block::new(n), run);
+    if tasks.len() > 1 {
+        tasks.into_par_iter().for_each_init(|| Block::new(n), run);
+    } else {
+        tasks.into_iter().for_each(|task| run(&mut Block::new(n), task));
+    }
 }
