@@ -64,7 +64,7 @@ pub struct Model {
 }
 
 /// What a model finds in a series. Both have one row for each of its rows.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Hidden {
     /// `z0`, `z1`, …: the posterior means of the drivers.
     pub drivers: Series,
@@ -113,6 +113,11 @@ impl Model {
     /// The edges among the drivers.
     pub fn latent_graph(&self) -> &CausalGraph {
         &self.latent_graph
+    }
+
+    /// Whether each value is its noise term plus what its parents and the drivers give.
+    pub fn is_additive(&self) -> bool {
+        matches!(self.form, Form::Structured(_))
     }
 
     /// The columns that it was fitted to, in their order there.
