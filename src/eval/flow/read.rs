@@ -6,7 +6,7 @@ use crate::base::{Error, Result};
 use crate::data::netcdf::{self, DataVariable, Selection};
 use crate::data::prepare::{Preparation, Record, Season};
 use crate::data::region::Region;
-use crate::data::table::Missing;
+use crate::data::table::{Missing, Source};
 use crate::data::{Cadence, Date, Position, Series, Span, Warning, Wind, extent, list_names};
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -176,7 +176,9 @@ impl WindFiles {
 }
 
 fn has_dates_within(path: &Path, selection: &Selection, span: Option<Span>) -> Result<bool> {
-    let lies_outside = |span| netcdf::survey(path, selection, true, span).map(|survey| survey.outside.is_some());
+    let survey = |span| netcdf::survey(netcdf::Store::File(path), selection, true, span);
+    let lies_outside =
+        |span| survey(span).map(|own| own.outside.is_some()).map_err(|cause| Source::Path(path).blame(cause));
     // Any dates lie outside this, and steps without dates lie outside nothing.
     let never = Span { first: Some(Date::new(i32::MAX, 1, 1)), last: None };
     Ok(lies_outside(Some(never))? && !lies_outside(span)?)
