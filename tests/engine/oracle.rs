@@ -15,10 +15,11 @@ use std::path::{Path, PathBuf};
 
 /// Every array with its last two axes exchanged, since PyTorch keeps samples in rows.
 fn load(path: &Path) -> BTreeMap<String, (Shape, Vec<f64>)> {
-    let mut archive = npyz::npz::NpzArchive::open(path).unwrap();
-    let names: Vec<String> = archive.array_names().map(str::to_owned).collect();
-    let array = |name: String| {
-        let file = archive.by_name(&name).unwrap().unwrap();
+    let archive = rawzip::ZipArchive::from_slice(std::fs::read(path).unwrap()).unwrap();
+    let array = |entry: rawzip::ZipFileHeaderRecord| {
+        let name = entry.file_path().try_normalize().unwrap().as_ref().trim_end_matches(".npy").to_owned();
+        let deflated = archive.get_entry(entry.wayfinder()).unwrap().data();
+        let file = npyz::NpyFile::new(flate2::bufread::DeflateDecoder::new(deflated)).unwrap();
         let (lengths, strides) = (file.shape().to_vec(), file.strides().to_vec());
         let axes =
             |of: &[u64]| [3, 1, 2].map(|from_end| of.len().checked_sub(from_end).map_or(1, |axis| of[axis] as usize));
@@ -33,7 +34,7 @@ fn load(path: &Path) -> BTreeMap<String, (Shape, Vec<f64>)> {
             ),
         )
     };
-    names.into_iter().map(array).collect()
+    archive.entries().map(Result::unwrap).map(array).collect()
 }
 
 fn check(path: &Path) {
