@@ -7,8 +7,10 @@ use crate::data::{Series, Warning, list_names, runs};
 const LONGEST_LAG: usize = 24;
 /// An autocorrelation of noise that matters, if it is also five standard errors from zero.
 const NOISE_MEMORY: f64 = 0.25;
-/// Statistics of absent edges that are this much larger than chance are not from the error of the drivers' estimate.
+/// Statistics of absent edges that are this much larger than chance are not from the error of the drivers' estimate,
+/// in up to so many steps. Beyond those, what that error adds grows with the steps.
 const NOISE_INFLATION: f64 = 4.0;
+const INFLATION_STEPS: f64 = 10_000.0;
 /// A driver wanders if it has this autocorrelation at several lags up to a twentieth of the series, as no cycle
 /// does. It forgets if it has less than the second over one and two steps.
 const DRIVER_MEMORY: [f64; 2] = [0.5, 0.1];
@@ -66,6 +68,7 @@ pub(super) fn warnings(series: &Series, problem: &Problem, estimate: &Estimate, 
     let mut discrete = Vec::from_iter(problem.data.positions.iter().copied().filter(has_few_values));
     discrete.sort_unstable();
     let inflation = estimate.inflation.same_step.max(estimate.inflation.lagged);
+    let excused = 1.0 + (NOISE_INFLATION - 1.0) * (problem.data.steps() as f64 / INFLATION_STEPS).max(1.0);
     [
         warning(
             "noise-has-memory",
@@ -73,7 +76,7 @@ pub(super) fn warnings(series: &Series, problem: &Problem, estimate: &Estimate, 
             "The model takes noise to be fresh at every step, but it is autocorrelated for",
             "A cycle, a trend or a longer lag is missing, and edges may stand in for it. Remove cycles and trends, or give more lags.",
         ),
-        (inflation > NOISE_INFLATION).then(|| {
+        (inflation > excused).then(|| {
             let message = format!(
                 "The model takes noise terms to be independent, but their squared correlations are {inflation:.0} times what chance gives. Edges had to stand out from that, so weak ones may be missing, and some may be shared causes that the drivers missed."
             );

@@ -4,6 +4,7 @@
 use crate::base::{Error, Result};
 use faer::linalg::solvers::Solve;
 use faer::{Mat, MatRef, Side};
+use rayon::prelude::*;
 
 fn breakdown<E>(_: E) -> Error {
     Error::Numerical("a covariance matrix lost its positive definiteness".into())
@@ -85,6 +86,16 @@ pub(crate) fn standardised(matrix: MatRef<f64>) -> Mat<f64> {
     Mat::from_fn(matrix.nrows(), matrix.ncols(), |row, column| {
         (matrix[(row, column)] - scales[column].0) / scales[column].1
     })
+}
+
+/// Each column with its number. Small matrices stay on one thread.
+pub(crate) fn columns_in_parallel(matrix: &mut Mat<f64>) -> impl IndexedParallelIterator<Item = (usize, &mut [f64])> {
+    const WORTH_A_THREAD: usize = 1 << 15;
+    let least = WORTH_A_THREAD / (matrix.nrows() + 1);
+    let slices = matrix
+        .col_iter_mut()
+        .map(|column| column.try_as_col_major_mut().expect("a `Mat` is column-major").as_slice_mut());
+    Vec::from_iter(slices).into_par_iter().enumerate().with_min_len(least)
 }
 
 /// One or more matrices of the same width, each below the one before.

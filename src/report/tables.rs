@@ -4,6 +4,7 @@ use super::{Folder, TABLES};
 use crate::base::{Error, Result};
 use crate::data::table::{self, SERIES, Source, TableOptions, from_text, looks_like_formula};
 use crate::data::{CausalGraph, Edge, Series, StructuralMatrix};
+use rayon::prelude::*;
 use std::borrow::Cow;
 use std::collections::HashMap;
 use std::io::{self, Write};
@@ -25,15 +26,19 @@ impl Digits {
         text
     }
 
+    /// Whether an f32 holds the value as precisely as is wanted.
+    pub(super) fn is_single(self, value: f64) -> bool {
+        matches!(self, Digits::Single) && ((value as f32).is_normal() || value == 0.0 || value.is_nan())
+    }
+
     fn write(self, value: f64, text: &mut String) {
-        use std::fmt::Write;
+        let mut buffer = zmij::Buffer::new();
         text.clear();
-        // Writing to a string cannot fail.
-        let _ = match self {
-            _ if value.is_nan() => Ok(()),
-            Digits::Single if (value as f32).is_normal() => write!(text, "{:?}", value as f32),
-            _ => write!(text, "{value:?}"),
-        };
+        text.push_str(match value {
+            _ if value.is_nan() => "",
+            _ if self.is_single(value) => buffer.format(value as f32),
+            _ => buffer.format(value),
+        });
     }
 }
 
@@ -85,23 +90,38 @@ pub fn write_edges(file: impl Write, graph: &CausalGraph, extras: &[Extra]) -> i
 }
 
 /// `time`, each variable, and `series` if there are several. A missing value is an empty cell.
-pub fn write_series(file: impl Write, series: &Series, digits: Digits) -> io::Result<()> {
-    let mut writer = csv::Writer::from_writer(file);
+pub fn write_series(mut file: impl Write, series: &Series, digits: Digits) -> io::Result<()> {
+    /// Rows are turned into text side by side, about this many values to a part, and this many parts at a time.
+    const PART: [usize; 2] = [1 << 15, 32];
+    let mut header = csv::Writer::from_writer(&mut file);
     let names = series.names().iter().map(|name| as_text(name).into_owned());
-    writer.write_record(["time".into()].into_iter().chain(names).chain(series.member(0).map(|_| SERIES.into())))?;
-    let mut text = String::new();
-    for step in 0..series.steps() {
-        writer.write_field(&*as_text(&series.time(step)))?;
-        for &value in series.row(step) {
-            digits.write(value, &mut text);
-            writer.write_field(&text)?;
+    header.write_record(["time".into()].into_iter().chain(names).chain(series.member(0).map(|_| SERIES.into())))?;
+    header.into_inner().map_err(|failure| failure.into_error())?;
+    let length = PART[0].div_ceil(series.names().len() + 1);
+    let part = |&start: &usize| {
+        let (mut writer, mut text) = (csv::Writer::from_writer(Vec::new()), String::new());
+        for step in start..series.steps().min(start + length) {
+            writer.write_field(&*as_text(&series.time(step)))?;
+            for &value in series.row(step) {
+                digits.write(value, &mut text);
+                writer.write_field(&text)?;
+            }
+            if let Some(label) = series.member(step) {
+                writer.write_field(&*as_text(label))?;
+            }
+            writer.write_record(None::<&[u8]>)?;
         }
-        if let Some(label) = series.member(step) {
-            writer.write_field(&*as_text(label))?;
-        }
-        writer.write_record(None::<&[u8]>)?;
+        writer.into_inner().map_err(|failure| failure.into_error())
+    };
+    for starts in Vec::from_iter((0..series.steps()).step_by(length)).chunks(PART[1]) {
+        starts
+            .par_iter()
+            .map(part)
+            .collect::<io::Result<Vec<_>>>()?
+            .iter()
+            .try_for_each(|text| file.write_all(text))?;
     }
-    writer.flush()
+    file.flush()
 }
 
 /// One row for each effect and one column for each cause, as the corner cell says.

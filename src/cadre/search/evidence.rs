@@ -8,8 +8,9 @@ use super::prices::{Inflation, Prices};
 use crate::base::Result;
 use crate::cadre::covariance::Covariance;
 use crate::cadre::structure::{Scene, Structure};
-use crate::linalg::dense::{lagged_rows, moments, take_rows, whitener, with_ridge};
+use crate::linalg::dense::{columns_in_parallel, lagged_rows, moments, take_rows, whitener, with_ridge};
 use faer::{Mat, MatRef};
+use rayon::prelude::*;
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -69,8 +70,8 @@ impl Rows<'_> {
     /// The residuals of a structure divided by their scales, and each one's [`Rows::evening`].
     fn scaled_noise(&self, structure: &Structure) -> (Mat<f64>, Vec<Vec<f32>>) {
         let mut noise = self.given_drivers(take_rows(structure.residuals(self.scene).as_ref(), &self.steps));
-        let evening = structure.equations.iter().enumerate().map(|(variable, equation)| {
-            let (observed, noise) = (self.design.col_as_slice(variable), noise.col_as_slice_mut(variable));
+        let evening = columns_in_parallel(&mut noise).map(|(variable, noise)| {
+            let (observed, equation) = (self.design.col_as_slice(variable), &structure.equations[variable]);
             let predicted =
                 observed.iter().zip(&*noise).map(|(observed, noise)| observed - noise * equation.variance.sqrt());
             let scaled = self.noise.scale(observed, &Vec::from_iter(predicted), self.noise_floor);

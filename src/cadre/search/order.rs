@@ -85,7 +85,12 @@ pub(super) fn search(
             }
         }
     }
-    let equations = search.families.iter().zip(&search.states).map(|(family, state)| family.equation(state.chosen));
+    let equations = search
+        .families
+        .par_iter()
+        .zip(&search.states)
+        .with_min_len(8)
+        .map(|(family, state)| family.equation(state.chosen));
     Ok(Structure { equations: equations.collect(), order: search.order() })
 }
 
@@ -163,17 +168,23 @@ impl Search<'_, '_> {
         let (mut neighbours, now) = (self.neighbours[variable].clone(), self.states[variable]);
         neighbours.sort_by(|a, b| self.states[a.other].rank.total_cmp(&self.states[b.other].rank));
         let mut own = neighbours.iter().fold(now.allowed, |set, near| set & !near.as_parent);
-        let (mut others, mut own_cost) = (0.0, self.families[variable].best(own).0);
+        let mut wanted = vec![(variable, own)];
+        for &Neighbour { other, as_parent, as_child } in &neighbours {
+            own |= as_parent;
+            wanted.extend((as_child != 0).then_some((other, self.states[other].allowed ^ as_child)));
+            wanted.extend((as_parent != 0).then_some((variable, own)));
+        }
+        let mut costs = Family::best_costs(self.families, &wanted).into_iter();
+        let (mut others, mut own_cost) = (0.0, costs.next()?);
         let (mut present, mut best) = (own_cost, (own_cost, self.states[neighbours.first()?.other].rank - 1.0));
         for (at, &Neighbour { other, as_parent, as_child }) in neighbours.iter().enumerate() {
             let state = self.states[other];
             if as_child != 0 {
-                let change = self.families[other].best(state.allowed ^ as_child).0 - state.cost;
+                let change = costs.next()? - state.cost;
                 others += if state.rank > now.rank { change } else { -change };
             }
             if as_parent != 0 {
-                own |= as_parent;
-                own_cost = self.families[variable].best(own).0;
+                own_cost = costs.next()?;
             }
             if state.rank < now.rank {
                 present = others + own_cost;

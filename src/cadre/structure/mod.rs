@@ -7,7 +7,9 @@ mod bend;
 pub(super) use bend::{Bend, Kind, Scene};
 
 use crate::data::Constraints;
+use crate::linalg::dense::columns_in_parallel;
 use faer::Mat;
+use rayon::prelude::*;
 
 /// One variable as a function of its parents.
 #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
@@ -136,9 +138,7 @@ impl Structure {
     pub fn residuals(&self, scene: Scene) -> Mat<f64> {
         let (data, all) = (scene.data, Vec::from_iter(0..scene.data.steps()));
         let mut y = Mat::zeros(data.steps(), data.variables());
-        for variable in 0..data.variables() {
-            self.residuals_into(variable, scene, &all, y.col_as_slice_mut(variable));
-        }
+        columns_in_parallel(&mut y).for_each(|(variable, sums)| self.residuals_into(variable, scene, &all, sums));
         y
     }
 

@@ -56,7 +56,7 @@ impl Series {
         let seams = later.seams.iter().filter(|&&seam| seam > start).map(|seam| seam - start);
         self.seams.extend([0].into_iter().chain(seams).map(|seam| self.steps + seam));
         self.values.extend(&later.values[start * later.names.len()..]);
-        self.time.extend(later.time.into_iter().skip(start));
+        self.time.extend((start..).map_while(|step| later.time.get(step)));
         if let Some((dates, later)) = self.dates.as_mut().zip(later.dates) {
             dates.steps.extend(&later.steps[start..]);
         }

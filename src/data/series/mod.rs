@@ -1,10 +1,12 @@
 #[cfg(feature = "files")]
 mod combine;
+mod labels;
 mod select;
 mod steps;
 
 use super::{Dates, Geography, list_names};
 use crate::base::{Error, Result};
+use labels::Labels;
 use std::collections::{HashMap, HashSet};
 
 /// Named variables over time. NaN marks a missing value.
@@ -13,7 +15,7 @@ pub struct Series {
     names: Vec<String>,
     steps: usize,
     values: Vec<f64>,
-    time: Vec<String>,
+    time: Labels,
     seams: Vec<usize>,
     /// The first step and the label of each series, if this is a stack of several.
     members: Vec<(usize, String)>,
@@ -44,7 +46,7 @@ impl Series {
             names: Vec::new(),
             steps,
             values: Vec::new(),
-            time: Vec::new(),
+            time: Labels::default(),
             seams: Vec::new(),
             members: Vec::new(),
             dates: None,
@@ -70,7 +72,7 @@ impl Series {
             let positions = align([(&first_label, &all.names), (&label, &part.names)])?;
             for step in 0..part.steps {
                 all.values.extend(positions.iter().map(|&position| part.row(step)[position]));
-                all.time.push(part.time(step));
+                all.time.extend([part.time(step)]);
             }
             all.dates =
                 all.dates.zip(part.dates).filter(|(all, own)| all.calendar == own.calendar).map(|(mut all, own)| {
@@ -89,7 +91,7 @@ impl Series {
     /// Gives each step a label, which results repeat.
     pub fn with_time(self, time: Vec<String>) -> Result<Series> {
         Error::require(time.len() == self.steps, || format!("{} time labels for {} steps", time.len(), self.steps))?;
-        Ok(Series { time, ..self })
+        Ok(Series { time: time.into_iter().collect(), ..self })
     }
 
     /// Gives each step a date, which is also its label unless it has one.
@@ -190,7 +192,7 @@ impl Series {
 
     /// A step's label, or else its number from zero.
     pub fn time(&self, step: usize) -> String {
-        self.time.get(step).cloned().unwrap_or_else(|| step.to_string())
+        self.time.get(step).map_or_else(|| step.to_string(), str::to_owned)
     }
 
     /// The label of the series that a step belongs to, if this is a [stack](Series::stack) of several.

@@ -35,7 +35,7 @@ impl Series {
 
     /// The same values at other dates, which also become the labels. There must be one for each step.
     pub(crate) fn redated(self, dates: Dates) -> Series {
-        Series { time: Vec::new(), ..self }.with_dates(dates).expect("there is a date for each step")
+        Series { time: Default::default(), ..self }.with_dates(dates).expect("there is a date for each step")
     }
 
     /// Labels the steps with their dates, if they have any, as in ISO 8601.

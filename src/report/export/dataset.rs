@@ -1,5 +1,6 @@
 //! A NetCDF file in the making. Dimensions and variables are known by name.
 
+use crate::report::tables::Digits;
 use netcdf_writer::{DimensionId, NcAttrValue, NcFileBuilder, NcWriteOptions, NcWriteType, Result, VariableId};
 use std::collections::{HashMap, HashSet};
 use std::io::{self, Write};
@@ -76,9 +77,20 @@ impl Dataset {
     }
 
     /// A variable in which NaN marks a missing value.
-    pub fn with_gaps(&mut self, name: &str, dimensions: &[&str], values: &[f64], attributes: Attributes) -> Result<()> {
-        let variable = self.numbers(name, dimensions, values, attributes)?;
-        self.builder.set_variable_fill_value(variable, f64::NAN)
+    pub fn with_gaps(
+        &mut self,
+        name: &str,
+        dimensions: &[&str],
+        (values, digits): (Vec<f64>, Digits),
+        attributes: Attributes,
+    ) -> Result<()> {
+        if !values.iter().all(|&value| digits.is_single(value)) {
+            let variable = self.numbers(name, dimensions, &values, attributes)?;
+            return self.builder.set_variable_fill_value(variable, f64::NAN);
+        }
+        let singles = Vec::from_iter(values.into_iter().map(|value| value as f32));
+        let variable = self.numbers(name, dimensions, &singles, attributes)?;
+        self.builder.set_variable_fill_value(variable, f32::NAN)
     }
 
     /// One text for each place along a dimension.

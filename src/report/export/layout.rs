@@ -4,6 +4,7 @@
 use super::dataset::{Attributes, Dataset};
 use super::time::Axis;
 use crate::data::{Field, Grid, Position, Series, Site};
+use crate::report::tables::Digits;
 use netcdf_writer::Result;
 
 const LAT: Attributes = &[("standard_name", "latitude"), ("units", "degrees_north")];
@@ -83,8 +84,8 @@ pub(super) fn define_positions(
     let (lats, lons): (Vec<f64>, Vec<f64>) =
         positions.map(|at| at.map_or((f64::NAN, f64::NAN), |at| (at.lat, at.lon))).unzip();
     let [lat, lon] = ["lat", "lon"].map(|name| dataset.fresh(&format!("{prefix}{name}")));
-    dataset.with_gaps(&lat, dimensions, &lats, LAT)?;
-    dataset.with_gaps(&lon, dimensions, &lons, LON)?;
+    dataset.with_gaps(&lat, dimensions, (lats, Digits::All), LAT)?;
+    dataset.with_gaps(&lon, dimensions, (lons, Digits::All), LON)?;
     Ok(format!("{lat} {lon}"))
 }
 
@@ -165,6 +166,7 @@ impl Block<'_> {
         dataset: &mut Dataset,
         (name, attributes): (&str, Attributes),
         (axis, frame): (&Axis, &Frame),
+        digits: Digits,
         value: impl Fn(usize, usize) -> f64,
     ) -> Result<()> {
         let mut values = vec![f64::NAN; axis.length * self.size()];
@@ -175,6 +177,11 @@ impl Block<'_> {
             Vec::from_iter(axis.dimensions.iter().copied().chain(frame.dimensions.iter().map(|name| &**name)));
         let coordinates = [&axis.coordinates[..], &[&frame.coordinates]].concat().join(" ");
         let name = dataset.fresh(name);
-        dataset.with_gaps(&name, &dimensions, &values, &[attributes, &[("coordinates", coordinates.trim())]].concat())
+        dataset.with_gaps(
+            &name,
+            &dimensions,
+            (values, digits),
+            &[attributes, &[("coordinates", coordinates.trim())]].concat(),
+        )
     }
 }

@@ -9,9 +9,10 @@ use super::{Findings, RESULTS, find};
 use crate::data::{Edge, Warning};
 use crate::eval::loadings;
 use crate::report::Folder;
+use crate::report::tables::Digits;
 use netcdf_writer::Result;
 
-/// The file is put together in memory, where each value takes 16 bytes.
+/// The file is put together in memory, where each value takes 12 bytes or more.
 const MAX_NOISE: usize = 25_000_000;
 
 pub(super) fn stage(
@@ -45,7 +46,12 @@ fn define_arrays(dataset: &mut Dataset, findings: Findings, blocks: &[Block], wi
         let values = Vec::from_iter((0..drivers.steps()).flat_map(|step| drivers.row(step)).copied());
         let attributes =
             [("long_name", "hidden driver"), ("units", "1"), ("coordinates", &steps.coordinates.join(" "))];
-        dataset.with_gaps("drivers", &[&steps.dimensions[..], &["driver"]].concat(), &values, &attributes)?;
+        dataset.with_gaps(
+            "drivers",
+            &[&steps.dimensions[..], &["driver"]].concat(),
+            (values, Digits::All),
+            &attributes,
+        )?;
     }
     let (columns, loadings) = (find(series.names(), sources.names()), loadings(drivers, series));
     let each_driver = Axis { dimensions: vec!["driver"], coordinates: Vec::new(), length: count };
@@ -60,7 +66,7 @@ fn define_arrays(dataset: &mut Dataset, findings: Findings, blocks: &[Block], wi
         if count > 0 {
             let attributes = [("long_name", "correlation with the driver"), ("units", "1")];
             let loading = |driver: usize, variable: usize| loadings[variable][driver];
-            block.define(dataset, (&named("loading"), &attributes), (&each_driver, frame), loading)?;
+            block.define(dataset, (&named("loading"), &attributes), (&each_driver, frame), Digits::All, loading)?;
         }
         if block.field.is_some() {
             let was_fitted = |&column: &usize| sources.column(column).any(|value| !value.is_nan());
@@ -68,7 +74,7 @@ fn define_arrays(dataset: &mut Dataset, findings: Findings, blocks: &[Block], wi
                 |_, variable: usize| columns[variable].filter(was_fitted).map_or(f64::NAN, |column| column as f64);
             let once = Axis { dimensions: Vec::new(), coordinates: Vec::new(), length: 1 };
             let attributes = [("long_name", "position among the variables of sources.csv, from 0")];
-            block.define(dataset, (&named(COLUMN), &attributes), (&once, frame), column)?;
+            block.define(dataset, (&named(COLUMN), &attributes), (&once, frame), Digits::All, column)?;
         }
         if with_noise {
             let noise = |step, variable: usize| columns[variable].map_or(f64::NAN, |column| sources.row(step)[column]);
@@ -76,6 +82,7 @@ fn define_arrays(dataset: &mut Dataset, findings: Findings, blocks: &[Block], wi
                 dataset,
                 (&named("noise"), &[("long_name", "noise term"), ("units", units)]),
                 (&steps, frame),
+                Digits::Single,
                 noise,
             )?;
         }
@@ -104,6 +111,11 @@ fn define_edges(dataset: &mut Dataset, dimension: &str, drawing: &Drawing) -> Re
     let attributes = [("long_name", "whether the direction is known"), ("dtype", "bool")];
     dataset.numbers(&named("oriented"), &[dimension], &oriented, &attributes)?;
     drawing.measures.iter().try_for_each(|measure| {
-        dataset.with_gaps(&named(measure.name), &[dimension], &measure.values, &[("long_name", measure.meaning)])
+        dataset.with_gaps(
+            &named(measure.name),
+            &[dimension],
+            (measure.values.clone(), Digits::All),
+            &[("long_name", measure.meaning)],
+        )
     })
 }

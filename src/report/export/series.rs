@@ -2,6 +2,7 @@
 
 use super::{dataset, layout, time};
 use crate::data::Series;
+use crate::report::tables::Digits;
 use std::io::{self, Write};
 
 /// An array of the format holds at most 4 GiB.
@@ -22,7 +23,7 @@ pub fn write_series(file: impl Write, series: &Series) -> io::Result<()> {
         blocks.iter().zip(&frames).try_for_each(|(block, frame)| {
             let (name, units) = block.field.map_or(("", ""), |field| (&field.name, &field.units));
             let array = (if name.is_empty() { "value" } else { name }, &[("long_name", name), ("units", units)][..]);
-            block.define(dataset, array, (&axis, frame), |step, variable| series.row(step)[variable])
+            block.define(dataset, array, (&axis, frame), Digits::All, |step, variable| series.row(step)[variable])
         })
     })
 }

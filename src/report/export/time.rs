@@ -39,13 +39,13 @@ pub(super) fn define(dataset: &mut Dataset, series: &Series) -> Result<Axis> {
         define_dates(dataset, dates.calendar, &dates.steps[..length])?;
         return Ok(axis);
     }
-    let labels = Vec::from_iter((0..length).map(|step| series.time(step)));
-    let numbers = labels.iter().map(|label| label.parse().ok().filter(|number: &f64| number.is_finite())).collect();
+    let labels = (0..length).map(|step| series.time(step));
+    let numbers = labels.clone().map(|label| label.parse().ok().filter(|number: &f64| number.is_finite())).collect();
     let numbers: Vec<f64> = match numbers {
         Some(numbers) => numbers,
         None => {
             axis.coordinates.push("time_label");
-            dataset.texts("time_label", "time", &labels, &[])?;
+            dataset.texts("time_label", "time", &Vec::from_iter(labels), &[])?;
             (0..length).map(|step| step as f64).collect()
         }
     };

@@ -4,6 +4,7 @@
 use super::{Family, MAX_PARENTS, Set, members};
 use crate::cadre::search::offers::MAX_BENDS;
 use crate::cadre::search::partial::{Partial, Regression};
+use rayon::prelude::*;
 use std::ops::Range;
 
 /// The cost of an order that leaves out a required parent. It is finite so that two are worse than one.
@@ -24,7 +25,7 @@ pub(super) struct Growth {
 struct Node {
     /// The additions that would pay, best first.
     branches: Range<usize>,
-    /// What shrinking makes of it, with the cost.
+    /// What shrinking makes of it, with the Gaussian cost.
     shrunk: Option<(f64, Set)>,
 }
 
@@ -38,18 +39,50 @@ impl Family<'_> {
     /// The cheapest terms that growing and then shrinking finds among the `allowed` candidates, with their cost.
     pub fn best(&mut self, allowed: Set) -> (f64, Set) {
         let (cost, set) = self.best_keeping(allowed, self.required & allowed);
-        (cost + UNMET_REQUIREMENT * f64::from((self.required & !allowed).count_ones()), set)
+        (cost + self.unmet(allowed), set)
     }
 
-    /// The same, where the `kept` ones must stay.
+    /// The costs that [`Family::best`] gives some families under some allowed sets. Passes over the rows, which take most of
+    /// the time, run side by side.
+    pub fn best_costs(families: &mut [Family], wanted: &[(usize, Set)]) -> Vec<f64> {
+        let shrunk = |&(at, allowed): &(usize, Set)| {
+            let kept = families[at].required & allowed;
+            families[at].shrunk(allowed, kept)
+        };
+        let found = Vec::from_iter(wanted.iter().map(shrunk));
+        let sets = wanted.iter().zip(&found).map(|(&(at, _), &(_, set))| (at, set));
+        let mut unknown = Vec::from_iter(sets.filter(|&(at, set)| families[at].lacks_row_cost(set)));
+        unknown.sort_unstable();
+        unknown.dedup();
+        if unknown.len() > 1 {
+            let costs: Vec<_> = unknown.par_iter().map(|&(at, set)| families[at].cost_on_rows(set)).collect();
+            unknown
+                .into_iter()
+                .zip(costs)
+                .for_each(|((at, set), cost)| families[at].row_costs.extend(cost.map(|cost| (set, cost))));
+        }
+        let cost = |(&(at, allowed), (cost, set))| {
+            let family: &mut Family = &mut families[at];
+            family.row_cost(set).unwrap_or(cost) + family.unmet(allowed)
+        };
+        wanted.iter().zip(found).map(cost).collect()
+    }
+
+    fn unmet(&self, allowed: Set) -> f64 {
+        UNMET_REQUIREMENT * f64::from((self.required & !allowed).count_ones())
+    }
+
+    /// As [`Family::best`], where the `kept` ones must stay.
     pub fn best_keeping(&mut self, allowed: Set, kept: Set) -> (f64, Set) {
+        let (cost, set) = self.shrunk(allowed, kept);
+        // Only the winner gets a pass over the rows. That is enough to compare orders.
+        (self.row_cost(set).unwrap_or(cost), set)
+    }
+
+    fn shrunk(&mut self, allowed: Set, kept: Set) -> (f64, Set) {
         let mut growth = std::mem::take(&mut self.growth);
         let (node, grown) = self.grow(&mut growth, allowed, kept);
-        let best = *growth.nodes[node].shrunk.get_or_insert_with(|| {
-            let (cost, set) = self.shrink(grown, kept);
-            // Only the winner gets a pass over the rows. That is enough to compare orders.
-            (self.row_cost(set).unwrap_or(cost), set)
-        });
+        let best = *growth.nodes[node].shrunk.get_or_insert_with(|| self.shrink(grown, kept));
         self.growth = growth;
         best
     }

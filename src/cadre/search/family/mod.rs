@@ -169,13 +169,20 @@ impl<'a> Family<'a> {
 
     /// The same under the full model of the noise, if the evidence has rows.
     fn row_cost(&mut self, set: Set) -> Option<f64> {
-        let rows = self.evidence.rows.as_ref()?;
         if let Some(&cost) = self.row_costs.get(&set) {
             return Some(cost);
         }
+        self.cost_on_rows(set).inspect(|&cost| _ = self.row_costs.insert(set, cost))
+    }
+
+    fn lacks_row_cost(&self, set: Set) -> bool {
+        self.evidence.rows.is_some() && !self.row_costs.contains_key(&set)
+    }
+
+    fn cost_on_rows(&self, set: Set) -> Option<f64> {
+        let rows = self.evidence.rows.as_ref()?;
         let scaled = rows.noise.scale(self.values(self.target()), &self.predict(&self.fit(set)), rows.noise_floor);
-        let cost = rows.noise.cost(scaled) + self.price(set);
-        Some(*self.row_costs.entry(set).or_insert(cost))
+        Some(rows.noise.cost(scaled) + self.price(set))
     }
 
     fn predict(&self, fitted: &Fitted) -> Vec<f64> {
