@@ -53,7 +53,7 @@ pub(super) struct Backtest {
     /// How many steps ahead
     #[arg(long, value_name = "H")]
     horizon: usize,
-    /// The row counts at which training, validation and test end [default: 70%, 80% and all]
+    /// The row counts at which training, validation and test end; of several series, the counts of their times [default: 70%, 80% and all]
     #[arg(long, value_name = "A,B,C")]
     split: Option<Split>,
     /// Also write the bounds of the 90% intervals, as lower.npy and upper.npy
@@ -124,7 +124,10 @@ pub(super) fn backtest(arguments: &Backtest, common: Forecaster, console: &Conso
     let (settings, mut loaded) = settings.read(data, Forecaster { horizon, split, ..common })?;
     let run = data.run("backtest", json!(settings), &loaded.sha256);
     let mut folder = Folder::claim(out, run, &files::backtest_files(!output.no_report), output.overwrite)?;
-    let backtest = console.with_bar(|progress| settings.backtest(&loaded.data, progress))?;
+    let backtest = console.with_bar(|progress| {
+        let trial = settings.trial(&loaded.data, progress.part(0.0, 0.9))?;
+        files::stage_trial(&mut folder, trial, intervals, progress.part(0.9, 1.0))
+    })?;
 
     loaded.record.steps.extend(files::describe_removal(&settings.removal, &backtest.fit));
     let warnings = files::all_warnings(&loaded.record.warnings, &[&backtest.fit.warnings]);

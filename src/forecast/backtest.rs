@@ -1,21 +1,14 @@
-//! Forecasts from every origin of the test rows, scored beside the usual baselines.
+//! Forecasts from every origin of the test rows, and how they did.
 
-use super::features::Layout;
-use super::linear::{self, Maps, Style};
-use super::model::{Predicted, Predictor, View};
-use super::plan::Plan;
-use super::scores::{self, Scores};
-use super::{Fit, Forecaster, Problem, Split};
-use crate::base::{Progress, Result};
+use super::model::{Predictor, View};
+use super::{Fit, Scores};
 use crate::data::Series;
-use crate::data::prepare::{Baseline, Preparation};
 use faer::Mat;
 use rayon::prelude::*;
 use std::ops::Range;
 
-/// The origins that are forecast together, and the most values that a block of [`Backtest::predictions`] has.
-const CHUNK: usize = 256;
-const BLOCK_VALUES: usize = 4_000_000;
+/// The most origins and the most values that a block of forecasts has.
+const BLOCK: [usize; 2] = [256, 4_000_000];
 
 /// A fit that has not seen the test rows, and how it does on them.
 pub struct Backtest {
@@ -29,121 +22,89 @@ pub struct Backtest {
     pub by_variable: Vec<Scores>,
     /// The look-back that ridge regression had.
     pub ridge_lookback: usize,
-    view: View,
-    offsets: Option<Series>,
+    /// Of the rows up to the end of the test.
+    pub(super) view: View,
+    pub(super) offsets: Option<Series>,
+    /// The first row of each window: in the view, and in the whole series.
+    pub(super) starts: Vec<usize>,
+    pub(super) rows: Vec<usize>,
+    pub(super) span: [usize; 2],
+    pub(super) needs_f64: bool,
 }
 
 /// The forecasts from some origins, in the data's units: by origin, then step, then variable.
 #[derive(Clone, Debug, Default)]
-pub struct Predictions {
+pub struct Predictions<T = f32> {
     /// The expected values.
-    pub mean: Vec<f32>,
+    pub mean: Vec<T>,
     /// The bounds of their intervals; empty unless asked for.
-    pub lower: Vec<f32>,
+    pub lower: Vec<T>,
     /// See `lower`.
-    pub upper: Vec<f32>,
-}
-
-impl Forecaster {
-    /// Fits a model to the training and validation rows, and scores it on every window of the test rows.
-    pub fn backtest(&self, series: &Series, progress: Progress) -> Result<Backtest> {
-        let split = self.split.unwrap_or(Split::for_backtest(series.steps()));
-        split.check(series.steps(), self.horizon, true)?;
-        let problem = self.pose(series, split)?;
-        let fit = self.solve(&problem, progress.part(0.0, 0.8))?;
-        let (layout, ridge, ridge_lookback) =
-            self.ridge(&problem, progress.part(0.8, 0.9).doing("fitting the baselines"))?;
-        let (series, model) = (series.at(&Vec::from_iter(0..split.test)), &fit.model);
-        let climatology = self.climatology(&problem, &series);
-        drop(problem);
-
-        let (view, scoring) = (View::new(model, &series, &mut Vec::new())?, progress.part(0.9, 1.0).doing("scoring"));
-        let (panel, origins) = (&view.panel, Vec::from_iter(split.validation..=split.test - self.horizon));
-        let predictor = Predictor::new(model, panel);
-        let of_variable = |variable: usize| {
-            scoring.report(variable as f64 / panel.variables() as f64)?;
-            let (column, habits, mut steps) =
-                (&model.columns[variable], &model.habits[variable], vec![Scores::default(); self.horizon]);
-            let usual =
-                |row: usize| climatology.as_ref().map_or(f64::NAN, |usual| usual.row(row)[panel.positions()[variable]]);
-            let usual = (0..panel.steps()).map(|row| (usual(row) - column.mean) / column.sd);
-            let usual = Vec::from_iter(usual.map(|value| if value.is_nan() { 0.0 } else { value }));
-            for origins in origins.chunks(CHUNK) {
-                let Predicted { linear, whole, windows } = predictor.predict(variable, origins);
-                let bounds = model.spreads[variable].bounds(habits, &whole, &windows);
-                let latest = Vec::from_iter(origins.iter().map(|&origin| panel.latest(variable, origin - 1)));
-                let forecasts = [
-                    whole,
-                    linear,
-                    linear::forecast(&ridge[variable], &layout.windows(panel, variable, habits, origins)),
-                    Mat::from_fn(self.horizon, origins.len(), |_, at| latest[at]),
-                    Mat::from_fn(self.horizon, origins.len(), |step, at| usual[origins[at] + step]),
-                ];
-                scores::add(&mut steps, &panel.actual(variable, origins, self.horizon), &forecasts, &bounds, column.sd);
-            }
-            Ok(steps)
-        };
-        let all = (0..panel.variables()).into_par_iter().map(of_variable).collect::<Result<Vec<_>>>()?;
-
-        let mut by_variable = vec![Scores::default(); series.names().len()];
-        panel.positions().iter().zip(&all).for_each(|(&column, steps)| by_variable[column] = total(steps.iter()));
-        let by_step = Vec::from_iter((0..self.horizon).map(|step| total(all.iter().map(|steps| &steps[step]))));
-        let offsets = model.offsets(&series)?;
-        drop(predictor);
-        Ok(Backtest { overall: total(by_step.iter()), by_step, by_variable, ridge_lookback, view, offsets, fit })
-    }
-
-    /// The baseline's features, its weights and its look-back.
-    fn ridge(&self, Problem { panel, plan, model, .. }: &Problem, progress: Progress) -> Result<(Layout, Maps, usize)> {
-        let plan = Plan { layout: Layout { harmonics: Vec::new(), ..plan.layout.clone() }, ..plan.clone() };
-        let ridge =
-            linear::fit(panel, &plan, &model.habits, Style::Ridge { chooses: self.lookback.is_none() }, progress)?;
-        let lookback = plan.layout.lookbacks[ridge.shares.iter().take_while(|&&share| share == 0.0).count()];
-        Ok((plan.layout, ridge.refitted.unwrap_or(ridge.trained), lookback))
-    }
-
-    /// The mean cycle of the training rows at the times of `series`, unless it has been taken out or cannot be known.
-    fn climatology(&self, problem: &Problem, series: &Series) -> Option<Series> {
-        let training = problem.series.at(&Vec::from_iter(0..problem.split.training));
-        let cycle = Preparation { anomalies: true, ..Preparation::default() };
-        (!self.removal.anomalies).then(|| Baseline::fit(&training, &[], &cycle).ok()?.at(series).ok())?
-    }
-}
-
-fn total<'a>(parts: impl Iterator<Item = &'a Scores>) -> Scores {
-    parts.fold(Scores::default(), Scores::plus)
+    pub upper: Vec<T>,
 }
 
 impl Backtest {
-    /// Each origin is the first row that one window forecasts.
+    /// The numbers of the windows. In a single series, each is the first row that its window forecasts. The windows of
+    /// several members are numbered on, one member after another, and [`Backtest::row`] tells where they are.
     pub fn origins(&self) -> Range<usize> {
-        self.fit.split.validation..self.fit.split.test + 1 - self.fit.model.horizon()
+        self.fit.split.validation..self.fit.split.validation + self.rows.len()
+    }
+
+    /// The first row that the window of one of the [origins](Backtest::origins) forecasts.
+    pub fn row(&self, origin: usize) -> usize {
+        self.rows[origin - self.fit.split.validation]
+    }
+
+    /// The rows that have the earliest and the latest time that is forecast.
+    pub fn span(&self) -> [usize; 2] {
+        self.span
+    }
+
+    /// Whether some column is too large or too small for f32, or varies too little for its size. Its forecasts are
+    /// then to be taken from [`Backtest::predictions_f64`].
+    pub fn needs_f64(&self) -> bool {
+        self.needs_f64
     }
 
     /// The forecasts from some of the [origins](Backtest::origins), a block of them at a time. They are computed as
     /// they are asked for, since all together may not fit into memory.
+    pub fn predictions_f64(&self, origins: Range<usize>, with_bounds: bool) -> impl Iterator<Item = Predictions<f64>> {
+        let predictor = Predictor::new(&self.fit.model, &self.view.panel);
+        self.blocks(origins)
+            .map(move |starts| self.gather(starts, &self.view.forecasts(&predictor, starts, with_bounds)))
+    }
+
+    /// The same, rounded to f32. See [`Backtest::needs_f64`].
     pub fn predictions(&self, origins: Range<usize>, with_bounds: bool) -> impl Iterator<Item = Predictions> {
-        let (predictor, all) = (Predictor::new(&self.fit.model, &self.view.panel), self.origins());
-        let (horizon, columns) = (self.fit.model.horizon(), self.by_variable.len());
-        let (end, block) = (origins.end.min(all.end), (BLOCK_VALUES / (horizon * columns)).clamp(1, CHUNK));
-        (origins.start.max(all.start)..end).step_by(block).map(move |first| {
-            let origins = Vec::from_iter(first..end.min(first + block));
-            let forecasts = self.view.forecasts(&predictor, &origins, with_bounds);
-            let [mean, lower, upper] = [0, 1, 2].map(|part| {
-                let mut values =
-                    vec![0.0; if part == 0 || with_bounds { origins.len() * horizon * columns } else { 0 }];
-                values.par_chunks_mut(horizon * columns).enumerate().for_each(|(at, window)| {
-                    for (column, forecasts) in forecasts.iter().enumerate() {
-                        for (step, value) in forecasts[part].col_as_slice(at).iter().enumerate() {
-                            let offset =
-                                self.offsets.as_ref().map_or(0.0, |offsets| offsets.row(first + at + step)[column]);
-                            window[step * columns + column] = (value + offset) as f32;
-                        }
-                    }
-                });
-                values
-            });
+        self.predictions_f64(origins, with_bounds).map(|Predictions { mean, lower, upper }| {
+            let [mean, lower, upper] = [mean, lower, upper].map(|all| all.iter().map(|&value| value as f32).collect());
             Predictions { mean, lower, upper }
         })
+    }
+
+    /// The rows of the view at which these windows start.
+    pub(super) fn blocks(&self, origins: Range<usize>) -> impl Iterator<Item = &[usize]> {
+        let all = self.origins();
+        let [first, end] = [origins.start, origins.end].map(|origin| origin.clamp(all.start, all.end) - all.start);
+        let size = BLOCK[1] / (self.by_step.len() * self.by_variable.len());
+        self.starts[first..end.max(first)].chunks(size.clamp(1, BLOCK[0]))
+    }
+
+    /// From the parts of each column, as [`View::forecasts`] gives them.
+    pub(super) fn gather(&self, starts: &[usize], forecasts: &[Vec<Mat<f64>>]) -> Predictions<f64> {
+        let (horizon, columns) = (self.by_step.len(), forecasts.len());
+        let [mean, lower, upper] = [0, 1, 2].map(|part| {
+            let mut values = vec![0.0; if part < forecasts[0].len() { starts.len() * horizon * columns } else { 0 }];
+            values.par_chunks_mut(horizon * columns).enumerate().for_each(|(at, window)| {
+                for (column, forecasts) in forecasts.iter().enumerate() {
+                    for (step, value) in forecasts[part].col_as_slice(at).iter().enumerate() {
+                        let offset = self.offsets.as_ref().map_or(0.0, |all| all.row(starts[at] + step)[column]);
+                        window[step * columns + column] = value + offset;
+                    }
+                }
+            });
+            values
+        });
+        Predictions { mean, lower, upper }
     }
 }

@@ -61,6 +61,7 @@ pub(super) fn harmonics(cadence: Option<Cadence>, rows: usize) -> Vec<Harmonic> 
 }
 
 /// For each step, how far through each cycle it is, as a point on the unit circle. Empty without dates.
+#[derive(Clone)]
 pub(super) struct Phases(Vec<[c64; 3]>);
 
 impl Phases {
@@ -93,26 +94,26 @@ impl Phases {
     }
 }
 
-/// The complex size of each harmonic in the first rows of a variable, shrunk as far as their two halves disagree on it.
+/// The complex size of each harmonic in some rows of a variable, shrunk as far as their two halves disagree on it.
 /// It is taken from the changes between steps, which a trend does not disturb.
 pub(super) fn sizes(
     panel: &Panel,
     variable: usize,
-    rows: usize,
+    rows: &[usize],
     harmonics: &[Harmonic],
     cadence: Cadence,
 ) -> Vec<[f64; 2]> {
     let (values, mut halves) = (panel.bridged(variable), vec![[c64::ZERO; 2]; harmonics.len()]);
-    for step in (1..rows).filter(|&step| panel.ahead(step) > 0) {
+    for (at, &step) in rows.iter().enumerate().filter(|&(_, &step)| step > 0 && panel.ahead(step) > 0) {
         for (sums, wave) in halves.iter_mut().zip(panel.phases.waves(harmonics, step)) {
-            sums[2 * step / rows] += wave.conj() * (values[step] - values[step - 1]);
+            sums[2 * at / rows.len()] += wave.conj() * (values[step] - values[step - 1]);
         }
     }
     let size = |([first, second], harmonic): ([c64; 2], &Harmonic)| {
         let mean = 0.5 * (first + second);
         let agreement = ((first * second.conj()).re / (mean.norm_sqr() + 1e-30)).clamp(0.0, 1.0);
         let differencing = 1.0 - c64::cis(-TAU * harmonic.order as f64 / harmonic.cycle.length(cadence));
-        let size = mean / differencing * (4.0 * agreement / rows as f64);
+        let size = mean / differencing * (4.0 * agreement / rows.len() as f64);
         [size.re, size.im]
     };
     halves.into_iter().zip(harmonics).map(size).collect()

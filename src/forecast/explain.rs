@@ -16,7 +16,7 @@ pub(super) fn choices(settings: &Forecaster, linear: &Linear, model: &Model, sav
     let rungs = lookbacks.iter().zip(&linear.shares).zip(&linear.strengths);
     let rungs = rungs.map(|((rows, &share), strength)| format!("{rows} rows {}% (penalty {strength})", percent(share)));
     let blend = format!(
-        "{} Within it, the validation rows weigh regressions on: {}; persistence {}%; the mean {}%.",
+        "{} Within it, the errors on later rows weigh regressions on: {}; persistence {}%; the mean {}%.",
         if settings.lookback.is_some() { "It was given." } else { "It is the longest that the training rows afford." },
         Vec::from_iter(rungs).join(", "),
         percent(linear.shares[lookbacks.len()]),
@@ -65,7 +65,9 @@ pub(super) fn warnings(series: &Series, panel: &Panel, plan: &Plan, model: &Mode
         (
             slight > 0,
             "slight-breaks",
-            format!("At {slight} of the breaks in time, it slips by only a few steps. Forecasts do read across those."),
+            format!(
+                "At {slight} of the breaks in time, it slips by only a few steps, or pauses as it usually does. Forecasts do read across those."
+            ),
         ),
         (
             plan.trials < FEW_TRIALS,

@@ -17,6 +17,8 @@ const PERIODS: usize = 4;
 const WANDERING: f64 = 0.5;
 /// A window is wild if its deviation is this many times what nine in ten stay within.
 pub(super) const WILD: f64 = 3.0;
+/// A swing is rare if it is this many times the median one.
+const RARE: f64 = 1.3;
 
 /// In order: the lags, latest first, less the mean of them all; for each look-back its own mean less that one, and then
 /// its level; the number 1; the window's deviation; and each harmonic in proportion to that deviation, with what
@@ -44,6 +46,9 @@ pub(super) struct Habits {
     /// The mean deviation of a window, and that of a wild one.
     pub scale: f64,
     pub wild: f64,
+    /// A [`swing`] beyond this is rare. Only a fit reads it.
+    #[serde(default)]
+    pub swing: f64,
 }
 
 /// The features of some origins.
@@ -76,8 +81,13 @@ fn deviation(values: &[f64]) -> f64 {
     (square - mean(values).powi(2)).max(0.0).sqrt() + LEAST_SCALE
 }
 
+/// How far the values that followed a window lay from its mean.
+pub(super) fn swing(values: &[f64], level: f64) -> f64 {
+    (values.iter().map(|value| (value - level).powi(2)).sum::<f64>() / values.len() as f64).sqrt() + LEAST_SCALE
+}
+
 /// A level that keeps coming back has about the same mean in every period. In a random walk, the periods' means hold most
-/// of its variance. A few months cannot tell a long excursion from a new normal, so the validation rows are not asked.
+/// of its variance. A few months cannot tell a long excursion from a new normal, so the folds alone do not decide.
 fn steadiness(levels: &[f64]) -> f64 {
     let variance = |values: &[f64]| (deviation(values) - LEAST_SCALE).powi(2);
     let periods = Vec::from_iter(levels.chunks(levels.len().div_ceil(PERIODS)).map(mean));
@@ -116,19 +126,20 @@ impl Layout {
         self.one() + 2 + 4 * self.harmonics.len()
     }
 
-    /// From the first `rows`, in which there are these origins.
+    /// From these rows, in which there are these origins. Both are in order of time.
     pub fn habits(
         &self,
         panel: &Panel,
         variable: usize,
-        (rows, origins): (usize, &[usize]),
+        (rows, origins): (&[usize], &[usize]),
         cadence: Option<Cadence>,
     ) -> Habits {
-        let (mut window, mut scales) = (vec![0.0; self.lookback()], Vec::new());
+        let (mut window, mut scales, mut swings) = (vec![0.0; self.lookback()], Vec::new(), Vec::new());
         let mut all = vec![Vec::new(); self.lookbacks.len()];
         for origin in spread(origins, 2000) {
             panel.window(variable, origin, &mut window);
             scales.push(deviation(&window[..self.recent()]));
+            swings.push(swing(&panel.bridged(variable)[origin..origin + self.horizon], mean(&window)));
             all.iter_mut().zip(&self.lookbacks).for_each(|(levels, &rows)| levels.push(mean(&window[..rows])));
         }
         let range =
@@ -136,13 +147,15 @@ impl Layout {
         let (levels, steadiness) =
             (all.iter().map(range).collect(), all.iter().map(|levels| steadiness(levels)).collect());
         scales.sort_by(f64::total_cmp);
-        let wild = WILD * scales[scales.len() * 9 / 10];
+        swings.sort_by(f64::total_cmp);
+        let (wild, swing) = (WILD * scales[scales.len() * 9 / 10], RARE * swings[swings.len() / 2]);
         scales.iter_mut().for_each(|scale| *scale = scale.min(wild));
-        let values = &panel.bridged(variable)[..rows];
-        let is_limit = |&end: &f64| values.iter().filter(|&&value| value == end).count() > (rows / RESTING).max(5);
+        let values = Vec::from_iter(rows.iter().map(|&row| panel.bridged(variable)[row]));
+        let is_limit =
+            |&end: &f64| values.iter().filter(|&&value| value == end).count() > (rows.len() / RESTING).max(5);
         let limits = [f64::min, f64::max].map(|pick| values.iter().copied().reduce(pick).filter(is_limit));
         let sizes = cadence.map(|cadence| cycles::sizes(panel, variable, rows, &self.harmonics, cadence));
-        Habits { sizes: sizes.unwrap_or_default(), levels, steadiness, limits, scale: mean(&scales), wild }
+        Habits { sizes: sizes.unwrap_or_default(), levels, steadiness, limits, scale: mean(&scales), wild, swing }
     }
 
     pub fn windows(&self, panel: &Panel, variable: usize, habits: &Habits, origins: &[usize]) -> Windows {

@@ -6,8 +6,10 @@ use faer::Mat;
 
 /// The share of values that an interval should hold.
 pub const COVERAGE: f64 = 0.9;
-/// Errors may grow with any of these powers of the window's deviation.
-const POWERS: [f64; 3] = [0.0, 0.5, 1.0];
+/// So many deviations of normal errors does it span.
+pub(super) const DEVIATIONS: f64 = 3.29;
+/// Errors may grow with either of these powers of the window's deviation.
+const POWERS: [f64; 2] = [0.5, 1.0];
 const GROWTH: f64 = 0.3;
 /// The steps of a bin whose errors are read.
 const STEPS_PER_BIN: usize = 4;
@@ -16,6 +18,9 @@ const STEPS_PER_BIN: usize = 4;
 #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub(super) struct Spread {
     power: f64,
+    /// The deviation beyond which it widens in proportion. Without one, that is where windows become rare.
+    #[serde(default)]
+    knee: Option<f64>,
     /// How far it reaches down and up after a window of the usual deviation, for each bin of steps.
     reaches: Vec<[f64; 2]>,
 }
@@ -26,9 +31,9 @@ pub(super) struct Errors {
     pub scales: Vec<f64>,
 }
 
-/// Beyond the usual deviations there are no errors to learn a power from, and a series that has grown errs in proportion.
-fn factor(habits: &Habits, scale: f64, power: f64) -> f64 {
-    let usual = scale.min(habits.wild / WILD);
+/// A calm window may end at any time, but a series that has grown errs in proportion.
+fn factor(habits: &Habits, scale: f64, (power, knee): (f64, Option<f64>)) -> f64 {
+    let usual = scale.min(knee.unwrap_or(habits.wild / WILD));
     (usual / habits.scale).powf(power) * scale / usual
 }
 
@@ -36,9 +41,12 @@ impl Spread {
     /// Each part counts alike. The power is the one whose intervals have the least quantile loss.
     pub fn fit(parts: &[Errors], habits: &Habits) -> Spread {
         let (tail, bins) = (0.5 * (1.0 - COVERAGE), Bins::new(parts[0].errors.nrows(), GROWTH));
+        let knee = Some(habits.scale);
         let with_power = |power: f64| {
             let factors = Vec::from_iter(
-                parts.iter().map(|part| Vec::from_iter(part.scales.iter().map(|&scale| factor(habits, scale, power)))),
+                parts
+                    .iter()
+                    .map(|part| Vec::from_iter(part.scales.iter().map(|&scale| factor(habits, scale, (power, knee))))),
             );
             let mut loss = 0.0;
             let reaches = bins.0.iter().map(|bin| {
@@ -70,7 +78,7 @@ impl Spread {
                     .sum::<f64>();
                 [low, high]
             });
-            let spread = Spread { power, reaches: reaches.collect() };
+            let spread = Spread { power, knee, reaches: reaches.collect() };
             (loss, spread)
         };
         POWERS.into_iter().map(with_power).min_by(|a, b| a.0.total_cmp(&b.0)).expect("there are powers").1
@@ -78,7 +86,8 @@ impl Spread {
 
     /// The lower and the upper bounds of forecasts, which are steps by origins.
     pub fn bounds(&self, habits: &Habits, forecasts: &Mat<f64>, windows: &Windows) -> [Mat<f64>; 2] {
-        let factors = Vec::from_iter(windows.scales.iter().map(|&scale| factor(habits, scale, self.power)));
+        let factors =
+            Vec::from_iter(windows.scales.iter().map(|&scale| factor(habits, scale, (self.power, self.knee))));
         let between = Bins::new(forecasts.nrows(), GROWTH).interpolation();
         [0, 1].map(|side| {
             let reach = |&(bins, share): &([usize; 2], f64)| {

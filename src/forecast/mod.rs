@@ -1,11 +1,14 @@
 //! Forecasts from the past alone: a linear path in closed form, and a learned one over CaDRe's drivers and graph.
 
 mod backtest;
+mod bend;
 mod bins;
 mod cycles;
 mod explain;
 mod features;
 mod future;
+mod hours;
+mod instants;
 mod intervals;
 mod learned;
 mod linear;
@@ -15,12 +18,15 @@ mod plan;
 mod scores;
 #[cfg(feature = "files")]
 mod store;
+mod trial;
+mod written;
 
 pub use backtest::{Backtest, Predictions};
 pub use intervals::COVERAGE;
 pub use model::{Forecast, Model};
 pub use plan::Split;
 pub use scores::{Method, Score, Scores};
+pub use trial::{Sink, Trial};
 
 use crate::backend::Device;
 use crate::base::random::Rng;
@@ -29,9 +35,10 @@ use crate::cadre::{Cadre, Choice};
 use crate::data::prepare::{Baseline, Preparation, Record};
 use crate::data::{Cadence, Series, Warning, usable_columns};
 use crate::train::Training;
+use hours::Hours;
+use instants::Instants;
 use intervals::{Errors, Spread};
 use learned::{Causes, Trainer};
-use linear::Style;
 use model::{Held, Predicted, Predictor};
 use panel::{Panel, spread};
 use plan::Plan;
@@ -113,15 +120,16 @@ impl Forecaster {
 
     /// Fits a model, on the threads of the current rayon pool.
     pub fn fit(&self, series: &Series, progress: Progress) -> Result<Fit> {
-        let split = self.split.unwrap_or(Split::for_forecast(series.steps(), self.horizon));
-        split.check(series.steps(), self.horizon, false)?;
-        self.solve(&self.pose(series, split)?, progress)
+        let instants = Instants::of(series);
+        let split = self.split.unwrap_or(Split::for_forecast(instants.count(), self.horizon));
+        split.check((instants.count(), series.member_ranges().len()), self.horizon, false)?;
+        self.solve(&self.pose(series, &instants, split)?, progress)
     }
 
     /// No later step sees the test rows, since this one cuts them off.
-    fn pose(&self, all: &Series, split: Split) -> Result<Problem> {
+    fn pose(&self, all: &Series, instants: &Instants, split: Split) -> Result<Problem> {
         self.device.check()?;
-        let [training, series] = [split.training, split.validation].map(|rows| all.at(&Vec::from_iter(0..rows)));
+        let [training, series] = [split.training, split.validation].map(|end| all.at(&instants.rows(0..end)));
         let (baseline, mut warnings) = self.baseline(&training)?;
         let (training, series) = match &baseline {
             Some(baseline) => {
@@ -130,11 +138,18 @@ impl Forecaster {
             None => (training, series),
         };
         let (columns, cadence) = (usable_columns(&training)?.0, Cadence::of(&training));
-        let (panel, held) = (Panel::new(&series, &columns, cadence)?, Held::all(&series, &columns));
-        let plan = Plan::new(self, &panel, split.training, cadence)?;
-        let habits = |variable| plan.layout.habits(&panel, variable, (split.training, &plan.training), cadence);
+        let pause = Hours::longest_pause(&training, cadence);
+        let (panel, held) = (Panel::new(&series, &columns, cadence, pause)?, Held::all(&series, &columns));
+        let plan = Plan::new(self, &panel, instants.before(split.validation), split.training, cadence)?;
+        let bend = |(variable, column)| panel.bend(variable, column, &plan.rows);
+        let bends: Vec<_> = columns.par_iter().enumerate().map(bend).collect();
+        let panel = panel.bent(&bends);
+        let [rows, origins] = [&plan.rows, &plan.training].map(|rows| plan.instants.sorted(rows));
+        let habits = |variable| plan.layout.habits(&panel, variable, (&rows, &origins), cadence);
         let habits = (0..columns.len()).into_par_iter().map(habits).collect();
-        let model = Model { columns, held, cadence, baseline, layout: plan.layout.clone(), habits, ..Model::default() };
+        let (layout, opening) = (plan.layout.clone(), panel.opening());
+        let model =
+            Model { columns, held, bends, cadence, pause, opening, baseline, layout, habits, ..Model::default() };
         warnings.extend(explain::warnings(&series, &panel, &plan, &model));
         Ok(Problem { series, split, panel, plan, model, warnings })
     }
@@ -155,19 +170,12 @@ impl Forecaster {
         let (mut model, mut warnings) = (problem.model.clone(), problem.warnings.clone());
         // CaDRe spends much of its time on one thread, so the two run side by side.
         let (linear, causes) = rayon::join(
-            || {
-                linear::fit(
-                    panel,
-                    plan,
-                    &model.habits,
-                    Style::Blend,
-                    progress.part(0.0, 0.3).doing("fitting the linear path"),
-                )
-            },
+            || linear::fit(panel, plan, &model.habits, progress.part(0.0, 0.3).doing("fitting the linear path")),
             || {
                 let (cadre, finding) =
                     (Cadre { seed: self.seed, device: self.device, ..Cadre::default() }, progress.part(0.0, 0.7));
-                let find = || Causes::find(series, panel, &model.columns, split.training, cadre, finding);
+                let find =
+                    || Causes::find(series, panel, &model.columns, &plan.instants.sorted(&plan.rows), cadre, finding);
                 (self.learned == Learned::Causal && panel.variables() > 1).then(find).transpose()
             },
         );

@@ -1,8 +1,9 @@
 //! A fitted forecaster, and what it makes of a series.
 
+use super::bend::Bend;
 use super::features::{Habits, Layout, Windows};
 use super::future;
-use super::intervals::Spread;
+use super::intervals::{DEVIATIONS, Spread};
 use super::learned::{self, Causes, Inputs};
 use super::linear::{self, Maps};
 use super::panel::Panel;
@@ -39,7 +40,16 @@ impl Held {
 pub struct Model {
     pub(super) columns: Vec<Column>,
     pub(super) held: Vec<Held>,
+    /// For each fitted column. Both paths and the intervals work on the bent values.
+    #[serde(default)]
+    pub(super) bends: Vec<Option<Bend>>,
     pub(super) cadence: Option<Cadence>,
+    /// The most steps of a usual break, such as a night, that it reads across.
+    #[serde(default)]
+    pub(super) pause: f64,
+    /// How the fitted data began.
+    #[serde(default)]
+    pub(super) opening: Vec<f64>,
     pub(super) baseline: Option<Baseline>,
     pub(super) layout: Layout,
     pub(super) habits: Vec<Habits>,
@@ -107,13 +117,25 @@ impl Model {
             };
             future.alongside(series.names().to_vec(), value).placed_like(&series)
         });
-        warnings.extend(self.doubts(&view.panel, &origins));
+        // Data that begin as the fit's did are numbered as those were.
+        let is_same = |(own, fitted): (&f64, &f64)| (own - fitted).abs() < 1e-6;
+        if self.opening.is_empty() || !view.panel.opening().iter().zip(&self.opening).all(is_same) {
+            warnings.extend(self.baseline().and_then(|baseline| baseline.doubt_numbering(&series)));
+        }
+        warnings.extend(self.doubts(view.straight(), &origins));
         Ok(Forecast { mean, lower, upper, warnings })
     }
 
     /// The baseline at the times of a series that has the fitted columns.
     pub(super) fn offsets(&self, times: &Series) -> Result<Option<Series>> {
         self.baseline.as_ref().map(|baseline| baseline.at(times)).transpose()
+    }
+
+    /// From standardised values of a fitted variable.
+    pub(super) fn in_units(&self, variable: usize, mut values: Mat<f64>) -> Mat<f64> {
+        let Column { mean, sd, .. } = self.columns[variable];
+        faer::zip!(&mut values).for_each(|faer::unzip!(value)| *value = mean + sd * *value);
+        values
     }
 
     fn doubts(&self, panel: &Panel, origins: &[usize]) -> impl Iterator<Item = Warning> {
@@ -145,6 +167,7 @@ impl Model {
 /// A series as a model sees it.
 pub(super) struct View {
     pub panel: Panel,
+    straight: Option<Panel>,
     /// For each column of the series.
     roles: Vec<Role>,
 }
@@ -170,7 +193,7 @@ impl View {
             Some(baseline) => Cow::Owned(baseline.subtract(series.clone(), warnings)?),
             None => Cow::Borrowed(series),
         };
-        let panel = Panel::new(&series, &model.columns, model.cadence)?;
+        let panel = Panel::new(&series, &model.columns, model.cadence, model.pause)?;
         let fitted = HashMap::<_, usize>::from_iter(panel.positions().iter().copied().zip(0..));
         let held = HashMap::<_, _>::from_iter(model.held.iter().map(|held| (&held.name, held.range)));
         let role = |(at, name): (usize, &String)| {
@@ -187,39 +210,43 @@ impl View {
             })
         };
         let roles = series.names().iter().enumerate().map(role).collect();
-        Ok(View { panel, roles })
+        let straight = model.bends.iter().any(Option::is_some).then(|| panel.clone());
+        Ok(View { panel: panel.bent(&model.bends), straight, roles })
+    }
+
+    /// Without the bends.
+    pub fn straight(&self) -> &Panel {
+        self.straight.as_ref().unwrap_or(&self.panel)
     }
 
     /// For each column, its forecasts and then any lower and upper bounds, each as steps by origins. They are in the
     /// data's units, less the baseline.
     pub fn forecasts(&self, predictor: &Predictor, origins: &[usize], with_bounds: bool) -> Vec<Vec<Mat<f64>>> {
-        let (model, parts) = (predictor.model, if with_bounds { 3 } else { 1 });
+        let of_variable = |variable: usize| {
+            let parts = predictor.outcome(variable, origins).0.into_iter().take(if with_bounds { 3 } else { 1 });
+            parts.map(|part| predictor.model.in_units(variable, part)).collect()
+        };
+        self.among_held((0..self.panel.variables()).into_par_iter().map(of_variable).collect(), origins)
+    }
+
+    /// Those of each column, from those of the fitted variables.
+    pub fn among_held(&self, mut fitted: Vec<Vec<Mat<f64>>>, origins: &[usize]) -> Vec<Vec<Mat<f64>>> {
+        let (parts, horizon) = (fitted[0].len(), fitted[0][0].nrows());
         let of_column = |role: &Role| match *role {
+            Role::Fitted(variable) => std::mem::take(&mut fitted[variable]),
             Role::Held(ref latest, range) => {
                 let bounds =
                     |value: f64| range.map_or([value; 3], |[low, high]| [value, low.min(value), high.max(value)]);
-                let part = |part: usize| {
-                    Mat::from_fn(model.horizon(), origins.len(), |_, at| bounds(latest[origins[at] - 1])[part])
-                };
+                let part =
+                    |part: usize| Mat::from_fn(horizon, origins.len(), |_, at| bounds(latest[origins[at] - 1])[part]);
                 (0..parts).map(part).collect()
             }
-            Role::Fitted(variable) => {
-                let (Predicted { whole, windows, .. }, column) =
-                    (predictor.predict(variable, origins), &model.columns[variable]);
-                let bounds =
-                    with_bounds.then(|| model.spreads[variable].bounds(&model.habits[variable], &whole, &windows));
-                let in_units = |mut values: Mat<f64>| {
-                    faer::zip!(&mut values).for_each(|faer::unzip!(value)| *value = column.mean + column.sd * *value);
-                    values
-                };
-                [whole].into_iter().chain(bounds.into_iter().flatten()).map(in_units).collect()
-            }
         };
-        self.roles.par_iter().map(of_column).collect()
+        self.roles.iter().map(of_column).collect()
     }
 }
 
-/// Standardised forecasts, as steps by origins, and what they were made from.
+/// Forecasts of the standardised and bent values, as steps by origins, and what they were made from.
 pub(super) struct Predicted {
     pub linear: Mat<f64>,
     pub whole: Mat<f64>,
@@ -235,6 +262,22 @@ pub(super) struct Predictor<'a> {
 impl<'a> Predictor<'a> {
     pub fn new(model: &'a Model, panel: &'a Panel) -> Self {
         Predictor { model, panel, inputs: Inputs::new(panel, &model.layout, &model.causes) }
+    }
+
+    /// The standardised forecasts with their lower and upper bounds, and those of the linear path alone.
+    pub fn outcome(&self, variable: usize, origins: &[usize]) -> ([Mat<f64>; 3], Mat<f64>) {
+        let (model, Predicted { linear, whole, windows }) = (self.model, self.predict(variable, origins));
+        let [lower, upper] = model.spreads[variable].bounds(&model.habits[variable], &whole, &windows);
+        let Some(&Some(bend)) = model.bends.get(variable) else { return ([whole, lower, upper], linear) };
+        let bounds = [&lower, &upper].map(|bound| bound.map(|&value| bend.undo(value, 0.0)));
+        let [whole, linear] = [whole, linear].map(|mean| {
+            Mat::from_fn(mean.nrows(), mean.ncols(), |step, at| {
+                let at = (step, at);
+                bend.undo(mean[at], ((upper[at] - lower[at]) / DEVIATIONS).powi(2)).min(bounds[1][at])
+            })
+        });
+        let [lower, upper] = bounds;
+        ([whole, lower, upper], linear)
     }
 
     /// The origins must rise.

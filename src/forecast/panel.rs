@@ -2,16 +2,18 @@
 //!
 //! An origin is the first row that a forecast is for.
 
+use super::bend::Bend;
 use super::cycles::Phases;
 use crate::base::Result;
 use crate::data::{Cadence, Column, Series, Standardised};
 use faer::Mat;
 use std::borrow::Cow;
-use std::ops::Range;
 
 /// A break in time of at most this many steps, such as a repeated stamp or a change of clocks, is read across.
 const SLIGHT_BREAK: f64 = 12.0;
+const OPENING: usize = 8;
 
+#[derive(Clone)]
 pub(super) struct Panel {
     data: Standardised,
     /// For each variable and step, the steps since it last had a value; empty if it always has.
@@ -22,8 +24,10 @@ pub(super) struct Panel {
 }
 
 impl Panel {
-    pub fn new(series: &Series, columns: &[Column], cadence: Option<Cadence>) -> Result<Panel> {
-        let seams = Vec::from_iter(series.seams().iter().copied().filter(|&seam| !is_slight(series, seam, cadence)));
+    /// Breaks of up to `pause` steps, such as the nights between working hours, are read across as slight ones are.
+    pub fn new(series: &Series, columns: &[Column], cadence: Option<Cadence>, pause: f64) -> Result<Panel> {
+        let seams =
+            Vec::from_iter(series.seams().iter().copied().filter(|&seam| !is_slight(series, seam, cadence, pause)));
         let series =
             if seams == series.seams() { Cow::Borrowed(series) } else { Cow::Owned(series.clone().with_seams(seams)?) };
         let (data, mut waits) = (Standardised::new(&series, columns)?, vec![Vec::new(); columns.len()]);
@@ -35,6 +39,22 @@ impl Panel {
         let end = |step: usize| series.seams().get(series.seams().partition_point(|&seam| seam <= step)).copied();
         let run_ends = (0..data.steps()).map(|step| end(step).unwrap_or(data.steps())).collect();
         Ok(Panel { data, waits, run_ends, phases: Phases::of(&series, cadence) })
+    }
+
+    /// The bend that a variable needs, by these rows.
+    pub fn bend(&self, variable: usize, column: &Column, rows: &[usize]) -> Option<Bend> {
+        let (values, is_there) = (self.bridged(variable), |row: usize| !self.is_missing(variable, row));
+        let rows = rows.iter().copied().filter(|&row| is_there(row));
+        let steps = rows.clone().filter(|&row| self.data.history[row] > 0 && is_there(row - 1));
+        Bend::of(column, &Vec::from_iter(rows.map(|row| values[row])), steps.map(|row| [values[row - 1], values[row]]))
+    }
+
+    /// With each variable under its bend, if it has one.
+    pub fn bent(mut self, bends: &[Option<Bend>]) -> Panel {
+        for (variable, bend) in bends.iter().enumerate().filter_map(|(variable, bend)| Some((variable, (*bend)?))) {
+            self.data.values.col_as_slice_mut(variable).iter_mut().for_each(|value| *value = bend.apply(*value));
+        }
+        self
     }
 
     pub fn steps(&self) -> usize {
@@ -107,14 +127,18 @@ impl Panel {
         actual
     }
 
-    /// The origins that know at least `known` rows, and whose next `horizon` rows are unbroken and among `targets`.
-    pub fn origins(&self, targets: Range<usize>, known: usize, horizon: usize) -> Vec<usize> {
-        let all = targets.start.max(1)..(targets.end + 1).saturating_sub(horizon);
-        all.filter(|&origin| self.known(origin) >= known && self.ahead(origin) >= horizon).collect()
+    /// The origins that know at least `known` rows, and whose next `horizon` rows are unbroken.
+    pub fn origins(&self, known: usize, horizon: usize) -> impl Iterator<Item = usize> {
+        (1..self.steps()).filter(move |&origin| self.known(origin) >= known && self.ahead(origin) >= horizon)
+    }
+
+    /// The first few values, by which data that start with the same rows can be told.
+    pub fn opening(&self) -> Vec<f64> {
+        (0..self.steps().min(OPENING)).map(|step| self.latest(0, step)).collect()
     }
 }
 
-fn is_slight(series: &Series, seam: usize, cadence: Option<Cadence>) -> bool {
+fn is_slight(series: &Series, seam: usize, cadence: Option<Cadence>, pause: f64) -> bool {
     let steps = match series.dates().zip(cadence) {
         Some((dates, cadence)) => {
             let [before, after] = [seam - 1, seam].map(|step| dates.steps[step]);
@@ -136,7 +160,7 @@ fn is_slight(series: &Series, seam: usize, cadence: Option<Cadence>) -> bool {
                 .unwrap_or(f64::NAN)
         }
     };
-    steps.abs() <= SLIGHT_BREAK && series.member(seam - 1) == series.member(seam)
+    (-SLIGHT_BREAK..=SLIGHT_BREAK.max(pause)).contains(&steps) && series.member(seam - 1) == series.member(seam)
 }
 
 /// At most `most` of the origins, evenly spread. The jitter keeps them from falling in step with a cycle.

@@ -3,9 +3,11 @@
 use super::Forecaster;
 use super::cycles::{Cycle, harmonics};
 use super::features::Layout;
+use super::instants::Instants;
 use super::panel::Panel;
 use crate::base::{Error, Result};
 use crate::data::Cadence;
+use std::ops::Range;
 use std::str::FromStr;
 
 const MAX_HORIZON: usize = 5000;
@@ -22,12 +24,13 @@ const LONGEST_SHARE: usize = 6;
 const RUNGS: usize = 4;
 const RATIO: f64 = 2.5;
 
-/// The row counts at which training, validation and test end.
+/// The row counts at which training, validation and test end. Where a series has several members, they count its
+/// times instead, so that every member is cut at the same moments.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 pub struct Split {
     /// The rows before this are fitted.
     pub training: usize,
-    /// Those from there to this make every choice.
+    /// Those from there to this judge every choice.
     pub validation: usize,
     /// Those from there to this are only scored.
     pub test: usize,
@@ -45,7 +48,7 @@ impl Split {
     }
 
     /// Refuses parts that are too short for this horizon.
-    pub(super) fn check(self, rows: usize, horizon: usize, is_tested: bool) -> Result<()> {
+    pub(super) fn check(self, (rows, members): (usize, usize), horizon: usize, is_tested: bool) -> Result<()> {
         let Split { training, validation, test } = self;
         Error::require((1..=MAX_HORIZON).contains(&horizon), || {
             format!("the horizon must be from 1 to {MAX_HORIZON} steps, not {horizon}")
@@ -54,7 +57,7 @@ impl Split {
             format!("the split {training},{validation},{test} must rise, and end within the data's {rows} rows")
         })?;
         let parts = [
-            ("training", training, horizon + MIN_WINDOWS),
+            ("training", training, horizon + MIN_WINDOWS.div_ceil(members)),
             ("validation", validation - training, horizon),
             ("test", test - validation, if is_tested { horizon } else { 0 }),
         ];
@@ -77,24 +80,46 @@ impl FromStr for Split {
     }
 }
 
+/// One round of fitting to earlier windows and judging on the next ones.
+#[derive(Clone)]
+pub(super) struct Fold {
+    /// The origins that it fits beside those of the folds before it, and those that it judges.
+    pub added: Vec<usize>,
+    pub judged: Vec<usize>,
+}
+
 #[derive(Clone)]
 pub(super) struct Plan {
     pub layout: Layout,
+    /// Of the panel's rows, and those of them that are for training.
+    pub instants: Instants,
+    pub rows: Vec<usize>,
     /// The origins of the windows that are fitted, of those that are judged, and of those that a refit adds.
     pub training: Vec<usize>,
     pub validation: Vec<usize>,
     pub later: Option<Vec<usize>>,
+    /// The last has all the training windows and judges the validation windows. Any before it judge training windows.
+    pub folds: Vec<Fold>,
     /// How many validation windows there are without overlap.
     pub trials: f64,
 }
 
 impl Plan {
-    /// The panel ends with the validation rows, and its first `rows` are for training.
-    pub fn new(settings: &Forecaster, panel: &Panel, rows: usize, cadence: Option<Cadence>) -> Result<Plan> {
-        let (horizon, harmonics) = (settings.horizon, harmonics(cadence, rows));
+    /// The panel ends with the validation rows, and its first `rows` instants are for training.
+    pub fn new(
+        settings: &Forecaster,
+        panel: &Panel,
+        instants: Instants,
+        rows: usize,
+        cadence: Option<Cadence>,
+    ) -> Result<Plan> {
+        let (horizon, harmonics, end) = (settings.horizon, harmonics(cadence, rows), instants.count());
+        let origins = |targets: Range<usize>, known: usize| {
+            let is_target = |row: usize| targets.contains(&instants.0[row]);
+            Vec::from_iter(panel.origins(known, horizon).filter(|&row| is_target(row) && is_target(row + horizon - 1)))
+        };
 
-        let mut known =
-            Vec::from_iter(panel.origins(0..rows, 1, horizon).into_iter().map(|origin| panel.known(origin)));
+        let mut known = Vec::from_iter(origins(0..rows, 1).into_iter().map(|origin| panel.known(origin)));
         known.sort_unstable();
         // Whole days, or else whole years, have a mean that no cycle moves.
         let cycles = harmonics.iter().filter(|harmonic| harmonic.cycle != Cycle::Week);
@@ -123,8 +148,7 @@ impl Plan {
         layout.lookbacks = shorter.filter(|&rows| rows > 1).chain([longest]).collect();
         layout.lookbacks.dedup();
 
-        let (training, validation) =
-            (panel.origins(0..rows, longest, horizon), panel.origins(rows..panel.steps(), 1, horizon));
+        let (training, validation) = (origins(0..rows, longest), origins(rows..end, 1));
         Error::require(training.len() >= MIN_WINDOWS && !validation.is_empty(), || {
             format!(
                 "a look-back of {longest} and a horizon of {horizon} leave {} unbroken training windows in {rows} rows, and {} for validation; at least {MIN_WINDOWS} and 1 are needed",
@@ -132,8 +156,34 @@ impl Plan {
                 validation.len()
             )
         })?;
-        let later = (!settings.no_refit).then(|| panel.origins(rows + 1 - horizon..panel.steps(), longest, horizon));
-        let trials = 1.0 + (validation.len() - 1) as f64 / horizon as f64;
-        Ok(Plan { layout, training, validation, later, trials })
+        let all = origins(0..end, longest);
+        let later = all.iter().copied().filter(|&origin| instants.0[origin + horizon - 1] >= rows);
+        let later = (!settings.no_refit).then(|| later.collect());
+
+        // Two more folds judge the training windows that lie in the later half of all windows.
+        let half = instants.0[instants.sorted(&all)[all.len() / 2]].min(rows);
+        let (mut folds, mut fitted) = (Vec::new(), 0);
+        let ending = |ends: Range<usize>| {
+            Vec::from_iter(training.iter().copied().filter(|&origin| ends.contains(&instants.0[origin + horizon - 1])))
+        };
+        for period in [half..half.midpoint(rows), half.midpoint(rows)..rows] {
+            let judged = Vec::from_iter(all.iter().copied().filter(|&origin| period.contains(&instants.0[origin])));
+            if !judged.is_empty() && ending(0..period.start).len() >= MIN_WINDOWS {
+                folds.push(Fold { added: ending(fitted..period.start), judged });
+                fitted = period.start;
+            }
+        }
+        folds.push(Fold { added: ending(fitted..rows), judged: validation.clone() });
+        let (trials, rows) = (trials(validation.len(), horizon), instants.rows(0..rows));
+        Ok(Plan { layout, instants, rows, training, validation, later, folds, trials })
     }
+
+    /// How many windows all the folds judge without overlap.
+    pub fn judged_trials(&self) -> f64 {
+        trials(self.folds.iter().map(|fold| fold.judged.len()).sum(), self.layout.horizon)
+    }
+}
+
+fn trials(windows: usize, horizon: usize) -> f64 {
+    1.0 + (windows - 1) as f64 / horizon as f64
 }

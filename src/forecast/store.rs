@@ -64,6 +64,8 @@ impl Model {
             && self.columns.iter().all(|column| column.sd > 0.0)
             && self.habits.iter().all(|habits| habits.fits(layout))
             && self.spreads.iter().all(|spread| spread.fits(horizon))
+            && [0, variables].contains(&self.bends.len())
+            && self.bends.iter().flatten().all(|bend| bend.is_possible())
             && [0, variables].contains(&causes.relatives.len())
             && causes.encoder.iter().all(|driver| driver.len() == variables)
             && relatives.all(|&(variable, _)| variable < variables)

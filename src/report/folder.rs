@@ -114,14 +114,37 @@ impl Folder {
         Ok(())
     }
 
-    fn write_hidden(&mut self, name: &str, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<PathBuf> {
+    /// Writes several files side by side. `write` is given each with its final path, for its errors.
+    pub(super) fn stage_together<T>(
+        &mut self,
+        names: &[&str],
+        write: impl FnOnce(Vec<(&File, PathBuf)>) -> Result<T>,
+    ) -> Result<T> {
+        let paths = Vec::from_iter(names.iter().map(|name| self.path.join(name)));
+        let create = |(name, path): (&&str, &PathBuf)| File::create(self.hidden(name)?).map_err(writing(path));
+        let files = names.iter().zip(&paths).map(create).collect::<Result<Vec<_>>>()?;
+        let outcome = write(files.iter().zip(paths.clone()).collect())?;
+        files.iter().zip(&paths).try_for_each(|(file, path)| file.sync_all().map_err(writing(path)))?;
+        self.staged.extend(names.iter().map(|&name| name.to_owned()));
+        Ok(outcome)
+    }
+
+    pub(super) fn has_staged(&self, name: &str) -> bool {
+        self.staged.iter().any(|staged| staged == name)
+    }
+
+    fn hidden(&mut self, name: &str) -> Result<PathBuf> {
         let staging = match &mut self.staging {
             Some(staging) => staging,
             none => none.insert(
                 tempfile::Builder::new().prefix(".hindcause-").tempdir_in(&self.path).map_err(writing(&self.path))?,
             ),
         };
-        let hidden = staging.path().join(name);
+        Ok(staging.path().join(name))
+    }
+
+    fn write_hidden(&mut self, name: &str, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<PathBuf> {
+        let hidden = self.hidden(name)?;
         let whole = || {
             let mut file = BufWriter::new(File::create(&hidden)?);
             write(&mut file)?;

@@ -1,13 +1,14 @@
 //! The files of a forecast and of a backtest.
 
 use super::cadre::MODEL;
+use super::folder::writing;
 use super::tables::{self, Digits};
 use super::words::thousands;
 use super::{About, Folder, PAGE, export, figures, name_of, page};
-use crate::base::Result;
+use crate::base::{Progress, Result};
 use crate::data::prepare::Preparation;
 use crate::data::{Field, Geography, Series, Site, Warning};
-use crate::forecast::{Backtest, COVERAGE, Fit, Forecast, Method, Model, Predictions, Scores};
+use crate::forecast::{Backtest, COVERAGE, Fit, Forecast, Method, Model, Predictions, Scores, Sink, Trial};
 use npyz::WriterBuilder;
 use serde_json::{Value, json};
 use std::collections::HashSet;
@@ -15,6 +16,7 @@ use std::io::{self, Write};
 
 const FORECAST: [&str; 2] = ["forecast.csv", "forecast.nc"];
 const PREDICTIONS: [&str; 3] = ["predictions.npy", "lower.npy", "upper.npy"];
+const ORIGINS: &str = "origins.csv";
 const SCORES: [&str; 2] = ["scores_by_step.csv", "scores_by_variable.csv"];
 
 /// The names of the files that [`stage_forecast`] may write without a fit.
@@ -31,7 +33,7 @@ pub fn fit_files(with_report: bool) -> Vec<String> {
 /// The names of the files that [`stage_backtest`] may write.
 pub fn backtest_files(with_report: bool) -> Vec<String> {
     let report = figures::forecast::BACKTEST_FILES.into_iter().chain([PAGE]).filter(|_| with_report);
-    PREDICTIONS.into_iter().chain(SCORES).chain(report).map(str::to_owned).collect()
+    PREDICTIONS.into_iter().chain([ORIGINS]).chain(SCORES).chain(report).map(str::to_owned).collect()
 }
 
 /// The step of preparation that a fit took itself, if it took one.
@@ -127,6 +129,12 @@ fn describe(fit: &Fit) -> Value {
     json!({ "split": fit.split, "choices": fit.choices })
 }
 
+/// Scores a trial and writes its predictions in the same pass, which [`stage_backtest`] then need not compute again.
+pub fn stage_trial(folder: &mut Folder, trial: Trial, with_intervals: bool, progress: Progress) -> Result<Backtest> {
+    let arrays = Arrays::of(trial.unscored(), with_intervals);
+    arrays.stage(folder, |sink| trial.score(Some(sink), with_intervals, progress))
+}
+
 /// Writes the predictions and the scores of a backtest on `series`, and returns its part of the summary.
 pub fn stage_backtest(
     folder: &mut Folder,
@@ -137,11 +145,12 @@ pub fn stage_backtest(
     about: Option<&About>,
 ) -> Result<Value> {
     let shape = [backtest.origins().len(), backtest.by_step.len(), series.names().len()];
-    for (part, name) in PREDICTIONS.into_iter().enumerate().take(if with_intervals { 3 } else { 1 }) {
-        let pick = |Predictions { mean, lower, upper }| [mean, lower, upper].into_iter().nth(part).unwrap_or_default();
-        folder.stage(name, |file| {
-            write_array(file, shape, backtest.predictions(backtest.origins(), part > 0).map(pick))
-        })?;
+    if !folder.has_staged(PREDICTIONS[0]) {
+        let mut blocks = backtest.predictions_f64(backtest.origins(), with_intervals);
+        Arrays::of(backtest, with_intervals).stage(folder, |sink| blocks.try_for_each(sink))?;
+    }
+    if series.member(0).is_some() {
+        folder.stage(ORIGINS, |file| write_origins(file, series, backtest))?;
     }
     let steps = Vec::from_iter((1..=shape[1]).map(|step| step.to_string()));
     folder.stage(SCORES[0], |file| write_scores(file, "step", &steps, &backtest.by_step))?;
@@ -160,11 +169,65 @@ pub fn stage_backtest(
     Ok(details)
 }
 
-fn write_array(file: &mut dyn Write, shape: [usize; 3], mut blocks: impl Iterator<Item = Vec<f32>>) -> io::Result<()> {
-    let options = npyz::WriteOptions::new().default_dtype().shape(&shape.map(|length| length as u64));
-    let mut array = options.writer(io::BufWriter::with_capacity(1 << 20, file)).begin_nd()?;
-    blocks.try_for_each(|block| array.extend(block))?;
-    array.finish()
+/// The form of the `.npy` files.
+#[derive(Clone, Copy)]
+struct Arrays {
+    shape: [u64; 3],
+    files: usize,
+    needs_f64: bool,
+}
+
+impl Arrays {
+    fn of(backtest: &Backtest, with_intervals: bool) -> Arrays {
+        let shape = [backtest.origins().len(), backtest.by_step.len(), backtest.by_variable.len()];
+        let files = if with_intervals { 3 } else { 1 };
+        Arrays { shape: shape.map(|length| length as u64), files, needs_f64: backtest.needs_f64() }
+    }
+
+    /// Writes what `fill` hands to its sink.
+    fn stage<T>(self, folder: &mut Folder, fill: impl FnOnce(Sink) -> Result<T>) -> Result<T> {
+        if self.needs_f64 {
+            self.stage_as(folder, |value| value, fill)
+        } else {
+            self.stage_as(folder, |value| value as f32, fill)
+        }
+    }
+
+    fn stage_as<N: npyz::AutoSerialize, T>(
+        self,
+        folder: &mut Folder,
+        number: impl Fn(f64) -> N,
+        fill: impl FnOnce(Sink) -> Result<T>,
+    ) -> Result<T> {
+        folder.stage_together(&PREDICTIONS[..self.files], |files| {
+            let mut arrays = Vec::new();
+            for (file, path) in &files {
+                let options = npyz::WriteOptions::new().default_dtype().shape(&self.shape);
+                let array = options.writer(io::BufWriter::with_capacity(1 << 20, *file)).begin_nd();
+                arrays.push((array.map_err(writing(path))?, path));
+            }
+            let outcome = fill(&mut |Predictions { mean, lower, upper }| {
+                let mut parts = arrays.iter_mut().zip([mean, lower, upper]);
+                parts.try_for_each(|((array, path), part)| {
+                    array.extend(part.into_iter().map(&number)).map_err(writing(path))
+                })
+            })?;
+            arrays.into_iter().try_for_each(|(array, path)| array.finish().map_err(writing(path)))?;
+            Ok(outcome)
+        })
+    }
+}
+
+/// For each window of the arrays, its member and the time of its first step.
+fn write_origins(file: &mut dyn Write, series: &Series, backtest: &Backtest) -> io::Result<()> {
+    let mut table = csv::Writer::from_writer(file);
+    table.write_record(["origin", "series", "time"])?;
+    for (at, row) in backtest.origins().map(|origin| backtest.row(origin)).enumerate() {
+        let cells = [&at.to_string(), series.member(row).unwrap_or_default(), &series.time(row)]
+            .map(|cell| tables::as_text(cell).into_owned());
+        table.write_record(cells)?;
+    }
+    table.flush()
 }
 
 /// A row for each label and method.

@@ -2,9 +2,9 @@
 
 use super::{Input, Loaded, describe};
 use crate::base::{Error, Result};
+use crate::data::Series;
 use crate::data::prepare::{Baseline, Preparation};
 use crate::data::table::TableOptions;
-use crate::data::{Series, Warning};
 use serde_json::{Value, json};
 use std::path::PathBuf;
 
@@ -43,20 +43,14 @@ impl Recipe {
         let before = &self.input.preparation;
         Error::require(
             *before == Preparation::default() || *before == Preparation { time: None, ..input.preparation.clone() },
-            || {
-                "new data are prepared as the fit's were, so leave out the options for that; --prepared starts afresh"
-                    .into()
-            },
+            || "new data are prepared as the fit's were, so leave out the options for that".into(),
         )?;
         let asked = Input { table: TableOptions { columns, ..changes.table.clone() }, ..changes.clone() };
         input.table.columns.extend(asked.table.columns.iter().cloned());
         let mut loaded = input.read_checking(paths, &asked, self.baseline.clone())?;
         changes.table.require_known(&[loaded.data.names(), &loaded.unused].concat())?;
 
-        if self.baseline.as_ref().is_some_and(Baseline::counts_rows) && loaded.data.time(0) == "0" {
-            let message = "The fit's cycle or trend goes by the numbers of the rows, and these data were taken to start at 0. If they come later, number them in a column named time.";
-            loaded.record.warnings.push(Warning::new("rows-counted", message.into()));
-        }
+        loaded.record.warnings.extend(self.baseline.as_ref().and_then(|own| own.doubt_numbering(&loaded.data)));
         Ok(loaded)
     }
 

@@ -123,6 +123,12 @@ impl Baseline {
         matches!(self.clock, Clock::Numbers { .. })
     }
 
+    /// A warning if it counts rows, and later data may not have been numbered on.
+    pub(crate) fn doubt_numbering(&self, series: &Series) -> Option<Warning> {
+        let message = "The fit's cycle or trend goes by the numbers of the rows, and these data were taken to start at 0. If they come later, number them in a column named time.";
+        (self.counts_rows() && series.time(0) == "0").then(|| Warning::new("rows-counted", message.into()))
+    }
+
     pub(super) fn describe_cycle(&self) -> String {
         self.cycle.describe()
     }

@@ -26,19 +26,19 @@ pub(in crate::forecast) struct Causes {
 }
 
 impl Causes {
-    /// `series` has the panel's rows, of which the first `rows` are for training.
+    /// `series` has the panel's rows, of which `rows` are for training. Those are in order of time.
     pub fn find(
         series: &Series,
         panel: &Panel,
         columns: &[Column],
-        rows: usize,
+        rows: &[usize],
         cadre: Cadre,
         progress: Progress,
     ) -> Result<Causes> {
         let variables = columns.len();
-        let steps = Vec::from_iter(
-            rows.saturating_sub((MAX_VALUES / variables).clamp(2 * variables.min(2000), MAX_ROWS))..rows,
-        );
+        let most = (MAX_VALUES / variables).clamp(2 * variables.min(2000), MAX_ROWS);
+        let mut steps = rows[rows.len().saturating_sub(most)..].to_vec();
+        steps.sort_unstable();
         // The network bends what it reads, so plain edges are enough.
         let settings =
             Cadre { linear_edges: true, constant_edges: true, lags: (variables > MANY).then_some(1), ..cadre };
@@ -59,10 +59,9 @@ impl Causes {
             group.iter_mut().for_each(|(_, weight)| *weight /= total + 1e-12);
         }
 
-        let (chosen, drivers) = (spread(&steps, ENCODER_ROWS), &fit.hidden.drivers);
-        let x = Mat::from_fn(chosen.len(), variables, |at, variable| panel.latest(variable, chosen[at]));
-        let z =
-            Mat::from_fn(chosen.len(), drivers.names().len(), |at, driver| drivers.row(chosen[at] - steps[0])[driver]);
+        let (chosen, drivers) = (spread(&Vec::from_iter(0..steps.len()), ENCODER_ROWS), &fit.hidden.drivers);
+        let x = Mat::from_fn(chosen.len(), variables, |at, variable| panel.latest(variable, steps[chosen[at]]));
+        let z = Mat::from_fn(chosen.len(), drivers.names().len(), |at, driver| drivers.row(chosen[at])[driver]);
         let encoder = if z.ncols() == 0 {
             Mat::new()
         } else if variables <= chosen.len() {

@@ -151,13 +151,15 @@ impl Trainer<'_> {
     /// It is the least-squares weight less half a standard error, so a gain that comes and goes counts for nothing.
     pub fn judge(&self, weights: &Weights) -> [f64; 2] {
         let (inputs, all) = (Inputs::new(self.panel, &self.plan.layout, self.causes), &self.plan.validation);
+        let instant = |origin: usize| self.plan.instants.0[origin];
+        let times = Vec::from_iter(self.plan.instants.sorted(all).into_iter().map(instant));
         let sums = |variable: usize| {
             let (habits, mut sums) = (&self.habits[variable], Mat::<f64>::zeros(PERIODS, 3));
             for origins in self.origins(all, variable).chunks(1024) {
                 let (windows, linear, misses) = self.misses(variable, origins);
                 let offered = corrections(weights, &inputs, (variable, habits), (origins, &windows), &linear);
                 for at in (0..origins.len()).filter(|&at| windows.scales[at] <= habits.wild) {
-                    let period = all.partition_point(|&origin| origin < origins[at]) * PERIODS / all.len();
+                    let period = times.partition_point(|&time| time < instant(origins[at])) * PERIODS / all.len();
                     let pairs =
                         offered.col_as_slice(at).iter().zip(misses.col_as_slice(at)).filter(|pair| *pair.1 != 0.0);
                     for (offer, miss) in pairs {

@@ -1,4 +1,4 @@
-//! Shares for several forecasts, from the sums of products of their errors on the validation rows.
+//! Shares for several forecasts, from the sums of products of their errors in the folds.
 
 use faer::{Col, Mat, Scale};
 
@@ -7,7 +7,17 @@ const SHARPNESS: f64 = 2.0;
 /// The trials at which shares move halfway to the best mix: for all variables, and for one.
 const HALFWAY: [f64; 2] = [10.0, 100.0];
 
-/// The shares for all variables. `trials` is the number of windows that fit into the validation rows without overlap.
+/// How much each variable's errors count, given the least that it can reach. None counts for more than a typical one, or
+/// a few that were nearly constant in the training rows would choose for all.
+pub(super) fn says(least: impl Iterator<Item = f64>) -> Vec<f64> {
+    let least = Vec::from_iter(least);
+    let mut sorted = least.clone();
+    sorted.sort_by(f64::total_cmp);
+    let typical = sorted[sorted.len() / 2];
+    least.iter().map(|&own| if own > typical { typical / own } else { 1.0 }).collect()
+}
+
+/// The shares for all variables. `trials` is the number of windows that fit into the judged rows without overlap.
 /// With few, the best mix there says little, and every forecast that did nearly as well as the best gets a share.
 pub(super) fn overall(errors: &Mat<f64>, trials: f64) -> Col<f64> {
     let least = errors.diagonal().column_vector().min().unwrap_or(1.0);

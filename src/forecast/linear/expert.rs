@@ -1,18 +1,23 @@
 //! One ridge regression, on one look-back.
 
 use super::sums::Sums;
-use crate::base::Result;
-use crate::forecast::features::Layout;
+use crate::base::{Error, Result};
+use crate::forecast::features::{Layout, mean};
 use crate::linalg::dense::solve;
 use faer::Mat;
 
+pub(super) const STRENGTHS: [f64; 10] = [1e-5, 1e-4, 1e-3, 0.01, 0.03, 0.1, 0.3, 1.0, 5.0, 100.0];
+/// The far past says less than the near, so the penalty on a lag grows with this power of its age.
+const AGEING: f64 = 0.75;
 /// The penalty on a feature that is no lag, over that on a lag, times the root of the look-back.
 const LONE: f64 = 4.0;
 
 /// What an expert reads beside its lags.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Reads {
+    /// The baseline's two, which penalise all lags alike and the constant not at all.
     Nothing,
+    Constant,
     /// The window's deviation and the calendar.
     Seasons,
     /// Those and its level, so that it can return to the long-term mean.
@@ -25,6 +30,9 @@ pub(super) struct Expert {
     features: Vec<usize>,
     lags: usize,
     shift: usize,
+    width: usize,
+    /// The penalty on each weight, over that on a typical lag.
+    penalties: Vec<f64>,
 }
 
 /// Its normal equations, for some of the steps.
@@ -37,9 +45,20 @@ pub(super) struct Equations {
 
 impl Expert {
     pub fn new(layout: &Layout, rung: usize, reads: Reads) -> Expert {
-        let (lags, seasonal) = (layout.lookbacks[rung], layout.seasonal().filter(|_| reads != Reads::Nothing));
-        let level = [layout.level(rung), layout.one()].into_iter().filter(|_| reads == Reads::Level);
-        Expert { rung, features: (0..lags).chain(seasonal).chain(level).collect(), lags, shift: layout.shift(rung) }
+        let (lags, is_plain) = (layout.lookbacks[rung], matches!(reads, Reads::Nothing | Reads::Constant));
+        let others = match reads {
+            Reads::Nothing => Vec::new(),
+            Reads::Constant => vec![layout.one()],
+            Reads::Seasons => layout.seasonal().collect(),
+            Reads::Level => layout.seasonal().chain([layout.level(rung), layout.one()]).collect(),
+        };
+        // A pattern in the lags can spread its weight over all of them, so the lone features are penalised less.
+        let (power, lone) = if is_plain { (0.0, 1e-6) } else { (AGEING, LONE / (lags as f64).sqrt()) };
+        let ages = Vec::from_iter((1..=lags).map(|age| power * (age as f64).ln()));
+        let typical = mean(&ages);
+        let penalties = ages.iter().map(|age| (age - typical).exp()).chain(others.iter().map(|_| lone)).collect();
+        let (features, shift, width) = ((0..lags).chain(others).collect(), layout.shift(rung), layout.width());
+        Expert { rung, features, lags, shift, width, penalties }
     }
 
     pub fn zeros(&self, steps: usize) -> Mat<f64> {
@@ -60,20 +79,17 @@ impl Expert {
             let with_target = |feature: usize| f64::from(sums.with_targets[(feature, steps[at])]);
             with_target(self.features[i]) - with_shift[i] - moved(i) * (with_target(self.shift) - own)
         });
-        // A pattern in the lags can spread its weight over all of them, so the lone features are penalised less.
         let unit = (0..self.lags).map(|lag| among[(lag, lag)]).sum::<f64>() / self.lags as f64 + 1e-3;
-        let lone = unit * LONE / (self.lags as f64).sqrt();
-        let penalties = (0..size).map(|at| if at < self.lags { unit } else { lone }).collect();
-        Equations { among, with_targets, penalties }
+        Equations { among, with_targets, penalties: self.penalties.iter().map(|penalty| unit * penalty).collect() }
     }
 
     /// Its weights as weights of all the features.
-    pub fn widen(&self, weights: &Mat<f64>, width: usize) -> Mat<f64> {
-        let mut all = Mat::zeros(width, weights.ncols());
+    pub fn widen(&self, weights: &Mat<f64>) -> Mat<f32> {
+        let mut all = Mat::zeros(self.width, weights.ncols());
         for step in 0..weights.ncols() {
             let (all, own) = (all.col_as_slice_mut(step), weights.col_as_slice(step));
-            self.features.iter().zip(own).for_each(|(&feature, &weight)| all[feature] = weight);
-            all[self.shift] = 1.0 - own[..self.lags].iter().sum::<f64>();
+            self.features.iter().zip(own).for_each(|(&feature, &weight)| all[feature] = weight as f32);
+            all[self.shift] = (1.0 - own[..self.lags].iter().sum::<f64>()) as f32;
         }
         all
     }
@@ -88,5 +104,11 @@ impl Equations {
             (0..right.ncols()).for_each(|step| right[(at, step)] += penalty * prior[(at, step)]);
         }
         solve(among.as_ref(), right.as_ref())
+    }
+
+    /// At the first of the strengths, from this one on, that rounding lets through.
+    pub fn solve_from(&self, prior: &Mat<f64>, first: usize) -> Result<Mat<f64>> {
+        let solved = STRENGTHS[first..].iter().find_map(|&strength| self.solve(prior, strength).ok());
+        solved.ok_or_else(|| Error::Numerical("a regression of the linear path could not be solved".into()))
     }
 }

@@ -15,12 +15,13 @@ const SLACK: f64 = 0.05;
 
 pub fn of_backtest(run: &Run, series: &Series, backtest: &Backtest, (about, warnings): (&About, &[Warning])) -> Page {
     let (Backtest { fit, overall, .. }, horizon) = (backtest, backtest.by_step.len());
+    let [first, last] = backtest.span();
     let tested = format!(
         "The test has {} of {}, in rows from {} to {} that the fit has not seen.",
         count(backtest.origins().len(), "forecast"),
         count(horizon, "step"),
-        when(series, fit.split.validation),
-        when(series, fit.split.test - 1)
+        when(series, first),
+        when(series, last)
     );
     let (mut findings, is_scored) = (vec![of_data(series, false), tested, of_model(fit)], overall.values() > 0);
     if is_scored {

@@ -98,8 +98,8 @@ pub(super) fn of_model(fit: &Fit) -> String {
 /// The horizon and the parts of the split, and then what the fit chose.
 pub(super) fn choices(run: &Run, Fit { model, split, choices, .. }: &Fit) -> Vec<Choice> {
     let validation = match run.settings["model"]["no_refit"] == true {
-        true => "They come next, and make every choice. Nothing is fitted to them.",
-        false => "They come next, and make every choice. Then the linear path is fitted again, to them too.",
+        true => "They come next, and judge every choice. Nothing is fitted to them.",
+        false => "They come next, and judge every choice. Then the linear path is fitted again, to them too.",
     };
     let rows = [
         ("horizon", model.horizon(), "So many steps are forecast at once."),

@@ -166,20 +166,20 @@ pub fn of_outlook(series: &Series, Forecast { mean, lower, upper, .. }: &Forecas
     OUTLOOK.into_iter().zip(shown.panels.chunks(per_sheet)).map(figure).collect()
 }
 
-/// Some test windows against what happened, if any lies within one series.
+/// Some test windows against what happened, if any variable was scored.
 pub fn of_examples(series: &Series, backtest: &Backtest) -> Option<Figure> {
     let (horizon, columns, ages) = (backtest.by_step.len(), series.names().len(), series.ages());
-    let origins = Vec::from_iter(backtest.origins().filter(|&origin| ages[origin + horizon - 1] >= horizon));
+    let origins = Vec::from_iter(backtest.origins());
     let scored = (0..columns).filter(|&at| backtest.by_variable[at].values() > 0);
     let variables = sample(series, scored.collect(), FEW);
-    origins.first().and(variables.first())?;
+    variables.first()?;
 
     let mut sheet = Sheet::new(EXAMPLES, "Example forecasts");
     let origins = evenly(&origins, variables.len().max(FEW / 2));
     for at in 0..origins.len().max(variables.len()) {
         let (origin, variable) = (origins[at % origins.len()], variables[at % variables.len()]);
-        let all = backtest.predictions(origin..origin + 1, true).next()?;
-        let parts = |step| [&all.mean, &all.lower, &all.upper].map(|part| f64::from(part[step * columns + variable]));
+        let (all, origin) = (backtest.predictions_f64(origin..origin + 1, true).next()?, backtest.row(origin));
+        let parts = |step| [&all.mean, &all.lower, &all.upper].map(|part| part[step * columns + variable]);
         let rows = lead_up(origin - ages[origin], origin, horizon).start..origin + horizon;
         let window = Window {
             times: times(&[(series, rows.clone())]),
