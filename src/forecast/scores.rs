@@ -10,7 +10,7 @@ pub enum Method {
     Model,
     /// The same without its learned path.
     LinearPath,
-    /// Ridge regression on mean-centred windows, one for each variable, chosen and fitted on the same rows.
+    /// Ridge regression on mean-centred windows, one for each variable, fitted on the same rows.
     Ridge,
     /// The latest value.
     Persistence,

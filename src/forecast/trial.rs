@@ -1,8 +1,7 @@
 //! A backtest in two halves: the fit of the model and of the usual baselines, and then one pass over the test rows.
 
-use super::features::Layout;
 use super::instants::Instants;
-use super::linear::{self, Maps};
+use super::linear::Ridge;
 use super::model::{Predictor, View};
 use super::panel::Panel;
 use super::scores::{self, Scores};
@@ -20,7 +19,7 @@ const HEADROOM: f64 = 1000.0;
 /// A backtest that is fitted and not yet scored.
 pub struct Trial {
     backtest: Backtest,
-    ridge: (Layout, Maps),
+    ridge: Ridge,
     climatology: Option<Series>,
 }
 
@@ -48,31 +47,31 @@ impl Forecaster {
         })?;
 
         let problem = self.pose(all, &instants, split)?;
-        let fit = self.solve(&problem, progress.part(0.0, 0.9))?;
-        let (plan, chooses) = (&problem.plan, self.lookback.is_none());
-        let straight = Panel::new(&problem.series, &fit.model.columns, fit.model.cadence, fit.model.pause)?;
-        let fitting = progress.part(0.9, 1.0).doing("fitting the baselines");
-        let (layout, maps, ridge_lookback) = linear::ridge(&straight, plan, &problem.model.habits, chooses, fitting)?;
-        let kept = instants.rows(0..split.test);
+        let fit = self.solve(&problem, progress.part(0.0, 0.75))?;
+        let (model, kept) = (&fit.model, instants.rows(0..split.test));
         let series = all.at(&kept);
-        let climatology = self.climatology(&problem, &series);
-        drop((problem, straight));
+        let (view, in_time) = (View::new(model, &series, &mut Vec::new())?, instants.sorted(&rows));
+        let starts = Vec::from_iter(rows.iter().map(|&row| kept.partition_point(|&own| own < row)));
 
-        let (view, in_time) = (View::new(&fit.model, &series, &mut Vec::new())?, instants.sorted(&rows));
+        let straight = Panel::new(&problem.series, &model.columns, model.cadence, model.pause)?;
+        let (past, fitting) =
+            ((&straight, &problem.plan, &model.habits[..]), progress.part(0.75, 1.0).doing("fitting the baselines"));
+        let ridge = Ridge::fit(past, self.lookback.is_none(), (view.straight(), &starts), fitting)?;
+        let climatology = self.climatology(&problem, &series);
         let backtest = Backtest {
             overall: Scores::default(),
             by_step: vec![Scores::default(); horizon],
             by_variable: vec![Scores::default(); series.names().len()],
-            ridge_lookback,
+            ridge_lookback: ridge.lookback,
             offsets: fit.model.offsets(&series)?,
-            starts: rows.iter().map(|&row| kept.partition_point(|&own| own < row)).collect(),
+            starts,
             span: [in_time[0], in_time[rows.len() - 1] + horizon - 1],
             rows,
             needs_f64: needs_f64(&series, &fit.model, view.panel.positions()),
             view,
             fit,
         };
-        Ok(Trial { backtest, ridge: (layout, maps), climatology })
+        Ok(Trial { backtest, ridge, climatology })
     }
 
     /// The mean cycle of the training rows at the times of `series`, unless it has been taken out or cannot be known.
@@ -130,7 +129,7 @@ impl Trial {
 
     /// Adds a variable's errors to the scores of each step, and returns its standardised forecasts and their bounds.
     fn add(&self, steps: &mut [Scores], predictor: &Predictor, variable: usize, origins: &[usize]) -> [Mat<f64>; 3] {
-        let (model, panel, (layout, ridge)) = (&self.backtest.fit.model, self.backtest.view.straight(), &self.ridge);
+        let (model, panel) = (&self.backtest.fit.model, self.backtest.view.straight());
         let (column, habits, horizon) = (&model.columns[variable], &model.habits[variable], model.horizon());
         let usual = |row: usize| {
             let value = self.climatology.as_ref().map_or(f64::NAN, |all| all.row(row)[panel.positions()[variable]]);
@@ -142,7 +141,7 @@ impl Trial {
         let forecasts = [
             whole,
             linear,
-            linear::forecast(&ridge[variable], &layout.windows(panel, variable, habits, origins)),
+            self.ridge.forecast(panel, (variable, habits), origins),
             Mat::from_fn(horizon, origins.len(), |_, at| latest[at]),
             Mat::from_fn(horizon, origins.len(), |step, at| usual(origins[at] + step)),
         ];

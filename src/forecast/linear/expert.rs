@@ -15,9 +15,10 @@ const LONE: f64 = 4.0;
 /// What an expert reads beside its lags.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Reads {
-    /// The baseline's two, which penalise all lags alike and the constant not at all.
+    /// The baseline's three, which penalise all lags alike and the rest not at all.
     Nothing,
-    Constant,
+    Deviation,
+    DeviationAndConstant,
     /// The window's deviation and the calendar.
     Seasons,
     /// Those and its level, so that it can return to the long-term mean.
@@ -45,15 +46,16 @@ pub(super) struct Equations {
 
 impl Expert {
     pub fn new(layout: &Layout, rung: usize, reads: Reads) -> Expert {
-        let (lags, is_plain) = (layout.lookbacks[rung], matches!(reads, Reads::Nothing | Reads::Constant));
+        let (lags, is_plain) = (layout.lookbacks[rung], !matches!(reads, Reads::Seasons | Reads::Level));
         let others = match reads {
             Reads::Nothing => Vec::new(),
-            Reads::Constant => vec![layout.one()],
+            Reads::Deviation => vec![layout.seasonal().start],
+            Reads::DeviationAndConstant => vec![layout.seasonal().start, layout.one()],
             Reads::Seasons => layout.seasonal().collect(),
             Reads::Level => layout.seasonal().chain([layout.level(rung), layout.one()]).collect(),
         };
         // A pattern in the lags can spread its weight over all of them, so the lone features are penalised less.
-        let (power, lone) = if is_plain { (0.0, 1e-6) } else { (AGEING, LONE / (lags as f64).sqrt()) };
+        let (power, lone) = if is_plain { (0.0, 0.0) } else { (AGEING, LONE / (lags as f64).sqrt()) };
         let ages = Vec::from_iter((1..=lags).map(|age| power * (age as f64).ln()));
         let typical = mean(&ages);
         let penalties = ages.iter().map(|age| (age - typical).exp()).chain(others.iter().map(|_| lone)).collect();
@@ -80,7 +82,11 @@ impl Expert {
             with_target(self.features[i]) - with_shift[i] - moved(i) * (with_target(self.shift) - own)
         });
         let unit = (0..self.lags).map(|lag| among[(lag, lag)]).sum::<f64>() / self.lags as f64 + 1e-3;
-        Equations { among, with_targets, penalties: self.penalties.iter().map(|penalty| unit * penalty).collect() }
+        // Features that go free may be alike, as a constant and the deviation of a steady wave are.
+        let penalty =
+            |(at, &share): (usize, &f64)| if share > 0.0 { unit * share } else { 1e-4 * among[(at, at)] + 1e-9 };
+        let penalties = self.penalties.iter().enumerate().map(penalty).collect();
+        Equations { among, with_targets, penalties }
     }
 
     /// Its weights as weights of all the features.

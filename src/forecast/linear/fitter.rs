@@ -21,7 +21,8 @@ const DISTRUST: f64 = 0.5;
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Style {
     Blend,
-    /// One regression on a mean-centred window, for each variable alone, with a constant if that is better.
+    /// One regression on a mean-centred window, for each variable alone, with the window's deviation and a constant
+    /// if those help.
     Ridge {
         chooses: bool,
     },
@@ -46,8 +47,9 @@ pub(super) struct Fitter<'a> {
     pub plan: &'a Plan,
     habits: &'a [Habits],
     style: Style,
-    /// Two for each look-back in turn. The second chooses the strength.
+    /// So many for each look-back in turn. The last of them chooses the strength.
     experts: Vec<Expert>,
+    pub kinds: usize,
     judged: Vec<usize>,
     /// For each expert and each of the sums, its weights for all variables together. Empty for the baseline.
     shared: Vec<Vec<Mat<f64>>>,
@@ -59,12 +61,20 @@ fn least(values: impl Iterator<Item = f64>) -> usize {
 
 impl<'a> Fitter<'a> {
     pub fn new(panel: &'a Panel, plan: &'a Plan, habits: &'a [Habits], style: Style) -> Self {
-        let kinds =
-            if style == Style::Blend { [Reads::Seasons, Reads::Level] } else { [Reads::Constant, Reads::Nothing] };
+        let kinds: &[Reads] = match style {
+            Style::Blend => &[Reads::Seasons, Reads::Level],
+            Style::Ridge { .. } => &[Reads::Nothing, Reads::Deviation, Reads::DeviationAndConstant],
+        };
         let rungs = 0..plan.layout.lookbacks.len();
-        let experts = rungs.flat_map(|rung| kinds.map(|reads| Expert::new(&plan.layout, rung, reads))).collect();
+        let experts =
+            rungs.flat_map(|rung| kinds.iter().map(move |&reads| Expert::new(&plan.layout, rung, reads))).collect();
         let judged = spread(&Vec::from_iter(0..plan.layout.horizon), JUDGED_STEPS);
-        Fitter { panel, plan, habits, style, experts, judged, shared: Vec::new() }
+        Fitter { panel, plan, habits, style, experts, kinds: kinds.len(), judged, shared: Vec::new() }
+    }
+
+    /// For each look-back, the expert that chooses its strength.
+    fn leaders(&self) -> Vec<usize> {
+        (self.kinds - 1..self.experts.len()).step_by(self.kinds).collect()
     }
 
     pub fn evidence(&self, variable: usize) -> Evidence {
@@ -127,8 +137,8 @@ impl<'a> Fitter<'a> {
             evidence[1..].iter().map(|own| &own.sums[part]).fold(evidence[0].sums[part].clone(), Sums::plus)
         };
         let totals = Vec::from_iter((0..evidence[0].sums.len()).map(total));
-        let best = |rung: usize| self.strength(self.typical(&self.judge(2 * rung + 1, &totals, evidence)));
-        let strengths: Vec<usize> = (0..self.experts.len() / 2).into_par_iter().map(best).collect();
+        let best = |expert: usize| self.strength(self.typical(&self.judge(expert, &totals, evidence)));
+        let strengths: Vec<usize> = self.leaders().into_par_iter().map(best).collect();
         let shared = |expert: &Expert| {
             let solve =
                 |sums| expert.equations(sums, &steps).solve_from(&expert.zeros(steps.len()), strengths[expert.rung]);
@@ -139,10 +149,7 @@ impl<'a> Fitter<'a> {
     }
 
     pub fn curves(&self, own: &Evidence) -> Curves {
-        (1..self.experts.len())
-            .step_by(2)
-            .map(|expert| self.judge(expert, &own.sums, std::slice::from_ref(own))[0])
-            .collect()
+        self.leaders().into_iter().map(|expert| self.judge(expert, &own.sums, std::slice::from_ref(own))[0]).collect()
     }
 
     /// How many forecasts a blend is made of: the experts, and then persistence and the long-term mean.
@@ -198,7 +205,7 @@ impl<'a> Fitter<'a> {
                 if chooses {
                     0
                 } else {
-                    self.members() - 2
+                    self.members() - self.kinds
                 }
             }
         };
@@ -211,10 +218,10 @@ impl<'a> Fitter<'a> {
     fn own_shares(&self, variable: usize, overall: &Col<f64>, errors: &Mat<f64>) -> Col<f64> {
         let (mut shares, steadiness) = (blend::own(overall, errors, self.trials()), &self.habits[variable].steadiness);
         let (longest, mean) = (steadiness.len() - 1, shares.nrows() - 1);
-        for (from, rung) in (0..=longest).map(|rung| (2 * rung + 1, rung)).chain([(mean, longest)]) {
+        for (from, rung) in self.leaders().into_iter().zip(0..).chain([(mean, longest)]) {
             let moved = shares[from] * DISTRUST * (1.0 - steadiness[if from == mean { 0 } else { rung }]);
             shares[from] -= moved;
-            shares[2 * rung] += moved;
+            shares[self.kinds * rung] += moved;
         }
         shares
     }

@@ -7,9 +7,12 @@ mod blend;
 mod expert;
 mod fitter;
 mod judge;
+mod ridge;
 mod sums;
 
-use super::features::{Habits, Layout, Windows};
+pub(super) use ridge::Ridge;
+
+use super::features::{Habits, Windows};
 use super::panel::{Panel, spread};
 use super::plan::Plan;
 use crate::base::{Progress, Result};
@@ -44,20 +47,6 @@ pub(super) fn fit(panel: &Panel, plan: &Plan, habits: &[Habits], progress: Progr
     run(Fitter::new(panel, plan, habits, Style::Blend), progress)
 }
 
-/// The usual baseline, with its features and its look-back. That is the longest, unless it `chooses` the best.
-pub(super) fn ridge(
-    panel: &Panel,
-    plan: &Plan,
-    habits: &[Habits],
-    chooses: bool,
-    progress: Progress,
-) -> Result<(Layout, Maps, usize)> {
-    let plan = Plan { layout: Layout { harmonics: Vec::new(), ..plan.layout.clone() }, ..plan.clone() };
-    let ridge = run(Fitter::new(panel, &plan, habits, Style::Ridge { chooses }), progress)?;
-    let lookback = plan.layout.lookbacks[ridge.shares.iter().take_while(|&&share| share == 0.0).count()];
-    Ok((plan.layout, ridge.refitted.unwrap_or(ridge.trained), lookback))
-}
-
 fn run(mut fitter: Fitter, progress: Progress) -> Result<Linear> {
     let (layout, variables) = (&fitter.plan.layout, fitter.panel.variables());
     let room = SAMPLE[1] / ((fitter.plan.folds.len() + 1) * layout.width() * (layout.width() + layout.horizon));
@@ -86,11 +75,11 @@ fn run(mut fitter: Fitter, progress: Progress) -> Result<Linear> {
     let (trained, refitted): (_, Vec<_>) =
         (0..variables).into_par_iter().map(finish).collect::<Result<Vec<_>>>()?.into_iter().unzip();
     let shares = Vec::from_iter(overall.iter().copied());
-    let (of_experts, simple) = shares.split_at(2 * layout.lookbacks.len());
+    let (of_experts, simple) = shares.split_at(fitter.kinds * layout.lookbacks.len());
     Ok(Linear {
         trained,
         refitted: refitted.into_iter().collect(),
-        shares: of_experts.chunks(2).map(|own| own.iter().sum()).chain(simple.iter().copied()).collect(),
+        shares: of_experts.chunks(fitter.kinds).map(|own| own.iter().sum()).chain(simple.iter().copied()).collect(),
         strengths: typical.iter().map(|errors| STRENGTHS[fitter.strength(*errors)]).collect(),
     })
 }
