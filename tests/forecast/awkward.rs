@@ -5,7 +5,7 @@ use crate::shell::Shell;
 use crate::support::*;
 use hindcause::base::Progress;
 use hindcause::data::Series;
-use hindcause::forecast::{Forecaster, Method, Split};
+use hindcause::forecast::{Forecaster, Method};
 
 #[test]
 fn gaps_cost_little_and_are_not_scored() {
@@ -38,9 +38,6 @@ fn each_member_is_forecast_from_its_own_end() {
         assert_eq!((mean.member(row), mean.time(row).as_str()), (Some(member), time));
         assert_near(mean.row(row)[0], value, 0.05);
     }
-    // Of the 2 × 79 values, the three that a forecast from the first member has in the second are not scored.
-    let split = Some(Split { training: 150, validation: 200, test: 280 });
-    assert_eq!(backtest(&Forecaster { split, ..linear(2) }, &data).overall.values(), 2 * 79 - 3);
 }
 
 #[test]
@@ -53,6 +50,35 @@ fn constant_and_empty_columns_keep_their_place() {
     for (part, alone) in [(ahead.mean, alone.mean), (ahead.lower, alone.lower), (ahead.upper, alone.upper)] {
         assert_eq!((column(&part, 0), column(&part, 1)), (vec![4.5; 2], column(&alone, 0)));
         assert!(part.column(2).all(f64::is_nan));
+    }
+}
+
+#[test]
+fn cells_of_sea_ice_do_not_spoil_the_forecast_of_the_ocean() {
+    let Some(shared) = std::env::var_os("HINDCAUSE_SHARED") else { return };
+    let shell = Shell::new();
+    std::fs::copy(std::path::Path::new(&shared).join("data/climate/ersst_v5.nc"), shell.0.path().join("sst.nc"))
+        .unwrap();
+    shell.succeeds("backtest sst.nc --coarsen 3 --anomalies --horizon 3 --learned none --no-report --out out");
+    let error = |method: &str| shell.summary("out")["scores"][method]["mse"].as_f64().unwrap();
+    for baseline in ["ridge", "persistence", "climatology"] {
+        assert!(error("model") < 0.85 * error(baseline), "{} against {baseline}", error("model"));
+    }
+}
+
+#[test]
+fn values_that_f32_cannot_hold_are_written_as_f64() {
+    let shell = Shell::new();
+    for (offset, size) in [(0.0, 1e60), (0.0, 1e-60), (1e9, 1.0)] {
+        let wave = |row: usize| offset + size * (0.5 * row as f64).sin();
+        shell.save("data.csv", &series(&[("x", (0..300).map(wave).collect())]));
+        shell.succeeds("backtest data.csv --horizon 2 --learned none --intervals --overwrite --out out");
+        for name in ["predictions", "lower", "upper"] {
+            let file = std::fs::File::open(shell.0.path().join(format!("out/{name}.npy"))).unwrap();
+            let values: Vec<f64> = npyz::NpyFile::new(file).unwrap().into_vec().unwrap();
+            assert_eq!(values.len(), 59 * 2);
+            (0..values.len()).for_each(|at| assert_near(values[at], wave(240 + at / 2 + at % 2), 0.05 * size));
+        }
     }
 }
 

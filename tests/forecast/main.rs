@@ -4,6 +4,7 @@ mod awkward;
 #[path = "../report/support.rs"]
 #[allow(dead_code, reason = "the report's tests use the rest")]
 mod drawing;
+mod members;
 mod pages;
 mod past_only;
 #[path = "../product/support.rs"]

@@ -65,6 +65,24 @@ fn a_model_refuses_data_and_options_that_are_not_its_own() {
     cases.iter().for_each(|(words, cause)| shell.refuses(&format!("{words} --out out"), cause));
 }
 
+#[test]
+fn later_rows_without_numbers_are_warned_about() {
+    let (shell, data) = (Shell::new(), changed(&drifting(&["x"], 300, 0.5), |row, _, value| value + row as f64));
+    let lines = |rows: std::ops::Range<usize>| String::from_iter(rows.map(|row| format!("{}\n", data.row(row)[0])));
+    for (name, rows) in [("data", 0..200), ("grown", 0..300), ("later", 200..300)] {
+        shell.write(&format!("{name}.csv"), &format!("x\n{}", lines(rows)));
+    }
+    shell.succeeds("forecast data.csv --horizon 2 --detrend --average 2 --learned none --no-report --out fit");
+    for name in ["grown", "later"] {
+        shell.succeeds(&format!("forecast {name}.csv --model fit --no-report --out {name}"));
+    }
+    let is_warned = |folder| shell.summary(folder)["warnings"].to_string().contains("rows-counted");
+    assert_eq!(["fit", "grown", "later"].map(is_warned), [false, false, true]);
+
+    let refusal = String::from_utf8(shell.run("forecast later.csv --model fit --average 4 --out out").stderr).unwrap();
+    assert!(refusal.contains("prepared as the fit's were") && !refusal.contains("--prepared"), "{refusal}");
+}
+
 /// Where each part of a value is. Of a list, only the first entry is visited.
 fn pointers(value: &Value, at: String) -> Vec<String> {
     let fields = value.as_object().into_iter().flatten().map(|(key, inner)| (key.clone(), inner));

@@ -80,6 +80,27 @@ fn the_scores_are_those_of_the_predictions() {
 }
 
 #[test]
+fn the_predictions_of_the_scoring_pass_are_those_computed_afresh() {
+    let (shell, data) = (Shell::new(), changed(&drifting(&["a", "b"], 2000, 0.8), |_, _, value| value.exp()));
+    shell.save("data.csv", &data);
+    shell.succeeds("backtest data.csv --horizon 4 --learned none --intervals --no-report --out out");
+    let tested = backtest(&linear(4), &data);
+    let blocks = Vec::from_iter(tested.predictions(tested.origins(), true).map(|all| [all.mean, all.lower, all.upper]));
+    assert!(blocks.len() > 1);
+    for (part, name) in ["predictions", "lower", "upper"].into_iter().enumerate() {
+        assert!(shell.array(&format!("out/{name}.npy")).1.iter().eq(blocks.iter().flat_map(|block| &block[part])));
+    }
+}
+
+#[test]
+fn ridge_has_a_constant_where_that_is_better() {
+    // A centred window of one row holds nothing, so only a constant can follow the climb.
+    let climb = series(&[("x", (0..200).map(f64::from).collect())]);
+    let scores = backtest(&Forecaster { lookback: Some(1), ..linear(3) }, &climb).overall;
+    assert_near(scores.of(Method::Ridge).mse_in_units, 0.0, 1e-3);
+}
+
+#[test]
 fn the_baselines_are_what_they_are_called() {
     let data = changed(&drifting(&["x"], 3000, 0.5), |row, _, value| value + (row % 12) as f64 / 3.0);
     let (x, settings) = (column(&data, 0), Forecaster { lookback: Some(2), no_refit: true, ..linear(2) });

@@ -22,6 +22,16 @@ fn an_autoregression_has_its_theoretical_error_and_coverage() {
 }
 
 #[test]
+fn a_series_that_outgrows_its_past_is_still_forecast_and_covered() {
+    let usual = |row: usize| (0.003 * row as f64 + (row as f64 * std::f64::consts::TAU / 25.0).sin()).exp();
+    let data = changed(&drifting(&["a", "b", "c"], 1000, 0.0), |row, _, value| usual(row) * (1.0 + 0.1 * value));
+    let scores = backtest(&linear(10), &data).overall;
+    let best = (800..1000).map(|row| (0.1 * usual(row)).powi(2)).sum::<f64>() / 200.0;
+    assert_near(scores.of(Method::Model).mse_in_units / best, 1.0, 0.35);
+    assert_near(scores.coverage(), 0.9, 0.06);
+}
+
+#[test]
 fn a_perfect_forecast_is_not_lost_to_rounding() {
     for (rows, pace) in [300, 600, 1000].into_iter().flat_map(|rows| [0.3, 0.5, 0.9].map(|pace| (rows, pace))) {
         let wave = series(&[("x", (0..rows).map(|row| (pace * f64::from(row)).sin()).collect())]);

@@ -4,6 +4,7 @@ use crate::samples::{days, hours, months};
 use crate::shell::Shell;
 use crate::support::*;
 use hindcause::data::{Calendar, Date, Dates};
+use hindcause::forecast::Method;
 
 fn after(calendar: Calendar, steps: Vec<Date>) -> Vec<String> {
     let data = drifting(&["x"], steps.len(), 0.5).with_dates(Dates { calendar, steps }).unwrap();
@@ -50,6 +51,51 @@ fn weekends_are_passed_over_if_the_data_have_none() {
     assert_eq!(
         after_labels("date,", weekdays.map(|(_, date)| format!("{date},"))),
         ["2024-05-17", "2024-05-20", "2024-05-21"]
+    );
+}
+
+/// From 09:00 to 16:00 on weekdays, from a Monday on.
+fn working_hours(count: usize) -> impl Iterator<Item = Date> {
+    let all = hours(Calendar::default(), 2024, 24 * 100, 1).into_iter().enumerate();
+    all.filter(|(hour, _)| hour / 24 % 7 < 5 && (9..17).contains(&(hour % 24))).map(|(_, date)| date).take(count)
+}
+
+#[test]
+fn nights_are_passed_over_if_the_data_have_none() {
+    let after = |count, zone: &str| after_labels("time,", working_hours(count).map(|date| format!("{date:#}{zone},")));
+    assert_eq!(after(199, ""), ["2024-02-02T16:00:00", "2024-02-05T09:00:00", "2024-02-05T10:00:00"]);
+    assert_eq!(after(80 + 8, ""), ["2024-01-16T09:00:00", "2024-01-16T10:00:00", "2024-01-16T11:00:00"]);
+    assert_eq!(after(200, "+13:00")[0], "2024-02-05T09:00:00+13:00");
+}
+
+#[test]
+fn a_forecast_reads_across_the_nights_between_working_hours() {
+    let wave = crate::samples::series(&[("x", (0..400).map(|row| (0.3 * f64::from(row)).sin()).collect())]);
+    let data = dated(wave, working_hours(400).collect()).with_seams((8..400).step_by(8).collect()).unwrap();
+    let scores = backtest(&linear(12), &data).overall;
+    assert_eq!(scores.values(), 69 * 12);
+    assert_near(scores.of(Method::Model).mse, 0.0, 1e-3);
+}
+
+#[test]
+fn stamps_keep_their_latest_offset() {
+    // Hourly through a change of clocks, and daily at one time of day.
+    let all = hours(Calendar::default(), 2024, 102, 1);
+    let changing = (0..100)
+        .map(|row| if row < 50 { format!("{:#}+01:00,", all[row + 1]) } else { format!("{:#}+02:00,", all[row + 2]) });
+    assert_eq!(after_labels("time,", changing)[..2], ["2024-01-05T06:00:00+02:00", "2024-01-05T07:00:00+02:00"]);
+    for zone in ["-05:00", "Z"] {
+        let daily = days(2024, 100).into_iter().map(|date| format!("{date} 22:00:00{zone},"));
+        assert_eq!(after_labels("time,", daily)[0], format!("2024-04-10T22:00:00{zone}"));
+    }
+}
+
+#[test]
+fn fractions_of_a_second_go_on() {
+    let stamp = |row: usize| format!("2023-12-31T23:59:{:05.2}+01:00,", 30.0 + row as f64 / 4.0);
+    assert_eq!(
+        after_labels("time,", (0..119).map(stamp)),
+        ["2023-12-31T23:59:59.75+01:00", "2024-01-01T00:00:00.00+01:00", "2024-01-01T00:00:00.25+01:00"]
     );
 }
 
