@@ -37,18 +37,19 @@ pub(crate) use lattice::{east_of, extent};
 pub use moments::{Moments, MomentsBuilder};
 pub use series::Series;
 pub use standardise::Column;
-pub(crate) use standardise::{Standardised, span, usable_columns};
+pub(crate) use standardise::{Standardised, runs, span, usable_columns};
 pub use structural_matrix::{Errors, StructuralMatrix};
 #[cfg(feature = "files")]
 pub(crate) use timeline::Timeline;
 
-use crate::base::{Error, Result};
+use crate::base::{Error, Result, word};
 
 /// Something that the user should know about a result.
-#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Warning {
     /// A stable name for programs to test.
-    pub code: &'static str,
+    #[serde(deserialize_with = "word::deserialize")]
+    pub code: word::Word,
     /// A sentence for people.
     pub message: String,
 }

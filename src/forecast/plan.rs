@@ -26,7 +26,7 @@ const RATIO: f64 = 2.5;
 
 /// The row counts at which training, validation and test end. Where a series has several members, they count its
 /// times instead, so that every member is cut at the same moments.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Split {
     /// The rows before this are fitted.
     pub training: usize,

@@ -2,6 +2,7 @@
 
 use super::cadre::MODEL;
 use super::folder::writing;
+pub use super::page::{backtest::of_backtest as backtest_page, forecast::of_forecast as forecast_page};
 use super::tables::{self, Digits};
 use super::words::thousands;
 use super::{About, Folder, PAGE, export, figures, name_of, page};
