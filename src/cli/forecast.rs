@@ -4,7 +4,7 @@ use super::console::{Console, to_stdout};
 use super::input::Data;
 use crate::base::{Error, Result};
 use crate::forecast::{Forecaster, Learned, Model, Split};
-use crate::report::forecast::score_lines;
+use crate::report::forecast::{score_lines, stage_trial};
 use crate::task::{Output, Saved, Task};
 use clap::Args;
 use std::path::{Path, PathBuf};
@@ -49,7 +49,7 @@ pub(super) struct Backtest {
     /// How many steps ahead
     #[arg(long, value_name = "H")]
     horizon: usize,
-    /// The row counts at which training, validation and test end [default: 70%, 80% and all]
+    /// The row counts at which training, validation and test end; of several series, the counts of their times [default: 70%, 80% and all]
     #[arg(long, value_name = "A,B,C")]
     split: Option<Split>,
     /// Also write the bounds of the 90% intervals, as lower.npy and upper.npy
@@ -100,8 +100,11 @@ fn from_model(Forecast { out, horizon, output, data, .. }: &Forecast, path: &Pat
 pub(super) fn backtest(arguments: &Backtest, common: Forecaster, console: &Console) -> Result<()> {
     let Backtest { ref out, horizon, split, intervals, ref settings, output, ref data } = *arguments;
     let task = settings.task(data, Forecaster { horizon, split, ..common })?;
-    let claim = task.claim_backtest(out, output)?;
-    let backtest = console.with_bar(|progress| task.settings.backtest(&task.loaded.data, progress))?;
+    let mut claim = task.claim_backtest(out, output)?;
+    let backtest = console.with_bar(|progress| {
+        let trial = task.settings.trial(&task.loaded.data, progress.part(0.0, 0.9))?;
+        stage_trial(&mut claim.folder, trial, intervals, progress.part(0.9, 1.0))
+    })?;
     task.write_backtest(claim, &backtest, intervals)?;
     console.tell(&task.warnings(&backtest.fit, None), &task.about_fit(&backtest.fit).preparation)?;
     to_stdout(&score_lines(&backtest).join("\n"))?;
