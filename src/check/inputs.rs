@@ -37,6 +37,11 @@ impl<'g> Inputs<'g> {
         self.graph.variable_from("index", [1, 1, count], values)
     }
 
+    /// Random numbers for other choices.
+    pub(super) fn split(&self) -> Rng {
+        self.rng.borrow_mut().split()
+    }
+
     /// The variables to take derivatives in.
     pub fn varying(&self) -> Vec<Tensor<'g>> {
         self.varying.borrow().clone()

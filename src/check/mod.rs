@@ -5,7 +5,9 @@ mod inputs;
 #[cfg(feature = "cuda")]
 pub mod kernels;
 mod parity;
+mod random;
 
 pub use cases::{CASES, Case, network};
 pub use inputs::Inputs;
-pub use parity::{BF16_TOLERANCE, Comparison, OPERATION_TOLERANCE, STEP_TOLERANCE, operations, relative_error, steps};
+pub use parity::{BF16_TOLERANCE, Comparison, OPERATION_TOLERANCE, STEP_TOLERANCE, compositions, operations, relative_error, steps};
+pub use random::composition;

@@ -1,4 +1,4 @@
-use super::{CASES, Case, Inputs};
+use super::{CASES, Case, Inputs, composition};
 use crate::autodiff::vjp;
 use crate::backend::{Backend, Reference};
 use crate::base::{Result, Shape, shape};
@@ -6,6 +6,7 @@ use crate::cadre::paper::{PaperSettings, well_conditioned_program};
 use crate::eval::World;
 use crate::graph::{Graph, Program};
 use crate::nn::Adam;
+use std::ops::Range;
 
 /// The relative L2 error that f32 may have in one operation, or in its gradients.
 pub const OPERATION_TOLERANCE: f64 = 1e-5;
@@ -110,13 +111,18 @@ impl Comparison {
 pub fn operations() -> impl Iterator<Item = Result<Comparison>> {
     CASES.iter().flat_map(|&(name, case)| {
         let large = LARGE.iter().filter(move |(wanted, _)| *wanted == name).map(|(_, shape)| shape);
-        SHAPES.iter().chain(large).map(move |&shape| operation(name, case, shape))
+        SHAPES.iter().chain(large).map(move |&shape| operation(name, case, shape, 0))
     })
 }
 
-fn operation(name: &'static str, case: Case, shape: Shape) -> Result<Comparison> {
+/// The same for random graphs, one for each seed.
+pub fn compositions(seeds: Range<u64>) -> impl Iterator<Item = Result<Comparison>> {
+    seeds.map(|seed| operation("a random graph", composition, [1, 1, 2000], seed))
+}
+
+fn operation(name: &'static str, case: Case, shape: Shape, seed: u64) -> Result<Comparison> {
     let graph = Graph::new();
-    let inputs = Inputs::new(&graph, 0);
+    let inputs = Inputs::new(&graph, seed);
     let value = case(&inputs, shape);
     let gradients = vjp(&[(value, inputs.constant(value.shape()))], &inputs.varying());
     let flat: Vec<_> =

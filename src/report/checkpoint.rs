@@ -2,11 +2,12 @@
 
 use super::Run;
 use super::folder::writing;
+use super::staging::Staging;
 use crate::base::{Checkpoint, Error, Result};
 use crate::simd::Isa;
 use serde_json::json;
 use sha2::{Digest, Sha256};
-use std::io::{ErrorKind, Write};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 const NAME: &str = "checkpoint.bin";
@@ -60,13 +61,11 @@ impl CheckpointFile {
     /// Replaces it, whole or not at all.
     pub fn save(&self, checkpoint: &Checkpoint) -> Result<()> {
         let contents = checkpoint.to_bytes()?;
+        let parts = [MAGIC, &self.identity, &Sha256::digest(&contents), &contents];
         let whole = || {
-            let mut file = tempfile::Builder::new().prefix(".hindcause-").tempfile_in(&self.folder)?;
-            [MAGIC, &self.identity, &Sha256::digest(&contents), &contents]
-                .iter()
-                .try_for_each(|part| file.write_all(part))?;
-            file.as_file().sync_all()?;
-            file.persist(self.path()).map(drop).map_err(|failure| failure.error)
+            let staging = Staging::within(&self.folder)?;
+            let hidden = staging.write(NAME, |file| parts.iter().try_for_each(|part| file.write_all(part)))?;
+            std::fs::rename(hidden, self.path())
         };
         whole().map_err(writing(&self.path()))
     }

@@ -2,13 +2,14 @@
 
 use super::export;
 use super::folder::writing;
+use super::staging::Staging;
 use super::tables::{Digits, write_series};
 use crate::base::{Error, Result};
 use crate::data::Series;
 use crate::data::table::Source;
 use flate2::write::GzEncoder;
-use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::fs;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -62,14 +63,8 @@ impl TableFile {
         let (path, failed) = (&self.path, writing(&self.path));
         let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
         fs::create_dir_all(folder).map_err(&failed)?;
-        let staging = tempfile::Builder::new().prefix(".hindcause-").tempdir_in(folder).map_err(&failed)?;
-        let hidden = staging.path().join("whole");
-        let whole = || {
-            let mut file = BufWriter::new(File::create(&hidden)?);
-            write(&mut file)?;
-            file.into_inner()?.sync_all()
-        };
-        whole().map_err(|cause| match cause.kind() {
+        let staging = Staging::within(folder).map_err(&failed)?;
+        let hidden = staging.write("whole", write).map_err(|cause| match cause.kind() {
             io::ErrorKind::InvalidInput => Error::Input(format!("{}: {cause}", path.display())),
             _ => failed(cause),
         })?;

@@ -1,12 +1,12 @@
 //! An output folder. Files are first written whole into a hidden folder inside it, and only then renamed into place,
 //! so a failure leaves earlier results as they were. `summary.json` lists which files are ours.
 
+use super::staging::Staging;
 use crate::base::{Error, Result};
 use serde_json::{Value, json};
-use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::fs;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use tempfile::TempDir;
 
 const SUMMARY: &str = "summary.json";
 const PROGRAM: &str = "hindcause";
@@ -29,7 +29,7 @@ pub struct Folder {
     /// Our files from the run before.
     earlier: Vec<String>,
     is_new: bool,
-    staging: Option<TempDir>,
+    staging: Option<Staging>,
     staged: Vec<String>,
 }
 
@@ -93,7 +93,8 @@ impl Folder {
 
         let is_new = !path.exists();
         fs::create_dir_all(path).map_err(writing(path))?;
-        tempfile::tempfile_in(path).map_err(writing(path))?;
+        // This shows that the folder can be written to, and clears what killed runs left in it.
+        Staging::within(path).map_err(writing(path))?;
         Ok(Folder { path: path.to_owned(), run, earlier, is_new, staging: None, staged: Vec::new() })
     }
 
@@ -117,18 +118,9 @@ impl Folder {
     fn write_hidden(&mut self, name: &str, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<PathBuf> {
         let staging = match &mut self.staging {
             Some(staging) => staging,
-            none => none.insert(
-                tempfile::Builder::new().prefix(".hindcause-").tempdir_in(&self.path).map_err(writing(&self.path))?,
-            ),
+            none => none.insert(Staging::within(&self.path).map_err(writing(&self.path))?),
         };
-        let hidden = staging.path().join(name);
-        let whole = || {
-            let mut file = BufWriter::new(File::create(&hidden)?);
-            write(&mut file)?;
-            file.into_inner()?.sync_all()
-        };
-        whole().map_err(writing(&self.path.join(name)))?;
-        Ok(hidden)
+        staging.write(name, write).map_err(writing(&self.path.join(name)))
     }
 
     /// Replaces the earlier results with the staged files, and a summary that holds the fields of `details`.

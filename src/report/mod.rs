@@ -11,6 +11,7 @@ pub mod forecast;
 mod map;
 mod page;
 pub mod slcd;
+mod staging;
 mod svg;
 pub mod tables;
 mod words;

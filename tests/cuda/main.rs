@@ -53,6 +53,11 @@ fn every_operation_matches_the_reference_in_every_thread_order() {
 }
 
 #[test]
+fn random_graphs_match_the_reference() {
+    check::compositions(0..40).for_each(|comparison| _ = assert_matches(&comparison.unwrap(), 1e-4));
+}
+
+#[test]
 fn whole_steps_of_both_estimators_match_the_reference() {
     check::steps(false).unwrap().iter().for_each(|comparison| _ = assert_matches(comparison, 1e-4));
 }

@@ -1,10 +1,10 @@
 //! Derivatives against central differences in f64.
 
-use crate::support::{assert_close, read};
+use crate::support::{assert_close, read, seeds};
 use approx::assert_relative_eq;
 use hindcause::autodiff::{grad, jacobian, jvp};
 use hindcause::backend::{Backend, Reference};
-use hindcause::check::{CASES, Inputs, network};
+use hindcause::check::{CASES, Case, Inputs, composition, network};
 use hindcause::graph::{Graph, Tensor};
 use hindcause::nn::structure::layer_jacobian;
 use hindcause::nn::{Activation, Flow};
@@ -20,18 +20,16 @@ fn evaluate(tensor: Tensor) -> Vec<f64> {
 }
 
 /// Each order is the derivative of the one before along one direction, in reverse and in forward mode.
-#[test]
-fn three_orders_match_finite_differences_in_both_modes() {
-    for (name, case) in CASES {
+fn assert_derivatives(name: &str, case: Case, seed: u64, orders: usize) {
         let graph = Graph::new();
-        let inputs = Inputs::new(&graph, 1);
+        let inputs = Inputs::new(&graph, seed);
         let value = case(&inputs, [2, 3, 4]);
         let points = inputs.varying();
         let pairs: Vec<_> = points.iter().map(|&point| (point, inputs.constant(point.shape()) * 0.3)).collect();
         let directions: Vec<_> = pairs.iter().map(|&(_, direction)| evaluate(direction)).collect();
         // The tanh gives even a linear operation derivatives of every order.
         let mut function = ((value * 0.3).tanh() * inputs.constant(value.shape())).sum();
-        for order in 1..=3 {
+        for order in 1..=orders {
             let parts =
                 grad(function, &points).into_iter().zip(&pairs).map(|(gradient, pair)| (gradient * pair.1).sum());
             let reverse = parts.reduce(|a, b| a + b).unwrap();
@@ -53,7 +51,16 @@ fn three_orders_match_finite_differences_in_both_modes() {
             assert_relative_eq!(evaluate(jvp(function, &pairs))[0], difference, max_relative = 1e-6, epsilon = 1e-9);
             function = reverse;
         }
-    }
+}
+
+#[test]
+fn three_orders_match_finite_differences_in_both_modes() {
+    CASES.iter().for_each(|&(name, case)| assert_derivatives(name, case, 1, 3));
+}
+
+#[test]
+fn so_do_two_orders_of_random_graphs() {
+    seeds(200).for_each(|seed| assert_derivatives(&format!("seed {seed}"), composition, seed, 2));
 }
 
 #[test]

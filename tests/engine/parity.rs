@@ -1,6 +1,6 @@
 //! The CPU back end against the reference, on every instruction set.
 
-use crate::support::read;
+use crate::support::{read, seeds};
 use approx::{assert_abs_diff_eq, assert_relative_eq};
 use hindcause::Isa;
 use hindcause::autodiff::vjp;
@@ -22,6 +22,14 @@ fn assert_matches(comparison: &Comparison, tolerance: f64) {
 #[test]
 fn every_operation_matches_around_the_tile_sizes() {
     check::operations().for_each(|comparison| assert_matches(&comparison.unwrap(), 1e-5));
+}
+
+#[test]
+fn random_graphs_match() {
+    for (seed, comparison) in seeds(300).zip(check::compositions(seeds(300))) {
+        println!("seed {seed}");
+        assert_matches(&comparison.unwrap(), 1e-4);
+    }
 }
 
 #[test]

@@ -66,7 +66,7 @@ fn bad_arrays_are_refused_before_memory_is_taken() {
 }
 
 /// Two groups of two rows, newest first, with the index stored last as pandas does.
-fn parquet(compression: Compression, index: &str, stamps: [i64; 4], about_index: &str) -> Vec<u8> {
+pub fn parquet(compression: Compression, index: &str, stamps: [i64; 4], about_index: &str) -> Vec<u8> {
     let schema = format!(
         "message table {{ optional double a; required float b; required int32 price (DECIMAL(6, 2));
         required binary site (STRING); required int64 __index_level_0__ {index}; }}"

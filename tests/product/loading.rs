@@ -17,7 +17,7 @@ struct Data {
 }
 
 impl Shell {
-    fn try_load(&self, words: &str) -> hindcause::Result<Loaded<Series>> {
+    pub fn try_load(&self, words: &str) -> hindcause::Result<Loaded<Series>> {
         let word = |word: &str| Some(self.0.path().join(word)).filter(|path| path.exists()).unwrap_or(word.into());
         let Data { paths, input } = Data::try_parse_from(words.split_whitespace().map(word)).unwrap();
         input.read(&paths).map(Loaded::noting_cycles)

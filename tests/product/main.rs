@@ -4,9 +4,13 @@ mod awkward;
 mod baselines;
 mod cadre;
 mod cli;
+#[cfg(unix)]
+mod crashes;
 mod dates;
 mod formats;
 mod forms;
+#[cfg(target_os = "linux")]
+mod fuzz;
 mod jobs;
 mod joining;
 mod knowledge;
@@ -17,6 +21,7 @@ mod nc;
 mod paper;
 mod periods;
 mod prepare;
+mod properties;
 mod reuse;
 mod several;
 mod shell;
