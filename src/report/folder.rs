@@ -1,12 +1,12 @@
 //! An output folder. Files are first written whole into a hidden folder inside it, and only then renamed into place,
 //! so a failure leaves earlier results as they were. `summary.json` lists which files are ours.
 
+use super::staging::Staging;
 use crate::base::{Error, Result};
 use serde_json::{Value, json};
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use tempfile::TempDir;
 
 const SUMMARY: &str = "summary.json";
 const PROGRAM: &str = "hindcause";
@@ -29,7 +29,7 @@ pub struct Folder {
     /// Our files from the run before.
     earlier: Vec<String>,
     is_new: bool,
-    staging: Option<TempDir>,
+    staging: Option<Staging>,
     staged: Vec<String>,
 }
 
@@ -93,7 +93,8 @@ impl Folder {
 
         let is_new = !path.exists();
         fs::create_dir_all(path).map_err(writing(path))?;
-        tempfile::tempfile_in(path).map_err(writing(path))?;
+        // This shows that the folder can be written to, and clears what killed runs left in it.
+        Staging::within(path).map_err(writing(path))?;
         Ok(Folder { path: path.to_owned(), run, earlier, is_new, staging: None, staged: Vec::new() })
     }
 
@@ -121,7 +122,8 @@ impl Folder {
         write: impl FnOnce(Vec<(&File, PathBuf)>) -> Result<T>,
     ) -> Result<T> {
         let paths = Vec::from_iter(names.iter().map(|name| self.path.join(name)));
-        let create = |(name, path): (&&str, &PathBuf)| File::create(self.hidden(name)?).map_err(writing(path));
+        let create =
+            |(name, path): (&&str, &PathBuf)| File::create(self.staging()?.path_of(name)).map_err(writing(path));
         let files = names.iter().zip(&paths).map(create).collect::<Result<Vec<_>>>()?;
         let outcome = write(files.iter().zip(paths.clone()).collect())?;
         files.iter().zip(&paths).try_for_each(|(file, path)| file.sync_all().map_err(writing(path)))?;
@@ -133,25 +135,15 @@ impl Folder {
         self.staged.iter().any(|staged| staged == name)
     }
 
-    fn hidden(&mut self, name: &str) -> Result<PathBuf> {
-        let staging = match &mut self.staging {
+    fn staging(&mut self) -> Result<&Staging> {
+        Ok(match &mut self.staging {
             Some(staging) => staging,
-            none => none.insert(
-                tempfile::Builder::new().prefix(".hindcause-").tempdir_in(&self.path).map_err(writing(&self.path))?,
-            ),
-        };
-        Ok(staging.path().join(name))
+            none => none.insert(Staging::within(&self.path).map_err(writing(&self.path))?),
+        })
     }
 
     fn write_hidden(&mut self, name: &str, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<PathBuf> {
-        let hidden = self.hidden(name)?;
-        let whole = || {
-            let mut file = BufWriter::new(File::create(&hidden)?);
-            write(&mut file)?;
-            file.into_inner()?.sync_all()
-        };
-        whole().map_err(writing(&self.path.join(name)))?;
-        Ok(hidden)
+        self.staging()?.write(name, write).map_err(writing(&self.path.join(name)))
     }
 
     /// Replaces the earlier results with the staged files, and a summary that holds the fields of `details`.

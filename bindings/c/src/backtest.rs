@@ -93,10 +93,11 @@ pub unsafe extern "C" fn hc_backtest_score(
     })
 }
 
-/// The first test row. Window 0 forecasts it and the rows after it, window 1 starts a row later, and so on.
+/// The first row that a window forecasts, or 0 if there is no such window. Within one series, each window starts a row
+/// after the one before.
 #[unsafe(no_mangle)]
-pub extern "C" fn hc_backtest_first_row(backtest: Option<&hc_backtest>) -> usize {
-    backtest.map_or(0, |backtest| backtest.backtest.origins().start)
+pub extern "C" fn hc_backtest_row(backtest: Option<&hc_backtest>, window: usize) -> usize {
+    backtest.and_then(|own| Some(own.backtest.row(own.backtest.origins().nth(window)?))).unwrap_or(0)
 }
 
 /// The number of windows.
@@ -106,7 +107,7 @@ pub extern "C" fn hc_backtest_windows(backtest: Option<&hc_backtest>) -> usize {
 }
 
 /// The forecasts of `count` windows from `first` on, and the bounds of their intervals. Each is a batch of matrices of
-/// steps by columns, computed in single precision, and may be NULL.
+/// steps by columns, and may be NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn hc_backtest_predictions(
     backtest: Option<&hc_backtest>,
@@ -130,7 +131,8 @@ pub unsafe extern "C" fn hc_backtest_predictions(
         let target = |matrix, what| unsafe { Target::optional(matrix, shape, what) };
         let targets = [target(mean, "mean")?, target(lower, "lower")?, target(upper, "upper")?];
         let (start, with_bounds) = (origins.start + first, lower.is_some() || upper.is_some());
-        let blocks = pool::run(pool, || Ok(Vec::from_iter(backtest.predictions(start..start + count, with_bounds))))?;
+        let blocks =
+            pool::run(pool, || Ok(Vec::from_iter(backtest.predictions_f64(start..start + count, with_bounds))))?;
         for (part, target) in targets.iter().enumerate() {
             let values = || blocks.iter().flat_map(|block| [&block.mean, &block.lower, &block.upper][part]);
             target.iter().for_each(|target| target.write(values()));

@@ -55,7 +55,7 @@ static void backtests(void) {
     hc_series *series = series_of(settings, WORLD);
     hc_backtest *backtest;
     OK(hc_backtest_run(settings, WORLD, pool, &backtest));
-    EXPECT(hc_backtest_first_row(backtest) == FIRST && hc_backtest_windows(backtest) == WINDOWS);
+    EXPECT(hc_backtest_row(backtest, 0) == FIRST && hc_backtest_row(backtest, 2) == FIRST + 2 && hc_backtest_windows(backtest) == WINDOWS);
     EXPECT(find_note(hc_backtest_notes(backtest), HC_CHOICE, "lookback"));
 
     float mean[WINDOWS][HORIZON][COLUMNS], lower[WINDOWS][HORIZON][COLUMNS], upper[WINDOWS][HORIZON][COLUMNS],

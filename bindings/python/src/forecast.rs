@@ -9,7 +9,7 @@ use crate::state::{self, State};
 use hindcause::forecast::{self, Fit, Method, Model, Scores};
 use hindcause::report::name_of;
 use hindcause::task::{Output, Saved, Task};
-use numpy::{IntoPyArray, PyArray3, PyArrayMethods};
+use numpy::{Element, IntoPyArray, PyArrayMethods};
 use pyo3::prelude::*;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -173,6 +173,34 @@ fn rows(scores: &Scores) -> Vec<(String, f64, f64, f64, f64, f64)> {
     Method::ALL.into_iter().filter(|_| scores.values() > 0).map(row).collect()
 }
 
+impl Backtest {
+    fn predictions_as<'py, T: Element + Copy + 'static>(
+        &self,
+        call: Call<'py>,
+        origins: (usize, usize),
+        with_bounds: bool,
+        number: fn(f64) -> T,
+    ) -> Object<'py> {
+        let (this, [steps, width]) = (self.0.clone(), [self.0.1.by_step.len(), self.0.1.by_variable.len()]);
+        let parts = call.run(move |progress| {
+            hindcause::data::table::require_size(origins.1.saturating_sub(origins.0), steps * width)?;
+            let mut parts = vec![Vec::new(); if with_bounds { 3 } else { 1 }];
+            for block in this.1.predictions_f64(origins.0..origins.1, with_bounds) {
+                progress.report(0.0)?;
+                for (all, own) in parts.iter_mut().zip([block.mean, block.lower, block.upper]) {
+                    all.extend(own.into_iter().map(number));
+                }
+            }
+            Ok(parts)
+        })?;
+        let shaped = |part: Vec<T>| {
+            let shape = [part.len() / (steps * width), steps, width];
+            part.into_pyarray(call.py).reshape(shape)
+        };
+        parts.into_iter().map(shaped).collect::<PyResult<Vec<_>>>()?.into_pyobject(call.py)
+    }
+}
+
 #[pymethods]
 impl Backtest {
     #[new]
@@ -196,6 +224,12 @@ impl Backtest {
         (self.0.1.origins().start, self.0.1.origins().end)
     }
 
+    /// The first row of each origin's window.
+    #[getter]
+    fn rows(&self) -> Vec<usize> {
+        self.0.1.origins().map(|origin| self.0.1.row(origin)).collect()
+    }
+
     /// The warnings, the steps of preparation and the choices.
     fn notes<'py>(&self, py: Python<'py>) -> Object<'py> {
         let (task, fit) = (&self.0.0, &self.0.1.fit);
@@ -211,28 +245,12 @@ impl Backtest {
         )
     }
 
-    /// The means and any bounds, by origin, step and variable.
-    fn predictions<'py>(
-        &self,
-        call: Call<'py>,
-        origins: (usize, usize),
-        with_bounds: bool,
-    ) -> PyResult<Vec<Bound<'py, PyArray3<f32>>>> {
-        let (this, [steps, width]) = (self.0.clone(), [self.0.1.by_step.len(), self.0.1.by_variable.len()]);
-        let parts = call.run(move |progress| {
-            hindcause::data::table::require_size(origins.1.saturating_sub(origins.0), steps * width)?;
-            let mut parts = vec![Vec::new(); if with_bounds { 3 } else { 1 }];
-            for block in this.1.predictions(origins.0..origins.1, with_bounds) {
-                progress.report(0.0)?;
-                parts.iter_mut().zip([block.mean, block.lower, block.upper]).for_each(|(all, own)| all.extend(own));
-            }
-            Ok(parts)
-        })?;
-        let shaped = |part: Vec<f32>| {
-            let shape = [part.len() / (steps * width), steps, width];
-            part.into_pyarray(call.py).reshape(shape)
-        };
-        parts.into_iter().map(shaped).collect()
+    /// The means and any bounds, by origin, step and variable, with the type of `predictions.npy`.
+    fn predictions<'py>(&self, call: Call<'py>, origins: (usize, usize), with_bounds: bool) -> Object<'py> {
+        if self.0.1.needs_f64() {
+            return self.predictions_as(call, origins, with_bounds, |value| value);
+        }
+        self.predictions_as(call, origins, with_bounds, |value| value as f32)
     }
 
     fn report(&self, call: Call) -> PyResult<(String, Figures)> {

@@ -179,8 +179,10 @@ class Backtest(_Result):
         super().__init__(native, threads)
         overall, by_step, by_variable = native.scores()
         self.variables = form.labels_of(native.names)
-        #: Each origin is the first of the prepared rows that one window forecasts.
+        #: The numbers of the windows. In a single series, each is the first of the prepared rows that its window forecasts.
         self.origins = range(*native.origins)
+        #: That row for each origin, also among several series.
+        self.rows = np.array(native.rows)
         #: For `model`, `linear_path`, `ridge`, `persistence` and `climatology`: the errors, by name.
         self.scores = {row[0]: dict(zip(_SCORES[:-1], row[1:-1], strict=True)) for row in overall}
         #: The share of the values that lay within the model's 90% intervals.
@@ -190,7 +192,7 @@ class Backtest(_Result):
         self.by_variable = _score_table(by_variable, "variable", objects(self.variables))
         self.warnings, self.preparation, self.choices = from_notes(native.notes())
 
-    def _predictions(self, origins: range | None, with_bounds: bool) -> list[NDArray[np.float32]]:
+    def _predictions(self, origins: range | None, with_bounds: bool) -> list[NDArray[np.floating[Any]]]:
         origins = self.origins if origins is None else origins
         if (
             not isinstance(origins, range)
@@ -203,11 +205,11 @@ class Backtest(_Result):
             self._native.predictions(self._call, (origins.start, origins.stop) if origins else (0, 0), with_bounds)
         )
 
-    def predictions(self, origins: range | None = None) -> NDArray[np.float32]:
+    def predictions(self, origins: range | None = None) -> NDArray[np.floating[Any]]:
         """By origin, step and variable, in the data's units. They are computed when asked for."""
         return self._predictions(origins, False)[0]
 
-    def intervals(self, origins: range | None = None) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    def intervals(self, origins: range | None = None) -> tuple[NDArray[np.floating[Any]], NDArray[np.floating[Any]]]:
         """The lower and the upper bounds of `predictions`."""
         _, lower, upper = self._predictions(origins, True)
         return lower, upper
