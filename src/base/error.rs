@@ -39,6 +39,13 @@ pub enum Error {
 pub type Result<T> = std::result::Result<T, Error>;
 
 impl Error {
+    /// For a result of a fitted model that is infinite or NaN.
+    pub(crate) fn overflow(what: impl std::fmt::Display) -> Error {
+        Error::Input(format!(
+            "{what} is not finite; the data lie far beyond all that was fitted, or the model is damaged"
+        ))
+    }
+
     /// Fails with [`Error::Input`] unless `holds`.
     pub(crate) fn require(holds: bool, cause: impl FnOnce() -> String) -> Result<()> {
         if holds { Ok(()) } else { Err(Error::Input(cause())) }

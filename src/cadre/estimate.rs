@@ -6,7 +6,7 @@ use super::search::Inflation;
 use super::starts::Origin;
 use super::structure::{Kind, Structure};
 use super::{paper, structured};
-use crate::base::Result;
+use crate::base::{Error, Result};
 use crate::data::{Edge, Standardised};
 use crate::linalg::dense::stacked;
 use crate::nn::Weights;
@@ -42,6 +42,14 @@ pub struct Variation {
 /// An edge as the column of its cause in the lagged design, and its effect.
 pub(super) type Link = (usize, usize);
 
+/// The networks that a fit left always make a valid graph.
+pub(super) fn blaming_the_model(error: Error) -> Error {
+    match error {
+        Error::Graph(cause) => Error::Input(format!("the model is damaged: {cause}")),
+        other => other,
+    }
+}
+
 impl Form {
     fn margin(&self) -> usize {
         match self {
@@ -63,7 +71,8 @@ impl Form {
             Form::Structured(structure) => structured::apply(&part, structure, weights),
             Form::Paper(orders) => paper::apply(&part, *orders, weights),
         };
-        Ok(<[_; 2]>::from(found?).map(|all| all.subrows(steps.start - first, steps.len()).to_owned()))
+        Ok(<[_; 2]>::from(found.map_err(blaming_the_model)?)
+            .map(|all| all.subrows(steps.start - first, steps.len()).to_owned()))
     }
 
     /// The Jacobian of the structural equations at steps that rise, as steps by links.
@@ -80,7 +89,7 @@ impl Form {
                 Form::Paper(orders) => paper::slopes(&part, *orders, weights, links, &steps),
             }
         };
-        Ok(stacked(&self.parts(data).par_iter().map(of_part).collect::<Result<Vec<_>>>()?))
+        Ok(stacked(&self.parts(data).par_iter().map(of_part).collect::<Result<Vec<_>>>().map_err(blaming_the_model)?))
     }
 
     pub fn variation(&self, (parent, effect): Link) -> Variation {

@@ -14,14 +14,14 @@ use std::collections::HashMap;
 pub(super) const MAX_DENSE_VARIABLES: usize = 2000;
 const MAX_VARIABLES: usize = 50_000;
 /// The most second moments that are held, and the most values of the variables at all lags that a search reads.
-const MAX_MOMENTS: usize = 8000 * 8000;
+pub(super) const MAX_MOMENTS: usize = 8000 * 8000;
 const MAX_SEARCHED_VALUES: usize = 400_000_000;
 /// With fewer variables than this, or a larger share of all pairs in some neighbourhood, dense algebra is faster.
 const LOCAL_FROM: usize = 100;
 const LOCAL_SHARE: usize = 8;
 pub(crate) const MAX_LATENTS: usize = 32;
 const MAX_LATENT_LAGS: usize = 12;
-const MAX_DELAY: usize = 12;
+pub(super) const MAX_DELAY: usize = 12;
 
 /// The pairs whose second moments a fit keeps, unless it keeps all.
 pub(super) fn pairs(constraints: &Constraints) -> Result<Option<Pairs>> {

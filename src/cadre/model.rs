@@ -1,6 +1,6 @@
 //! A fitted model, and applying it to a series.
 
-use super::estimate::{Estimate, Form, Link, Variation};
+use super::estimate::{Estimate, Form, Link, Variation, blaming_the_model};
 use super::stream::{Readout, Stream};
 use crate::base::{Error, Result};
 use crate::data::{CausalGraph, Column, Edge, Series, Standardised, Warning, list_names, span};
@@ -103,7 +103,7 @@ impl Model {
             #[cfg(feature = "files")]
             recipe: Default::default(),
         };
-        let hidden = model.report(found);
+        let hidden = model.report(found)?;
         Ok((model, hidden))
     }
 
@@ -141,7 +141,7 @@ impl Model {
     /// The drivers and noise terms of a series that has the fitted columns, by name and in any order.
     pub fn apply(&self, series: &Series) -> Result<Hidden> {
         let (data, _) = self.standardise(series)?;
-        Ok(self.report(find(&self.form, &self.weights, &self.columns, series, &data)?))
+        self.report(find(&self.form, &self.weights, &self.columns, series, &data)?)
     }
 
     /// The weight of each edge that varies, at these steps of a series, which must rise. The columns are in the order of
@@ -159,8 +159,8 @@ impl Model {
         let name = |edge: &&Edge| {
             format!("{} -> {} (lag {})", self.graph.names[edge.cause], self.graph.names[edge.effect], edge.lag)
         };
-        Ok(series
-            .alongside_at(steps, edges.iter().map(name).collect(), |row, at| slopes[(row, at)] * self.unit(links[at])))
+        let weight = |row, at| slopes[(row, at)] * self.unit(links[at]);
+        finite(series.alongside_at(steps, edges.iter().map(name).collect(), weight), "an edge's weight")
     }
 
     /// The graph with its weights at one step of a series: the Jacobian of the structural equations there.
@@ -196,7 +196,7 @@ impl Model {
             varying.filter_map(|(at, edge)| self.link(edge).map(|link| (link, (at, self.unit(link))))).unzip();
         let period = [self.start.unwrap_or(self.period.steps), self.period.steps.max(1)];
         let readout = Readout { graph: self.graph.clone(), columns, drivers: self.drivers.clone(), varying, period };
-        Stream::new(&self.form, &self.weights, links, readout)
+        Stream::new(&self.form, &self.weights, links, readout).map_err(blaming_the_model)
     }
 
     /// What to be wary of when applying the model to this series.
@@ -247,10 +247,10 @@ impl Model {
         self.columns[effect].sd / self.columns[parent % self.columns.len()].sd
     }
 
-    fn report(&self, (z, sources): (Mat<f64>, Series)) -> Hidden {
+    fn report(&self, (z, sources): (Mat<f64>, Series)) -> Result<Hidden> {
         let names = self.latent_graph.names.clone();
         let drivers = sources.alongside(names, |step, k| self.drivers[k].report(z[(step, self.drivers[k].source)]));
-        Hidden { drivers, sources }
+        Ok(Hidden { drivers: finite(drivers, "a driver")?, sources })
     }
 
     /// Whether its parts fit together, which a damaged file's may not.
@@ -259,12 +259,10 @@ impl Model {
         let (variables, latents) = (self.columns.len(), self.drivers.len());
         let in_range =
             |graph: &CausalGraph| graph.edges.iter().all(|edge| edge.cause.max(edge.effect) < graph.names.len());
-        let form_fits = match &self.form {
+        let form_fits = || match &self.form {
             Form::Structured(structure) => {
-                let stored = self.weights.get("axes.linear").map_or(0, |axes| axes.shape[1]);
                 structure.is_consistent(variables, latents)
-                    && stored == latents
-                    && self.weights.is_empty() == (latents == 0)
+                    && super::structured::weights_fit(&self.weights, variables, latents)
             }
             Form::Paper(orders) => {
                 self.graph.edges.iter().all(|edge| edge.lag <= orders.lags)
@@ -275,11 +273,17 @@ impl Model {
         let drivers_fit =
             self.latent_graph.names.len() == latents && self.drivers.iter().all(|driver| driver.source < latents);
         variables > 0
-            && form_fits
+            && self.columns.iter().all(Column::is_possible)
+            && form_fits()
             && drivers_fit
             && self.graph.edges.iter().all(|edge| self.link(edge).is_some())
             && in_range(&self.latent_graph)
     }
+}
+
+fn finite(series: Series, what: &str) -> Result<Series> {
+    let is_finite = (0..series.steps()).flat_map(|step| series.row(step)).all(|value| value.is_finite());
+    if is_finite { Ok(series) } else { Err(Error::overflow(what)) }
 }
 
 /// The estimator's own drivers, as steps by drivers, and [`Hidden::sources`].
@@ -306,7 +310,11 @@ fn find(
         let [z, s] = form.apply(weights, data, steps)?;
         for (at, (step, row)) in steps.clone().zip(rows).enumerate() {
             for variable in (0..variables).filter(|&variable| is_known(step, variable) && has_parents(step, variable)) {
-                row[data.positions[variable]] = s[(at, variable)] * columns[variable].sd;
+                let noise = s[(at, variable)] * columns[variable].sd;
+                if !noise.is_finite() {
+                    return Err(Error::overflow(format!("the noise of {:?} in row {step}", columns[variable].name)));
+                }
+                row[data.positions[variable]] = noise;
             }
         }
         Ok(z)

@@ -157,13 +157,13 @@ impl Stream {
             Latest::Structured(latest) => latest.read(window, own_drivers, slopes)?,
             Latest::Paper(latest) => latest.read(window, own_drivers, slopes)?,
         }
-        if !own_drivers.iter().chain(&*slopes).all(|value| value.is_finite()) {
-            return Err(Error::Numerical("for these rows a driver or an edge weight is not finite".into()));
-        }
         for (value, driver) in drivers.iter_mut().zip(&readout.drivers) {
             *value = driver.report(own_drivers[driver.source]);
         }
         readout.varying.iter().zip(slopes).for_each(|(&(edge, unit), slope)| weights[edge] = *slope * unit);
+        if !drivers.iter().chain(&*weights).all(|value| value.is_finite()) {
+            return Err(Error::overflow("a driver or an edge's weight"));
+        }
         Ok(Now { drivers, weights })
     }
 }

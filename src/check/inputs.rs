@@ -34,7 +34,7 @@ impl<'g> Inputs<'g> {
     /// `count` whole numbers below `end`.
     pub fn index(&self, count: usize, end: usize) -> Tensor<'g> {
         let values = (0..count).map(|_| self.rng.borrow_mut().below(end) as f64).collect();
-        self.graph.variable_from("index", [1, 1, count], values)
+        self.graph.variable_from(&format!("index{}", self.rng.borrow_mut().bits()), [1, 1, count], values)
     }
 
     /// Random numbers for other choices.

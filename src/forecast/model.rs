@@ -117,6 +117,10 @@ impl Model {
             };
             future.alongside(series.names().to_vec(), value).placed_like(&series)
         });
+        let is_finite = |&at: &usize| [&mean, &lower, &upper].iter().all(|part| part.column(at).all(f64::is_finite));
+        if let Some(&at) = view.panel.positions().iter().find(|at| !is_finite(at)) {
+            return Err(Error::overflow(format!("the forecast of {:?}", series.names()[at])));
+        }
         // Data that begin as the fit's did are numbered as those were.
         let is_same = |(own, fitted): (&f64, &f64)| (own - fitted).abs() < 1e-6;
         if self.opening.is_empty() || !view.panel.opening().iter().zip(&self.opening).all(is_same) {

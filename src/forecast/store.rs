@@ -61,7 +61,7 @@ impl Model {
             && layout.harmonics.iter().all(|harmonic| harmonic.is_known() && self.cadence.is_some())
             && self.cadence.is_none_or(|cadence| cadence.is_possible())
             && [self.columns.len(), self.habits.len(), self.spreads.len()] == [variables; 3]
-            && self.columns.iter().all(|column| column.sd > 0.0)
+            && self.columns.iter().all(|column| column.is_possible())
             && self.habits.iter().all(|habits| habits.fits(layout))
             && self.spreads.iter().all(|spread| spread.fits(horizon))
             && [0, variables].contains(&self.bends.len())

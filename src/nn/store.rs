@@ -58,7 +58,10 @@ pub fn from_bytes<T: DeserializeOwned>(kind: &str, bytes: &[u8]) -> Result<(T, W
     for (name, view) in SafeTensors::deserialize(bytes).map_err(damaged)?.iter() {
         let shape = view.shape().try_into().ok().filter(|_| view.dtype() == Dtype::F32);
         let shape = shape.ok_or_else(|| damaged(format!("{name} is not a stack of f32 matrices")))?;
-        let values = view.data().as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)).collect();
+        let values: Vec<_> = view.data().as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)).collect();
+        if !values.iter().all(|value| value.is_finite()) {
+            return Err(damaged(format!("{name} is not finite")));
+        }
         weights.insert(name.to_owned(), Array { shape, values });
     }
     Ok((model, weights))

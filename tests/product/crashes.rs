@@ -8,8 +8,19 @@ use hindcause::report::{Folder, Run};
 use serde_json::Value;
 use std::collections::BTreeSet;
 use std::fs;
+use std::process::{Command, Output};
 
 const FIT: &str = "cadre world/data.csv --latents 0 --lags 1 --no-report --overwrite --resume --out";
+
+impl Shell {
+    /// After these commands of `sh`, which set limits.
+    pub fn run_within(&self, limits: &str, words: &str) -> Output {
+        let script = format!("ulimit -c 0; {limits}; exec \"$0\" \"$@\"");
+        let mut shell = Command::new("sh");
+        shell.args(["-c", &script, env!("CARGO_BIN_EXE_hindcause")]).args(words.split(' '));
+        shell.current_dir(&self.0).output().unwrap()
+    }
+}
 
 fn hidden(shell: &Shell, folder: &str) -> BTreeSet<String> {
     let names = fs::read_dir(shell.0.path().join(folder)).unwrap().map(|entry| entry.unwrap().file_name());

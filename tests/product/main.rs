@@ -14,6 +14,8 @@ mod fuzz;
 mod jobs;
 mod joining;
 mod knowledge;
+#[cfg(target_os = "linux")]
+mod limits;
 mod loading;
 #[allow(dead_code, unused_imports, reason = "the tests of the NetCDF reader use the rest")]
 #[path = "../netcdf/support.rs"]

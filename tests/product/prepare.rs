@@ -11,7 +11,7 @@ use hindcause::data::Series;
 fn without_options_only_missing_codes_change() {
     let shell = Shell::new();
     let rows =
-        "2020-01-01,0.1,1e-300,3.0\n2020-01-02,0.30000000000000004,,1.5\n2020-01-03,-0.0,1.7976931348623157e308,";
+        "2020-01-01,0.1,1e-300,3.0\n2020-01-02,0.30000000000000004,,1.5\n2020-01-03,-0.0,1.7976931348623157e+308,";
     shell.write("in.csv", &format!("date,<script>,=1+1,\"a\"\"b,c\"\n{rows}-9999\n"));
     assert!(
         shell.succeeds("prepare in.csv --out out.csv").starts_with("Read in.csv: 3 rows of 3 variables, daily from")

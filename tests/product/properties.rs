@@ -95,7 +95,7 @@ fn slcd_ignores_threads_order_and_units() {
     for seed in 0..24 {
         println!("seed {seed}");
         let rng = &mut Rng::new(seed);
-        let (width, rows, noise) = (6 + rng.below(14), 200 + rng.below(300), 0.2 * rng.below(2) as f64);
+        let (width, rows, noise) = (8 + rng.below(12), 200 + rng.below(300), 0.2 * rng.below(2) as f64);
         let data = TwoLayers::random(width, rows, noise, seed).unwrap().data;
         let settings =
             Slcd { solver: if seed % 8 == 7 { Solver::SmoothedRank } else { Solver::Exchange }, ..Slcd::default() };

@@ -17,15 +17,6 @@ impl Shell {
         Command::new(env!("CARGO_BIN_EXE_hindcause")).args(words.split(' ')).current_dir(&self.0).output().unwrap()
     }
 
-    /// After these commands of `sh`, which set limits.
-    #[cfg(unix)]
-    pub fn run_within(&self, limits: &str, words: &str) -> Output {
-        let script = format!("ulimit -c 0; {limits}; exec \"$0\" \"$@\"");
-        let mut shell = Command::new("sh");
-        shell.args(["-c", &script, env!("CARGO_BIN_EXE_hindcause")]).args(words.split(' '));
-        shell.current_dir(&self.0).output().unwrap()
-    }
-
     pub fn succeeds(&self, words: &str) -> String {
         let output = self.run(words);
         assert!(output.status.success(), "{words}: {}", String::from_utf8_lossy(&output.stderr));

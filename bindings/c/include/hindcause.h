@@ -459,14 +459,15 @@ enum hc_status hc_backtest_score(const struct hc_backtest *backtest,
                                  ptrdiff_t column,
                                  struct hc_score *score);
 
-// The first test row. Window 0 forecasts it and the rows after it, window 1 starts a row later, and so on.
-size_t hc_backtest_first_row(const struct hc_backtest *backtest);
+// The first row that a window forecasts, or 0 if there is no such window. Within one series, each window starts a row
+// after the one before.
+size_t hc_backtest_row(const struct hc_backtest *backtest, size_t window);
 
 // The number of windows.
 size_t hc_backtest_windows(const struct hc_backtest *backtest);
 
 // The forecasts of `count` windows from `first` on, and the bounds of their intervals. Each is a batch of matrices of
-// steps by columns, computed in single precision, and may be NULL.
+// steps by columns, and may be NULL.
 enum hc_status hc_backtest_predictions(const struct hc_backtest *backtest,
                                        size_t first,
                                        size_t count,

@@ -79,10 +79,17 @@ impl Structure {
     /// Whether its parts fit together, which those from a damaged file may not.
     #[cfg(feature = "files")]
     pub fn is_consistent(&self, variables: usize, latents: usize) -> bool {
-        let is_whole =
-            |equation: &Equation| equation.weights.len() == equation.parents.len() && equation.variance > 0.0;
-        (self.order.len(), self.equations.len()) == (variables, variables)
+        let is_whole = |Equation { parents, weights, bends, variance }: &Equation| {
+            weights.len() == parents.len()
+                && *variance > 0.0
+                && bends.iter().flat_map(|bend| bend.kind.parents(bend.parent)).all(|own| parents.contains(&own))
+        };
+        let mut sorted = self.order.clone();
+        sorted.sort_unstable();
+        sorted.into_iter().eq(0..variables)
+            && self.equations.len() == variables
             && self.equations.iter().all(is_whole)
+            && self.longest_lag() < super::limits::MAX_MOMENTS.isqrt()
             && self.bends().all(|(bend, _)| bend.weights.len() == bend.kind.width(latents))
     }
 

@@ -28,6 +28,8 @@ mod turning;
 
 pub(crate) use example::example_steps;
 pub(super) use latest::Latest;
+#[cfg(feature = "files")]
+pub(super) use network::weights_fit;
 pub(super) use readout::{apply, slopes};
 
 use super::bootstrap::Warm;

@@ -146,7 +146,7 @@ fn read_text(source: Source, options: &TableOptions) -> Result<Table<Series>> {
         Some(evidence) => {
             Ok((index::read(text, &source.stem(), evidence, options.missing, &mut warnings)?, Vec::new()))
         }
-        None => Sheet::from_text(start, text, options, &mut warnings)?.into_series(options, &mut warnings),
+        None => Sheet::from_text(source, start, text, options, &mut warnings)?.into_series(options, &mut warnings),
     })?;
     Ok(Table { data, unused, warnings, sha256 })
 }

@@ -12,7 +12,7 @@ pub(super) const DELIMITERS: [u8; 5] = *b" |,\t;";
 pub(super) struct Dialect {
     /// A space stands for any run of spaces.
     pub delimiter: u8,
-    line_end: u8,
+    pub line_end: u8,
 }
 
 /// A row, with its cells trimmed.

@@ -7,11 +7,16 @@ use super::number::Decimal;
 use super::profile::Profile;
 use super::scan::{Entry, scan};
 use super::time::{self, Reading};
-use super::{TableOptions, from_text, require_size};
+use super::{MAX_CELLS, Source, TableOptions, from_text, require_size};
 use crate::base::Result;
 use crate::data::{Dates, Series, Warning};
 use std::collections::{BTreeMap, HashMap};
 use std::io::Read;
+
+/// At this many cells the lines are counted, so that a table past the limit is refused before it fills the memory.
+/// So many of them may be headings and notes.
+const COUNTED_FROM: usize = MAX_CELLS / 8;
+const OTHER_LINES: usize = 100;
 
 pub(super) struct Sheet {
     pub names: Vec<String>,
@@ -34,8 +39,9 @@ pub(super) fn needs_text(names: &[String], options: &TableOptions) -> impl Fn(us
 }
 
 impl Sheet {
-    /// `start` is the first lines of `text`.
+    /// `start` is the first lines of `text`, which is that of `source`.
     pub fn from_text(
+        source: Source,
         start: &str,
         text: &mut dyn Read,
         options: &TableOptions,
@@ -54,6 +60,10 @@ impl Sheet {
                     }
                     texts.iter_mut().for_each(|(&position, texts)| texts.push(cell(position).to_owned()));
                     cells.extend_from_slice(values);
+                    if cells.len() / width == COUNTED_FROM.div_ceil(width) {
+                        let lines = source.count_lines(layout.dialect.line_end, MAX_CELLS / width + 1 + OTHER_LINES)?;
+                        require_size(lines.saturating_sub(OTHER_LINES), width)?;
+                    }
                 }
             }
             require_size(cells.len() / width + blanks.len(), width)

@@ -95,6 +95,18 @@ impl<'a> Source<'a> {
         Ok((result, hexadecimal(hash)))
     }
 
+    /// The lines that are not blank, up to `most`. A pipe cannot be read again, and counts none.
+    pub(super) fn count_lines(self, end: u8, most: usize) -> Result<usize> {
+        if matches!(self, Source::Path(path) if !path.is_file()) {
+            return Ok(0);
+        }
+        let count = |_: &str, text: &mut dyn Read| {
+            let lines = BufReader::with_capacity(1 << 16, text).split(end).map_while(io::Result::ok);
+            Ok(lines.filter(|line| !line.trim_ascii().is_empty()).take(most).count())
+        };
+        Ok(self.with_text(count)?.0)
+    }
+
     /// Puts the file's name before a cause.
     pub(crate) fn blame(self, cause: Error) -> Error {
         match self {
