@@ -10,7 +10,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from fields import measured
+from measure import measured
 
 # A word such as 200x3 stands for a simulated table of so many rows and variables. FIT is the group's first result.
 GROUPS = {

@@ -6,14 +6,12 @@ python fields.py --bin target/release/hindcause --steps 500 200 2000    # one li
 from __future__ import annotations
 
 import argparse
-import os
-import subprocess
 import tempfile
-import time
 from pathlib import Path
 
 import accept
 import numpy as np
+from measure import measured
 from worlds import World, drivers, standardised
 
 
@@ -40,15 +38,6 @@ def simulate(cells: int, steps: int, seed: int) -> tuple[np.ndarray, np.ndarray,
         memory = 0.4 ** np.arange(20)
         x[:, cell], done[cell] = standardised(np.convolve(x[:, cell], memory)[:steps]), True
     return x, z, names, edges
-
-
-def measured(command: list[str | Path]) -> str:
-    """Runs a command, and says how long it took and its peak memory, which is never less than this script's own."""
-    start = time.perf_counter()
-    _, status, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
-    if status:
-        raise SystemExit(f"this failed: {command}")
-    return f"{time.perf_counter() - start:.1f} s, {usage.ru_maxrss / 1024:.0f} MB"
 
 
 def main() -> None:

@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 
 import accept
-from fields import measured
+from measure import measured
 
 ETT = "--missing none --split 8640,11520,14400"
 PACIFIC = "--lat -15:15 --lon 160:270 --coarsen 2 --anomalies"

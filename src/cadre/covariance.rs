@@ -2,9 +2,8 @@
 //! could need together, so that their number grows linearly with the variables.
 
 use crate::data::Constraints;
-use crate::linalg::dense::{moments, with_ridge};
-use faer::linalg::matmul::matmul;
-use faer::{Accum, Mat, MatRef, Par};
+use crate::linalg::dense::{add_lower_gram, add_product, columns_in_parallel, mirrored, moments, with_ridge};
+use faer::{Mat, MatRef};
 use rayon::prelude::*;
 use std::borrow::Cow;
 
@@ -36,21 +35,27 @@ impl Pairs {
 }
 
 #[derive(Clone)]
-pub(super) enum Covariance<'a> {
-    Dense(Mat<f64>),
+pub(super) struct Covariance<'a> {
+    stored: Stored<'a>,
+    /// The columns that count.
+    width: usize,
+    /// The second moments are those stored, less `aᵀ b`. Each has a column for each of the design.
+    less: Option<[Mat<f64>; 2]>,
+}
+
+#[derive(Clone)]
+enum Stored<'a> {
+    Dense(Cow<'a, Mat<f64>>),
     Local(Local<'a>),
 }
 
 #[derive(Clone)]
-pub(super) struct Local<'a> {
+struct Local<'a> {
     pairs: &'a Pairs,
-    /// The columns that count, and the lags of the blocks from 0 on.
-    width: usize,
+    /// The lags of the blocks, from 0 on.
     depth: usize,
     /// For each variable: by partner, then its own lag, then the partner's.
     blocks: Cow<'a, [Vec<f64>]>,
-    /// The second moments are those of the blocks, less `aᵀ b`. Each has a column for each of the design.
-    less: Option<[Mat<f64>; 2]>,
 }
 
 impl<'a> Covariance<'a> {
@@ -64,8 +69,8 @@ impl<'a> Covariance<'a> {
         let scale = 1.0 / rows as f64;
         let Some(pairs) = pairs else {
             let mut sums = Mat::zeros(width, width);
-            parts.for_each(|part| matmul(&mut sums, Accum::Add, part.transpose(), &*part, scale, Par::Seq));
-            return Covariance::Dense(with_ridge(sums, ridge));
+            parts.for_each(|part| add_lower_gram(sums.as_mut(), Mat::as_ref(&part), scale));
+            return Covariance::of_dense(with_ridge(mirrored(sums), ridge));
         };
         let (variables, depth) = (pairs.partners.len(), width / pairs.partners.len());
         let mut blocks =
@@ -83,46 +88,62 @@ impl<'a> Covariance<'a> {
         for sums in &mut blocks {
             sums.iter_mut().rev().step_by(depth + 1).take(depth).for_each(|variance| *variance += ridge);
         }
-        Covariance::Local(Local { pairs, width, depth, blocks: Cow::Owned(blocks), less: None })
+        Covariance { stored: Stored::Local(Local { pairs, depth, blocks: Cow::Owned(blocks) }), width, less: None }
+    }
+
+    fn of_dense(all: Mat<f64>) -> Self {
+        Covariance { width: all.ncols(), stored: Stored::Dense(Cow::Owned(all)), less: None }
     }
 
     /// What is left of the first columns after a regression. `shared` has their second moments with the regressors,
     /// a row for each, and `slopes` their slopes, a column for each.
     pub fn given(&self, shared: &Mat<f64>, slopes: &Mat<f64>) -> Covariance<'_> {
-        match self {
-            Covariance::Dense(all) => {
-                Covariance::Dense(all.submatrix(0, 0, shared.nrows(), shared.nrows()) - shared * slopes)
-            }
-            Covariance::Local(local) => Covariance::Local(Local {
-                width: shared.nrows(),
-                blocks: Cow::Borrowed(&local.blocks),
-                less: (shared.ncols() > 0).then(|| [shared.transpose().to_owned(), slopes.clone()]),
-                ..*local
-            }),
-        }
+        let stored = match &self.stored {
+            Stored::Dense(all) => Stored::Dense(Cow::Borrowed(&**all)),
+            Stored::Local(local) => Stored::Local(Local { blocks: Cow::Borrowed(&local.blocks), ..*local }),
+        };
+        let less = (shared.ncols() > 0).then(|| [shared.transpose().to_owned(), slopes.clone()]);
+        Covariance { stored, width: shared.nrows(), less }
+    }
+
+    /// The same, for a search, which reads all of a dense one many times.
+    pub fn worked_out(self) -> Self {
+        let (Stored::Dense(all), Some([a, b])) = (&self.stored, &self.less) else { return self };
+        let mut left = Mat::zeros(self.width, self.width);
+        columns_in_parallel(&mut left).for_each(|(at, own)| own.copy_from_slice(&all.col_as_slice(at)[..self.width]));
+        add_product(left.as_mut(), a.transpose(), b.as_ref(), -1.0);
+        Covariance::of_dense(left)
     }
 
     /// The number of columns.
     pub fn width(&self) -> usize {
-        match self {
-            Covariance::Dense(all) => all.ncols(),
-            Covariance::Local(local) => local.width,
-        }
+        self.width
+    }
+
+    /// A matrix that starts with all of them, if one is at hand.
+    pub fn whole(&self) -> Option<&Mat<f64>> {
+        if let (Stored::Dense(all), None) = (&self.stored, &self.less) { Some(all) } else { None }
     }
 
     /// Among some columns, all from one neighbourhood.
     pub fn among(&self, columns: &[usize]) -> Mat<f64> {
-        match self {
-            Covariance::Dense(all) => Mat::from_fn(columns.len(), columns.len(), |i, j| all[(columns[i], columns[j])]),
-            Covariance::Local(local) => local.among(columns),
+        let size = columns.len();
+        let mut among = match &self.stored {
+            Stored::Dense(all) => Mat::from_fn(size, size, |i, j| all[(columns[i], columns[j])]),
+            Stored::Local(local) => local.among(columns),
+        };
+        if let Some(factors) = &self.less {
+            let [a, b] = factors.each_ref().map(|all| Mat::from_fn(all.nrows(), size, |k, at| all[(k, columns[at])]));
+            add_product(among.as_mut(), a.transpose(), b.as_ref(), -1.0);
         }
+        among
     }
 
     /// A matrix that covers these columns, and where each is in it. This saves copying most of a dense one.
     pub fn covering(&self, columns: Vec<usize>) -> (Cow<'_, Mat<f64>>, Vec<usize>) {
-        match self {
-            Covariance::Dense(all) => (Cow::Borrowed(all), columns),
-            Covariance::Local(local) => (Cow::Owned(local.among(&columns)), (0..columns.len()).collect()),
+        match self.whole() {
+            Some(all) => (Cow::Borrowed(all), columns),
+            None => (Cow::Owned(self.among(&columns)), (0..columns.len()).collect()),
         }
     }
 }
@@ -143,10 +164,6 @@ impl Local<'_> {
                 let value = blocks[(partner * depth + lag) * depth + other_lag];
                 (among[(i, j)], among[(j, i)]) = (value, value);
             }
-        }
-        if let Some(factors) = &self.less {
-            let [a, b] = factors.each_ref().map(|all| Mat::from_fn(all.nrows(), size, |k, at| all[(k, columns[at])]));
-            matmul(&mut among, Accum::Add, a.transpose(), b, -1.0, Par::Seq);
         }
         among
     }

@@ -126,10 +126,9 @@ impl Cadre {
         }
 
         let (model, hidden) = Model::new(series, &problem.columns, &estimate)?;
-        let weights = model.graph().edges.iter().chain(&model.latent_graph().edges).map(|edge| &edge.weight);
-        if !weights.chain((0..series.steps()).flat_map(|step| hidden.drivers.row(step))).all(|value| value.is_finite())
-        {
-            return Err(Error::Numerical("the fit broke down: a driver or an edge weight is not finite".into()));
+        let mut weights = model.graph().edges.iter().chain(&model.latent_graph().edges).map(|edge| &edge.weight);
+        if !weights.all(|value| value.is_finite()) {
+            return Err(Error::Numerical("the fit broke down: an edge's weight is not finite".into()));
         }
         warnings.extend(explain::warnings(self, series, &problem, &estimate, &model));
         warnings.extend(diagnose::warnings(series, &problem, &estimate, &hidden));

@@ -2,7 +2,7 @@
 
 use crate::base::Result;
 use crate::data::{Constraints, Standardised};
-use crate::linalg::dense::{eigen, moments, standardised, take_rows};
+use crate::linalg::dense::{eigen, moments, standardised, take_rows, with_ridge};
 use faer::Mat;
 
 /// Eigenvalues of the correlation matrix below this are rounding: a column is then explained to 0.3% of its deviation.
@@ -40,7 +40,12 @@ impl Rank {
     }
 
     fn of_columns(columns: &Mat<f64>) -> Result<Rank> {
-        let (values, vectors) = eigen(moments(columns.as_ref(), columns.as_ref()).as_ref())?;
+        let correlation = moments(columns.as_ref(), columns.as_ref());
+        // This shows that no eigenvalue is negligible, for a fraction of what finding them costs.
+        if with_ridge(correlation.clone(), -NEGLIGIBLE).llt(faer::Side::Lower).is_ok() {
+            return Ok(Rank { rank: columns.ncols(), dependent: vec![false; columns.ncols()] });
+        }
+        let (values, vectors) = eigen(correlation.as_ref())?;
         let rank = values.iter().filter(|&&value| value > NEGLIGIBLE).count();
         let dependent =
             vectors.subcols(rank, values.len() - rank).row_iter().map(|row| row.squared_norm_l2() > 1e-4).collect();

@@ -1,18 +1,75 @@
-//! The f64 algebra that models do outside a training step. faer is built without its own threads, so all of it is
-//! sequential and gives the same bits every time.
+//! The f64 algebra that models do outside a training step. faer is built without its own threads. Large products are cut
+//! by their shapes alone, so they give the same bits on any number of rayon's.
 
 use crate::base::{Error, Result};
+use faer::linalg::matmul::matmul;
 use faer::linalg::solvers::Solve;
-use faer::{Mat, MatRef, Side};
+use faer::{Accum, Mat, MatMut, MatRef, Par, Side};
 use rayon::prelude::*;
+
+/// A product of so many multiply-adds is cut into parts, of at least so many columns.
+const WORTH_CUTTING: usize = 1 << 26;
+const PART_COLUMNS: usize = 96;
 
 fn breakdown<E>(_: E) -> Error {
     Error::Numerical("a covariance matrix lost its positive definiteness".into())
 }
 
+/// The parts of a product's result, each with its first column.
+fn parts(out: MatMut<f64>, depth: usize) -> impl ParallelIterator<Item = (usize, MatMut<f64>)> {
+    let is_large = out.nrows() * out.ncols() * depth >= WORTH_CUTTING;
+    let width = out.ncols().div_ceil(if is_large { (out.ncols() / PART_COLUMNS).clamp(1, 16) } else { 1 });
+    let (mut rest, mut all) = (out, Vec::new());
+    while rest.ncols() > 0 {
+        let columns = width.min(rest.ncols());
+        let part;
+        (part, rest) = rest.split_at_col_mut(columns);
+        all.push((all.len() * width, part));
+    }
+    all.into_par_iter()
+}
+
+/// Adds `scale · a b`.
+pub(crate) fn add_product(out: MatMut<f64>, a: MatRef<f64>, b: MatRef<f64>, scale: f64) {
+    if out.ncols() < 2 * PART_COLUMNS {
+        return matmul(out, Accum::Add, a, b, scale, Par::Seq);
+    }
+    parts(out, a.ncols()).for_each(|(first, part)| {
+        let b = b.subcols(first, part.ncols());
+        matmul(part, Accum::Add, a, b, scale, Par::Seq);
+    });
+}
+
+pub(crate) fn product(a: MatRef<f64>, b: MatRef<f64>) -> Mat<f64> {
+    let mut out = Mat::zeros(a.nrows(), b.ncols());
+    add_product(out.as_mut(), a, b, 1.0);
+    out
+}
+
+/// Adds `scale · aᵀ a` to the lower triangle, and to some of the rest.
+pub(crate) fn add_lower_gram(out: MatMut<f64>, a: MatRef<f64>, scale: f64) {
+    parts(out, a.nrows()).for_each(|(first, part)| {
+        let (below, own) = (a.subcols(first, a.ncols() - first), a.subcols(first, part.ncols()));
+        matmul(part.subrows_mut(first, below.ncols()), Accum::Add, below.transpose(), own, scale, Par::Seq);
+    });
+}
+
+/// The symmetric matrix that has this lower triangle.
+pub(crate) fn mirrored(mut matrix: Mat<f64>) -> Mat<f64> {
+    const STRIP: usize = 16;
+    for first in (0..matrix.nrows()).step_by(STRIP) {
+        for column in first + 1..matrix.ncols() {
+            (first..column.min(first + STRIP)).for_each(|row| matrix[(row, column)] = matrix[(column, row)]);
+        }
+    }
+    matrix
+}
+
 /// `aᵀ b` divided by the number of rows.
 pub(crate) fn moments(a: MatRef<f64>, b: MatRef<f64>) -> Mat<f64> {
-    a.transpose() * b * faer::Scale(1.0 / a.nrows() as f64)
+    let mut out = Mat::zeros(a.ncols(), b.ncols());
+    add_product(out.as_mut(), a.transpose(), b, 1.0 / a.nrows() as f64);
+    out
 }
 
 /// The matrix with `ridge` added to its diagonal.
@@ -59,14 +116,10 @@ pub(crate) fn take_rows(matrix: MatRef<f64>, rows: &[usize]) -> Mat<f64> {
 /// For these steps, all columns at lag 0, then all at lag 1, and so on. The first row stands in for those before it.
 pub(crate) fn lagged_rows(series: MatRef<f64>, steps: &[usize], lags: usize) -> Mat<f64> {
     let mut design = Mat::zeros(steps.len(), series.ncols() * (lags + 1));
-    for column in 0..design.ncols() {
+    columns_in_parallel(&mut design).for_each(|(column, values)| {
         let (lag, source) = (column / series.ncols(), series.col(column % series.ncols()));
-        design
-            .col_as_slice_mut(column)
-            .iter_mut()
-            .zip(steps)
-            .for_each(|(value, step)| *value = source[step.saturating_sub(lag)]);
-    }
+        values.iter_mut().zip(steps).for_each(|(value, step)| *value = source[step.saturating_sub(lag)]);
+    });
     design
 }
 
@@ -90,7 +143,7 @@ pub(crate) fn standardised(matrix: MatRef<f64>) -> Mat<f64> {
 
 /// Each column with its number. Small matrices stay on one thread.
 pub(crate) fn columns_in_parallel(matrix: &mut Mat<f64>) -> impl IndexedParallelIterator<Item = (usize, &mut [f64])> {
-    const WORTH_A_THREAD: usize = 1 << 15;
+    const WORTH_A_THREAD: usize = 1 << 17;
     let least = WORTH_A_THREAD / (matrix.nrows() + 1);
     let slices = matrix
         .col_iter_mut()

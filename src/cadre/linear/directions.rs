@@ -3,10 +3,9 @@
 use super::Design;
 use crate::base::Result;
 use crate::base::random::Rng;
-use crate::cadre::covariance::Covariance;
 use crate::cadre::limits::MAX_LATENTS;
-use crate::linalg::dense::{eigen, lagged_rows, moments, solve, take_rows, whitener, with_ridge};
-use faer::Mat;
+use crate::linalg::dense::{eigen, lagged_rows, moments, product, solve, take_rows, whitener, with_ridge};
+use faer::{Mat, MatRef};
 use std::borrow::Cow;
 
 /// A large field is reduced to this many patterns, found in this many passes over it.
@@ -22,9 +21,14 @@ pub(super) struct Directions<'a> {
     covariance: Cow<'a, Mat<f64>>,
 }
 
+/// As rows, those of these columns that a driver could start along.
+fn leading(vectors: &Mat<f64>) -> MatRef<'_, f64> {
+    vectors.subcols(0, vectors.ncols().min(MAX_LATENTS)).transpose()
+}
+
 impl<'a> Directions<'a> {
     pub fn new(design: &'a Design) -> Self {
-        if let Covariance::Dense(covariance) = &design.covariance {
+        if let Some(covariance) = design.covariance.whole() {
             return Directions { design, patterns: None, covariance: Cow::Borrowed(covariance) };
         }
         let (rng, rows) = (&mut Rng::new(0), take_rows(design.data.values.as_ref(), &design.steps));
@@ -53,7 +57,7 @@ impl<'a> Directions<'a> {
     /// Those with most variance first.
     pub fn principal(&self) -> Result<Mat<f64>> {
         let now = self.width();
-        Ok(self.among_variables(eigen(self.covariance.submatrix(0, 0, now, now))?.1.transpose().to_owned()))
+        Ok(self.among_variables(leading(&eigen(self.covariance.submatrix(0, 0, now, now))?.1).to_owned()))
     }
 
     /// Those that the last two steps predict best first (canonical correlation).
@@ -65,8 +69,10 @@ impl<'a> Directions<'a> {
             whitener(with_ridge(self.covariance.submatrix(start, start, size, size).to_owned(), ridge).as_ref())
         };
         let white_now = white(0, now)?;
-        let correlation = &white_now * self.covariance.submatrix(0, now, now, past) * white(now, past)?.transpose();
-        Ok(self.among_variables(eigen((&correlation * correlation.transpose()).as_ref())?.1.transpose() * white_now))
+        let with_past = product(white_now.as_ref(), self.covariance.submatrix(0, now, now, past));
+        let correlation = product(with_past.as_ref(), white(now, past)?.transpose());
+        let (_, vectors) = eigen(product(correlation.as_ref(), correlation.transpose()).as_ref())?;
+        Ok(self.among_variables(leading(&vectors) * white_now))
     }
 
     /// The same, for what the past does not predict. A driver is news only once, whatever its delays.
@@ -76,15 +82,17 @@ impl<'a> Directions<'a> {
         let with_past = self.covariance.submatrix(now, 0, past, now);
         let slopes =
             solve(with_ridge(self.covariance.submatrix(now, now, past, past).to_owned(), ridge).as_ref(), with_past)?;
-        let news = self.covariance.submatrix(0, 0, now, now) - with_past.transpose() * &slopes;
+        let news = self.covariance.submatrix(0, 0, now, now) - product(with_past.transpose(), slopes.as_ref());
         // Every variable's news counts alike, but a pattern's counts by its size.
         let unit = |i: usize| if self.patterns.is_some() { 1.0 } else { news[(i, i)].sqrt() };
-        let scales = Mat::from_fn(now, now, |i, j| f64::from(i == j) / unit(i));
-        let directions = eigen((&scales * news * &scales).as_ref())?.1.transpose() * scales;
+        let scales = faer::Col::from_fn(now, |i| unit(i).recip());
+        let scales = scales.as_diagonal();
+        let directions = leading(&eigen((scales * news * scales).as_ref())?.1) * scales;
+        let count = directions.nrows();
         let earlier = -(&directions * slopes.transpose());
         let by_lag = [directions].into_iter().chain((0..lags).map(|lag| earlier.subcols(lag * now, now).to_owned()));
         let (by_lag, variables) =
             (Vec::from_iter(by_lag.map(|part| self.among_variables(part))), self.design.data.variables());
-        Ok(Mat::from_fn(now, variables * (lags + 1), |k, column| by_lag[column / variables][(k, column % variables)]))
+        Ok(Mat::from_fn(count, variables * (lags + 1), |k, column| by_lag[column / variables][(k, column % variables)]))
     }
 }

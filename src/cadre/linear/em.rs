@@ -118,6 +118,7 @@ impl Em<'_> {
                 let searches = round > 0 && iteration == 0 && self.fixed.is_none();
                 let lags = if searches { self.rules.lags } else { structure.longest_lag() };
                 let GivenDrivers { covariance, slopes, own } = self.given_drivers(&posterior, lags)?;
+                let covariance = if searches { covariance.worked_out() } else { covariance };
                 let evidence = Evidence::pooled(self.rules, covariance, samples, &structure);
                 structure = if searches {
                     structure.search(&evidence, 0, &mut rng, progress)?

@@ -19,7 +19,7 @@ use crate::base::{Progress, Result};
 use crate::linalg::dense::eigen;
 use directions::Directions;
 use em::Em;
-use faer::MatRef;
+use faer::{Mat, MatRef};
 use rayon::prelude::*;
 use std::ops::RangeInclusive;
 
@@ -49,16 +49,24 @@ pub(super) fn fit_each(
     progress: Progress,
 ) -> Result<Vec<LinearFit>> {
     let directions = Directions::new(design);
-    let principal = directions.principal()?;
     let em = Em { design, rules: options.rules, fixed: options.fixed, order: options.latent_lags, delay: 0 };
     let fit = |em: &Em, start: MatRef<f64>, rng: Rng, progress: Progress| {
         progress.slot(&rng).remember(|| em.fit(start, rng.clone(), progress))
     };
-    let plain = fit(&em, principal.subrows(0, 0), rng.split(), progress.part(0.0, 0.0))?;
-    let mut scan = |delay: usize, latents: RangeInclusive<usize>, patience: usize, progress: Progress| -> Result<_> {
+    // Variance suits drivers without memory, predictability those with it, and surprise those with delays.
+    let timely = |delay: usize| if delay == 0 { directions.predictable() } else { directions.surprising() };
+    let (&shortest, &longest, first) = (options.delays.start(), options.delays.end(), rng.split());
+    let (first_timely, (principal, plain)) = rayon::join(
+        || timely(shortest),
+        || (directions.principal(), fit(&em, Mat::new().as_ref(), first, progress.part(0.0, 0.0))),
+    );
+    let (principal, plain) = (principal?, plain?);
+    let mut scan = |(delay, timely): (usize, Mat<f64>),
+                    latents: RangeInclusive<usize>,
+                    patience: usize,
+                    progress: Progress|
+     -> Result<_> {
         let em = Em { delay, ..em };
-        // Variance suits drivers without memory, predictability those with it, and surprise those with delays.
-        let timely = if delay == 0 { directions.predictable()? } else { directions.surprising()? };
         let mut fits: Vec<LinearFit> = Vec::new();
         for latents in latents {
             if latents == 0 {
@@ -76,8 +84,7 @@ pub(super) fn fit_each(
         }
         Ok(fits)
     };
-    let (&shortest, &longest) = (options.delays.start(), options.delays.end());
-    let mut fits = scan(shortest, options.latents.clone(), PATIENCE, progress.part(0.0, 0.6))?;
+    let mut fits = scan((shortest, first_timely?), options.latents.clone(), PATIENCE, progress.part(0.0, 0.6))?;
     if shortest == longest || !may_hide_delays(&fits[best(&fits)], options.latent_lags)? {
         return Ok(fits);
     }
@@ -85,7 +92,7 @@ pub(super) fn fit_each(
     // Delays can only do the work of drivers, so no more of those are needed.
     let (latents, mut delay) = (*options.latents.start().max(&1)..=fits[best(&fits)].latents(), longest);
     while delay > shortest {
-        let delayed = scan(delay, latents.clone(), 1, progress.part(0.6, 1.0))?;
+        let delayed = scan((delay, timely(delay)?), latents.clone(), 1, progress.part(0.6, 1.0))?;
         let leader = &delayed[best(&delayed)];
         let needed = Vec::from_iter((0..=delay).filter(|&delay| leader.needs_delay[delay]));
         let span = needed.last().map_or(0, |last| last - needed[0]);

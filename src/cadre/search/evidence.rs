@@ -8,7 +8,7 @@ use super::prices::{Inflation, Prices};
 use crate::base::Result;
 use crate::cadre::covariance::Covariance;
 use crate::cadre::structure::{Scene, Structure};
-use crate::linalg::dense::{columns_in_parallel, lagged_rows, moments, take_rows, whitener, with_ridge};
+use crate::linalg::dense::{add_product, columns_in_parallel, lagged_rows, moments, take_rows, whitener, with_ridge};
 use faer::{Mat, MatRef};
 use rayon::prelude::*;
 use std::borrow::Cow;
@@ -56,14 +56,7 @@ impl Rows<'_> {
     /// What the drivers leave of some columns.
     pub fn given_drivers(&self, mut columns: Mat<f64>) -> Mat<f64> {
         let slopes = moments(self.white_features.as_ref(), columns.as_ref());
-        faer::linalg::matmul::matmul(
-            &mut columns,
-            faer::Accum::Add,
-            &self.white_features,
-            slopes,
-            -1.0,
-            faer::Par::Seq,
-        );
+        add_product(columns.as_mut(), self.white_features.as_ref(), slopes.as_ref(), -1.0);
         columns
     }
 

@@ -6,7 +6,7 @@ use super::evidence::Rows;
 use super::prices::Prices;
 use crate::base::Result;
 use crate::cadre::structure::{Kind, Structure};
-use crate::linalg::dense::{moments, standardised, whitener, with_ridge};
+use crate::linalg::dense::{add_product, moments, standardised, whitener, with_ridge};
 use faer::{Mat, MatRef};
 use rayon::prelude::*;
 
@@ -18,6 +18,39 @@ pub(super) const MAX_BENDS: usize = 12;
 const MAX_NEW: usize = 6;
 /// The share of its price that a bend must promise. The test underrates it, as no other weight can adjust.
 const PROMISE: f64 = 0.3;
+/// So many parents that have the same effects share one pass over their residuals.
+const TOGETHER: usize = 4;
+
+/// The columns of `residuals` and the bends that promise enough for them, beyond what their parents do linearly.
+fn promising(
+    rows: &Rows,
+    prices: &Prices,
+    offers: &[Offer],
+    residuals: MatRef<f32>,
+) -> Result<Vec<(usize, Offer, f64)>> {
+    let width = |kind: Kind| kind.width(rows.scene.levers.ncols());
+    let mut all = Mat::<f32>::zeros(rows.steps.len(), offers.iter().map(|offer| width(offer.1)).sum());
+    let (mut whiteners, mut first) = (Vec::new(), 0);
+    for &(parent, kind) in offers {
+        let (mut units, linear) =
+            (rows.given_drivers(kind.units(parent, rows.scene, &rows.steps)), rows.design.subcols(parent, 1));
+        let slopes = linear.transpose() * &units;
+        add_product(units.as_mut(), linear, slopes.as_ref(), -1.0 / (linear.squared_norm_l2() + 1e-9));
+        whiteners.push((first, whitener(with_ridge(moments(units.as_ref(), units.as_ref()), 1e-4).as_ref())?));
+        faer::zip!(all.subcols_mut(first, width(kind)), &units).for_each(|faer::unzip!(own, unit)| *own = *unit as f32);
+        first += width(kind);
+    }
+    let (sums, mut found) = ((all.transpose() * residuals).map(|&sum| f64::from(sum)), Vec::new());
+    for (&(parent, kind), (first, white)) in offers.iter().zip(whiteners) {
+        let scale = 0.5 / (rows.steps.len() as f64 * prices.of_bend(kind, width(kind)));
+        let scores = white * sums.subrows(first, width(kind));
+        let promises = scores.col_iter().map(|own| scale * own.squared_norm_l2()).enumerate();
+        found.extend(
+            promises.filter(|&(_, promise)| promise > PROMISE).map(|(at, promise)| (at, (parent, kind), promise)),
+        );
+    }
+    Ok(found)
+}
 
 /// For each variable, the bends that it has and the most promising others. `residuals` are those of `structure`.
 pub(super) fn screen(
@@ -27,20 +60,8 @@ pub(super) fn screen(
     structure: &Structure,
     residuals: Mat<f64>,
 ) -> Result<Vec<Vec<Offer>>> {
-    let (residuals, latents) = (standardised(residuals.as_ref()), rows.scene.levers.ncols());
-    // The promise of a bend for each of these residuals, beyond what its parent does linearly.
-    let promise = |(parent, kind): Offer, residuals: MatRef<f64>| -> Result<Vec<f64>> {
-        let (mut units, linear) =
-            (rows.given_drivers(kind.units(parent, rows.scene, &rows.steps)), rows.design.subcols(parent, 1));
-        units -= linear * (linear.transpose() * &units * faer::Scale(1.0 / (linear.squared_norm_l2() + 1e-9)));
-        let white = whitener(with_ridge(moments(units.as_ref(), units.as_ref()), 1e-4).as_ref())?;
-        let scale = 0.5 * rows.steps.len() as f64 / prices.of_bend(kind, kind.width(latents));
-        Ok((white * moments(units.as_ref(), residuals))
-            .col_iter()
-            .map(|scores| scale * scores.squared_norm_l2())
-            .collect())
-    };
-
+    let residuals = standardised(residuals.as_ref()).map(|&value| value as f32);
+    let latents = rows.scene.levers.ncols();
     let kinds = [
         (Kind::Curve, rules.nonlinear),
         (Kind::Drift, rules.varying),
@@ -48,43 +69,35 @@ pub(super) fn screen(
     ];
     let kinds = Vec::from_iter(kinds.into_iter().filter_map(|(kind, is_allowed)| is_allowed.then_some(kind)));
     let dependants = rules.pairs.map(|_| rules.constraints.dependants());
-    let of_parent = |parent: usize| {
-        let near = dependants.as_ref().map(|all| &all[parent % rules.variables]);
+    let of_parents = |parents: &[usize]| {
+        let near = dependants.as_ref().map(|all| &all[parents[0] % rules.variables]);
         let own = near.map(|near| Mat::from_fn(residuals.nrows(), near.len(), |row, at| residuals[(row, near[at])]));
-        let mut found = Vec::new();
-        for &kind in &kinds {
-            for (at, promise) in
-                promise((parent, kind), own.as_ref().unwrap_or(&residuals).as_ref())?.into_iter().enumerate()
-            {
-                let effect = near.map_or(at, |near| near[at]);
-                found.extend((promise > PROMISE && rules.allows(parent, effect)).then_some((
-                    effect,
-                    (parent, kind),
-                    promise,
-                )));
-            }
+        let offers = Vec::from_iter(parents.iter().flat_map(|&parent| kinds.iter().map(move |&kind| (parent, kind))));
+        let found = promising(rows, prices, &offers, own.as_ref().unwrap_or(&residuals).as_ref())?.into_iter();
+        let found = found.map(|(at, offer, promise)| (near.map_or(at, |near| near[at]), offer, promise));
+        Result::Ok(Vec::from_iter(found.filter(|&(effect, (parent, _), _)| rules.allows(parent, effect))))
+    };
+    let of_products = |effect: usize| {
+        let (parents, mut found) =
+            (if rules.nonlinear { &structure.equations[effect].parents[..] } else { &[] }, Vec::new());
+        for (at, &other) in parents.iter().enumerate() {
+            let offers = Vec::from_iter(parents[..at].iter().map(|&parent| (parent, Kind::Product(other))));
+            let own = promising(rows, prices, &offers, residuals.subcols(effect, 1))?;
+            found.extend(own.into_iter().map(|(_, offer, promise)| (effect, offer, promise)));
         }
         Ok(found)
     };
-    let of_products = |effect: usize| {
-        let parents = if rules.nonlinear { &structure.equations[effect].parents[..] } else { &[] };
-        let pairs = (0..parents.len()).flat_map(|a| (0..a).map(move |b| (parents[b], Kind::Product(parents[a]))));
-        pairs
-            .map(|offer| Ok((effect, offer, promise(offer, residuals.subcols(effect, 1))?[0])))
-            .collect::<Result<Vec<_>>>()
-    };
-    let found = (0..rows.design.ncols())
-        .into_par_iter()
-        .map(of_parent)
-        .chain((0..rules.variables).into_par_iter().map(of_products));
+    let (parents, together) = (Vec::from_iter(0..rows.design.ncols()), if dependants.is_some() { 1 } else { TOGETHER });
+    let found =
+        parents.par_chunks(together).map(of_parents).chain((0..rules.variables).into_par_iter().map(of_products));
     let mut found = found.collect::<Result<Vec<_>>>()?.concat();
     found.sort_by(|a, b| b.2.total_cmp(&a.2));
 
     let mut offers = vec![Vec::new(); rules.variables];
     structure.bends().for_each(|(bend, effect)| offers[effect].push((bend.parent, bend.kind)));
-    for (effect, offer, promise) in found {
+    for (effect, offer, _) in found {
         let is_full = offers[effect].len() >= structure.equations[effect].bends.len() + MAX_NEW;
-        if promise > PROMISE && !is_full && !offers[effect].contains(&offer) {
+        if !is_full && !offers[effect].contains(&offer) {
             offers[effect].push(offer);
         }
     }

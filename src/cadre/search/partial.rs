@@ -1,7 +1,9 @@
 //! What is left of some columns' covariances with a target as, one after another, columns are regressed out.
 
 use faer::Mat;
+use std::ops::Range;
 
+#[derive(Clone)]
 pub(super) struct Partial<'a> {
     covariance: &'a Mat<f64>,
     /// The target is last. Methods take positions in this list.
@@ -32,7 +34,7 @@ impl<'a> Partial<'a> {
             negligible: variance.iter().map(|variance| 1e-10 * variance).collect(),
             variance,
             with_target: columns.iter().map(|&column| of_target[column]).collect(),
-            factors: Vec::with_capacity(8 * columns.len()),
+            factors: Vec::new(),
             columns,
         }
     }
@@ -51,11 +53,16 @@ impl<'a> Partial<'a> {
         }
         let covariances = self.covariance.col_as_slice(self.columns[at]);
         let start = self.factors.len();
+        self.factors.reserve(8usize.saturating_sub(start) * self.columns.len());
         self.factors.extend(self.columns.iter().map(|&other| covariances[other]));
         let (earlier, factor) = self.factors.split_at_mut(start);
-        for earlier in earlier.chunks_exact(factor.len()) {
-            let share = earlier[at];
-            factor.iter_mut().zip(earlier).for_each(|(value, part)| *value -= part * share);
+        let mut pairs = earlier.chunks_exact(2 * factor.len());
+        for (first, second) in pairs.by_ref().map(|pair| pair.split_at(self.columns.len())) {
+            let (shares, parts) = ([first[at], second[at]], first.iter().zip(second));
+            factor.iter_mut().zip(parts).for_each(|(value, (a, b))| *value = *value - a * shares[0] - b * shares[1]);
+        }
+        if let Some(&share) = pairs.remainder().get(at) {
+            factor.iter_mut().zip(pairs.remainder()).for_each(|(value, part)| *value -= part * share);
         }
         let scale = self.variance[at].sqrt().recip();
         factor.iter_mut().for_each(|value| *value *= scale);
@@ -71,6 +78,19 @@ impl<'a> Partial<'a> {
     pub fn gain(&self, at: usize) -> f64 {
         let variance = self.variance[at];
         if self.is_new(at, variance) { self.with_target[at].powi(2) / (variance * self.unexplained()) } else { 0.0 }
+    }
+
+    /// The one of these whose gain is furthest above its `least`, if any is above.
+    pub fn best(&self, among: Range<usize>, least: &[f64]) -> Option<usize> {
+        let (unexplained, mut best, mut merit) = (self.unexplained(), None, 0.0);
+        let all = self.with_target[among.clone()].iter().zip(&self.variance[among.clone()]).zip(&least[among.clone()]);
+        for (((shared, &variance), least), at) in all.zip(among) {
+            // Nearly all fail this test, which needs no division.
+            if shared * shared >= (least + merit) * variance * unexplained && self.is_new(at, variance) {
+                (best, merit) = (Some(at), self.gain(at) - least);
+            }
+        }
+        best
     }
 
     /// The weight that it would get.

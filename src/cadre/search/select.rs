@@ -2,15 +2,23 @@
 
 use super::Evidence;
 use super::partial::Partial;
+use faer::Mat;
 use std::ops::Range;
+
+const CORRELATES: usize = 8;
+/// Of more allowed columns than the first of these, only the most promising are weighed: the second by each of two tests.
+const WIDE: [usize; 2] = [1000, 128];
 
 /// The columns that may become parents of `variable`: few enough that, with its bends, a set of them is a bit mask.
 pub(super) fn candidates(evidence: &Evidence, variable: usize, parents: &[usize]) -> Vec<usize> {
     let (rules, near) = (evidence.rules, evidence.rules.constraints.neighbours(variable));
     let lags = 0..evidence.covariance.width() / rules.variables;
     let at_all_lags = lags.flat_map(|lag| near.clone().map(move |cause| lag * rules.variables + cause));
-    // From here on a column goes by its number in this list: first those that are allowed, then the present parents.
     let mut columns = Vec::from_iter(at_all_lags.filter(|&column| rules.allows(column, variable)));
+    if let Some(all) = evidence.covariance.whole().filter(|_| columns.len() > WIDE[0]) {
+        columns = promising(all, &columns, parents, variable);
+    }
+    // From here on a column goes by its number in this list: first those that are allowed, then the present parents.
     let (same_step, allowed) = (columns.partition_point(|&column| column < rules.variables), columns.len());
     columns.extend(parents);
     let least_gains = Vec::from_iter(
@@ -18,34 +26,22 @@ pub(super) fn candidates(evidence: &Evidence, variable: usize, parents: &[usize]
     );
     let (covariance, mut places) = evidence.covariance.covering([&columns[..], &[variable]].concat());
     let target = places.pop().expect("the variable is last");
+    let untouched = Partial::new(&covariance, &places, target);
 
-    // Adds to those that are `taken`, one at a time, the `offered` column that explains most of what is left.
+    // Adds to the first `taken` of its parents, one at a time, the `offered` column that explains most of what is left.
     let forward = |offered: Range<usize>, taken: usize, most: usize| {
-        let (mut partial, mut added) =
-            (Partial::new(&covariance, &places[offered.start..offered.end + taken], target), Vec::new());
-        (0..taken).for_each(|at| partial.take(offered.len() + at));
-        while added.len() < most {
-            let merits =
-                least_gains[offered.clone()].iter().enumerate().map(|(at, least)| (at, partial.gain(at) - least));
-            let Some((best, _)) = merits.filter(|merit| merit.1 > 0.0).max_by(|a, b| a.1.total_cmp(&b.1)) else {
-                break;
-            };
-            partial.take(best);
-            added.push(offered.start + best);
-        }
-        added
+        let mut partial = untouched.clone();
+        (0..taken).for_each(|at| partial.take(allowed + at));
+        let next = || partial.best(offered.clone(), &least_gains).inspect(|&best| partial.take(best));
+        Vec::from_iter(std::iter::from_fn(next).take(most))
     };
 
     // Its Markov blanket; its past alone; what its present parents miss; and plain correlates, since a shared
     // child can cancel a parent out of the blanket.
     let (blanket, past, missed) =
         (forward(0..allowed, 0, 16), forward(same_step..allowed, 0, 6), forward(0..allowed, parents.len(), 4));
-    let explained = |at: usize| {
-        covariance[(places[at], target)].powi(2) / covariance[(places[at], places[at])] / covariance[(target, target)]
-    };
-    let mut correlates = Vec::from_iter((0..same_step).filter(|&at| explained(at) > least_gains[at]));
-    correlates.sort_by(|&a, &b| explained(b).total_cmp(&explained(a)));
-    correlates.truncate(8);
+    let mut correlates = strongest(&untouched, same_step, CORRELATES);
+    correlates.retain(|&at| untouched.gain(at) > least_gains[at]);
 
     let mut all = Vec::from_iter([blanket, past, missed, correlates].concat().into_iter().map(|at| columns[at]));
     all.extend(parents);
@@ -54,4 +50,24 @@ pub(super) fn candidates(evidence: &Evidence, variable: usize, parents: &[usize]
     all.sort_unstable();
     all.dedup();
     all
+}
+
+/// Those of the first `count` columns that would each explain most, in no order.
+fn strongest(partial: &Partial, count: usize, most: usize) -> Vec<usize> {
+    let mut gains = Vec::from_iter((0..count).map(|at| (partial.gain(at), at)));
+    if count > most {
+        gains.select_nth_unstable_by(most, |a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
+    }
+    gains.into_iter().take(most).map(|(_, at)| at).collect()
+}
+
+/// The columns that say most about the variable by themselves, or beside its present parents, in rising order.
+fn promising(covariance: &Mat<f64>, columns: &[usize], parents: &[usize], variable: usize) -> Vec<usize> {
+    let mut partial = Partial::new(covariance, &[columns, parents].concat(), variable);
+    let mut kept = strongest(&partial, columns.len(), WIDE[1]);
+    (0..parents.len()).for_each(|at| partial.take(columns.len() + at));
+    kept.extend(strongest(&partial, columns.len(), WIDE[1]));
+    kept.sort_unstable();
+    kept.dedup();
+    kept.into_iter().map(|at| columns[at]).collect()
 }

@@ -36,6 +36,10 @@ pub(super) fn are_fitted(parameters: &Parameters) -> bool {
     parameters.has("axes.linear")
 }
 
+pub(super) fn initialise_map(weights: &mut Weights, latents: usize, rng: &mut Rng) {
+    Shortcut::initialise(weights, "axes", 1, [latents, 16, latents], latents, rng);
+}
+
 /// The drivers on their axes.
 pub(super) fn apply<'g>(parameters: &Parameters<'g>, z: Tensor<'g>, map: Map) -> Tensor<'g> {
     match map {
@@ -136,7 +140,7 @@ fn random_start(design: MatRef<f64>, k: usize, rng: &mut Rng) -> Result<Weights>
     let innovations = column_scales((rotated.subcols(0, k) - rotated.subcols(k, past) * &slopes).as_ref());
 
     let mut weights = Weights::new();
-    Shortcut::initialise(&mut weights, "axes", 1, [k, 16, k], k, rng);
+    initialise_map(&mut weights, k, rng);
     Shortcut::initialise(&mut weights, "axes.dynamics", k, [past, 8, 2], 1, rng);
     let mut set = |name: &str, array| weights.insert(name.to_owned(), array);
     set("axes.linear", Array::from_matrix(axes.as_ref()));

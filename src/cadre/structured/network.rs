@@ -60,13 +60,13 @@ pub(super) fn initial_weights(observed: usize, shapes: Shapes, latent_lags: usiz
 pub(in crate::cadre) fn weights_fit(weights: &Weights, observed: usize, latents: usize) -> bool {
     use crate::cadre::limits::{MAX_DELAY, MAX_LATENTS};
     let Some(shapes) = Shapes::of(weights) else { return weights.is_empty() && latents == 0 };
-    let has = |(name, array): (String, Array)| {
-        !["frame.", "posterior.", "decoder."].iter().any(|network| name.starts_with(network))
-            || weights.get(&name).is_some_and(|own| own.shape == array.shape)
-    };
-    (shapes.latents == latents && latents <= MAX_LATENTS && shapes.delay <= MAX_DELAY)
-        && weights.get("axes.linear").is_some_and(|axes| axes.shape[1] == latents)
-        && initial_weights(observed, shapes, 1, &mut Rng::new(0)).into_iter().all(has)
+    if shapes.latents != latents || latents > MAX_LATENTS || shapes.delay > MAX_DELAY {
+        return false;
+    }
+    let mut needed = initial_weights(observed, shapes, 1, &mut Rng::new(0));
+    needed.retain(|name, _| ["frame.", "posterior.", "decoder."].iter().any(|network| name.starts_with(network)));
+    axes::initialise_map(&mut needed, latents, &mut Rng::new(0));
+    needed.iter().all(|(name, array)| weights.get(name).is_some_and(|own| own.shape == array.shape))
 }
 
 /// `length` steps of every window, from step `start` on.

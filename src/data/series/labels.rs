@@ -1,8 +1,11 @@
+use std::sync::Arc;
+
 /// A text for each step. They lie end to end, since a string apiece would take more memory than a few columns do.
+/// The results of a series share its labels.
 #[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub(super) struct Labels {
-    text: String,
-    ends: Vec<usize>,
+    text: Arc<String>,
+    ends: Arc<Vec<usize>>,
 }
 
 impl Labels {
@@ -18,9 +21,10 @@ impl Labels {
 
 impl<T: AsRef<str>> Extend<T> for Labels {
     fn extend<I: IntoIterator<Item = T>>(&mut self, labels: I) {
+        let (text, ends) = (Arc::make_mut(&mut self.text), Arc::make_mut(&mut self.ends));
         for label in labels {
-            self.text.push_str(label.as_ref());
-            self.ends.push(self.text.len());
+            text.push_str(label.as_ref());
+            ends.push(text.len());
         }
     }
 }

@@ -8,7 +8,7 @@ use super::profile::Profile;
 use super::scan::{Entry, scan};
 use super::time::{self, Reading};
 use super::{MAX_CELLS, Source, TableOptions, from_text, require_size};
-use crate::base::Result;
+use crate::base::{Error, Result};
 use crate::data::{Dates, Series, Warning};
 use std::collections::{BTreeMap, HashMap};
 use std::io::Read;
@@ -84,6 +84,7 @@ impl Sheet {
         warnings: &mut Vec<Warning>,
     ) -> Result<(Series, Vec<String>)> {
         let (width, cells) = (self.names.len(), &self.cells);
+        Error::require(!cells.is_empty(), || "the table has no rows below its header".into())?;
         let labels = labelling(&self.names, &self.profiles, options)?.and_then(|position| self.texts.remove(&position));
         let members =
             labels.map_or_else(|| vec![(String::new(), Vec::from_iter(0..cells.len() / width))], rows_by_label);

@@ -81,14 +81,14 @@ impl Dataset {
         &mut self,
         name: &str,
         dimensions: &[&str],
-        (values, digits): (Vec<f64>, Digits),
+        (values, digits): (impl Iterator<Item = f64> + Clone, Digits),
         attributes: Attributes,
     ) -> Result<()> {
-        if !values.iter().all(|&value| digits.is_single(value)) {
-            let variable = self.numbers(name, dimensions, &values, attributes)?;
+        if !values.clone().all(|value| digits.is_single(value)) {
+            let variable = self.numbers(name, dimensions, &Vec::from_iter(values), attributes)?;
             return self.builder.set_variable_fill_value(variable, f64::NAN);
         }
-        let singles = Vec::from_iter(values.into_iter().map(|value| value as f32));
+        let singles = Vec::from_iter(values.map(|value| value as f32));
         let variable = self.numbers(name, dimensions, &singles, attributes)?;
         self.builder.set_variable_fill_value(variable, f32::NAN)
     }

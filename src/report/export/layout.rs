@@ -84,8 +84,8 @@ pub(super) fn define_positions(
     let (lats, lons): (Vec<f64>, Vec<f64>) =
         positions.map(|at| at.map_or((f64::NAN, f64::NAN), |at| (at.lat, at.lon))).unzip();
     let [lat, lon] = ["lat", "lon"].map(|name| dataset.fresh(&format!("{prefix}{name}")));
-    dataset.with_gaps(&lat, dimensions, (lats, Digits::All), LAT)?;
-    dataset.with_gaps(&lon, dimensions, (lons, Digits::All), LON)?;
+    dataset.with_gaps(&lat, dimensions, (lats.into_iter(), Digits::All), LAT)?;
+    dataset.with_gaps(&lon, dimensions, (lons.into_iter(), Digits::All), LON)?;
     Ok(format!("{lat} {lon}"))
 }
 
@@ -169,10 +169,10 @@ impl Block<'_> {
         digits: Digits,
         value: impl Fn(usize, usize) -> f64,
     ) -> Result<()> {
-        let mut values = vec![f64::NAN; axis.length * self.size()];
-        for (row, map) in values.chunks_mut(self.size()).enumerate() {
-            self.cells.iter().for_each(|&(variable, cell)| map[cell] = value(row, variable));
-        }
+        let (mut variables, value) = (vec![None; self.size()], &value);
+        self.cells.iter().for_each(|&(variable, cell)| variables[cell] = Some(variable));
+        let map = |row: usize| variables.iter().map(move |own| own.map_or(f64::NAN, |variable| value(row, variable)));
+        let values = (0..axis.length).flat_map(map);
         let dimensions =
             Vec::from_iter(axis.dimensions.iter().copied().chain(frame.dimensions.iter().map(|name| &**name)));
         let coordinates = [&axis.coordinates[..], &[&frame.coordinates]].concat().join(" ");

@@ -12,7 +12,7 @@ use crate::report::Folder;
 use crate::report::tables::Digits;
 use netcdf_writer::Result;
 
-/// The file is put together in memory, where each value takes 12 bytes or more.
+/// The file is put together in memory, where each value takes 16 bytes or more.
 const MAX_NOISE: usize = 25_000_000;
 
 pub(super) fn stage(
@@ -43,13 +43,13 @@ fn define_arrays(dataset: &mut Dataset, findings: Findings, blocks: &[Block], wi
     if count > 0 {
         dataset.dimension("driver", count)?;
         dataset.texts("driver", "driver", drivers.names(), &[])?;
-        let values = Vec::from_iter((0..drivers.steps()).flat_map(|step| drivers.row(step)).copied());
+        let values = (0..drivers.steps()).flat_map(|step| drivers.row(step)).copied();
         let attributes =
             [("long_name", "hidden driver"), ("units", "1"), ("coordinates", &steps.coordinates.join(" "))];
         dataset.with_gaps(
             "drivers",
             &[&steps.dimensions[..], &["driver"]].concat(),
-            (values, Digits::All),
+            (values, Digits::Single),
             &attributes,
         )?;
     }
@@ -114,7 +114,7 @@ fn define_edges(dataset: &mut Dataset, dimension: &str, drawing: &Drawing) -> Re
         dataset.with_gaps(
             &named(measure.name),
             &[dimension],
-            (measure.values.clone(), Digits::All),
+            (measure.values.iter().copied(), Digits::All),
             &[("long_name", measure.meaning)],
         )
     })

@@ -28,7 +28,7 @@ impl<'a, 'b> Search<'a, 'b> {
     fn all_roots(fitter: &'b mut Fitter<'a>, clashes: &'b Clashes, clash_weight: f64) -> Self {
         let n = fitter.scoring.columns();
         let (layers, children) = (Layers { rows: vec![Row::ROOT; n] }, vec![Vec::new(); n]);
-        let work_limit = fitter.work + 100_000_000 + 1000 * n * n;
+        let work_limit = fitter.work + 100_000_000 + 200 * n * n;
         Search {
             fitter,
             clashes,

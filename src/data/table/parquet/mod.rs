@@ -24,7 +24,12 @@ enum Origin {
     Nested,
 }
 
+/// The decoder panics at some kinds of damage.
 pub(super) fn read(file: File, options: &TableOptions) -> Result<Sheet> {
+    std::panic::catch_unwind(|| decode(file, options)).unwrap_or_else(|_| Err(unreadable("its pages are damaged")))
+}
+
+fn decode(file: File, options: &TableOptions) -> Result<Sheet> {
     let reader = SerializedFileReader::new(file).map_err(unreadable)?;
     let pandas = Pandas::of(reader.metadata().file_metadata());
     let (names, origins): (Vec<_>, Vec<_>) = columns(&reader, &pandas).into_iter().unzip();
