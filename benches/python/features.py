@@ -59,7 +59,9 @@ def main() -> None:
                 paths = {word: table(args.bin, folder, word, args.seed) for word in words if "x" in word}
                 paths["FIT"] = folder / f"{group}0"
                 out = folder / f"{group}{number}{'.csv' if command == 'prepare' else ''}"
-                cost = measured([args.bin, command, *(paths.get(word, word) for word in words), "--quiet", "--out", out])
+                cost = measured(
+                    [args.bin, command, *(paths.get(word, word) for word in words), "--quiet", "--out", out]
+                )
                 print(f"{case:<48}{cost}", flush=True)
 
 

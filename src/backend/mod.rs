@@ -47,6 +47,8 @@ pub enum Device {
     Cuda,
     /// An NVIDIA GPU, with large products on tensor cores in bf16
     CudaBf16,
+    /// A CPU with AVX-512 BF16, with large products in bf16
+    CpuBf16,
 }
 
 impl Device {
@@ -58,6 +60,7 @@ impl Device {
     /// Fails, saying what is missing, unless the device can be used.
     pub fn check(self) -> Result<()> {
         match self.is_gpu() {
+            false if self == Device::CpuBf16 => cpu::require_bf16(crate::simd::Isa::best()),
             false => Ok(()),
             #[cfg(feature = "cuda")]
             true => cuda::Gpu::get().map(|_| ()),
@@ -74,6 +77,7 @@ impl Device {
             Device::Cuda => Box::new(cuda::Cuda::new(program, cuda::Precision::F32)?),
             #[cfg(feature = "cuda")]
             Device::CudaBf16 => Box::new(cuda::Cuda::new(program, cuda::Precision::Bf16)?),
+            Device::CpuBf16 => Box::new(Cpu::new(program).in_bf16()?),
             _ => Box::new(Cpu::new(program)),
         })
     }

@@ -50,7 +50,7 @@ pub(super) fn step(arguments: &Step, seed: u64, device: Device) -> Result<()> {
     let (gflops, rounded) = (flops as f64 / time / 1e9, |value: f64| (value * 1e4).round() / 1e4);
     let mut line = json!({
         "observed": observed, "latent": latent, "width": width, "batch": batch,
-        "device": if device.is_gpu() { device } else { Device::Cpu },
+        "device": if device == Device::Auto { Device::Cpu } else { device },
         "ms_per_step": rounded(time * 1e3), "flops_per_step": flops, "gflops": gflops.round(),
     });
     if !device.is_gpu() {

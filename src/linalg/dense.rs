@@ -2,8 +2,9 @@
 //! by their shapes alone, so they give the same bits on any number of rayon's.
 
 use crate::base::{Error, Result};
+use faer::dyn_stack::{MemBuffer, MemStack};
+use faer::linalg::cholesky::llt;
 use faer::linalg::matmul::matmul;
-use faer::linalg::solvers::Solve;
 use faer::{Accum, Mat, MatMut, MatRef, Par, Side};
 use rayon::prelude::*;
 
@@ -80,7 +81,18 @@ pub(crate) fn with_ridge(mut matrix: Mat<f64>, ridge: f64) -> Mat<f64> {
 
 /// Solves with a positive definite matrix.
 pub(crate) fn solve(covariance: MatRef<f64>, right: MatRef<f64>) -> Result<Mat<f64>> {
-    Ok(covariance.llt(Side::Lower).map_err(breakdown)?.solve(right))
+    solve_in_place(covariance.to_owned(), right.to_owned())
+}
+
+/// The same without copies. Only the lower triangle is read.
+pub(crate) fn solve_in_place(mut covariance: Mat<f64>, mut right: Mat<f64>) -> Result<Mat<f64>> {
+    let scratch = llt::factor::cholesky_in_place_scratch::<f64>(covariance.nrows(), Par::Seq, Default::default());
+    let mut buffer = MemBuffer::new(scratch);
+    let stack = MemStack::new(&mut buffer);
+    llt::factor::cholesky_in_place(covariance.as_mut(), Default::default(), Par::Seq, stack, Default::default())
+        .map_err(breakdown)?;
+    llt::solve::solve_in_place(covariance.as_ref(), right.as_mut(), Par::Seq, stack);
+    Ok(right)
 }
 
 /// `L⁻¹` for the lower Cholesky factor `L`: it turns a variable with this covariance into white noise.

@@ -2,7 +2,8 @@
 //!
 //! A kernel is generic over [`Vector`] and marked `#[inline(always)]`, so that it is compiled inside
 //! [`Vector::enabled`], where the instruction set is on. Only [`dispatch!`] names a vector type, and only
-//! for an [`Isa`] that the processor has: that is what makes the arithmetic methods safe.
+//! for an [`Isa`] that the processor has: that is what makes the arithmetic methods safe. The bf16 kernel names
+//! its own, and is only called where [`Isa::has_bf16`].
 #![allow(unsafe_code, reason = "SIMD intrinsics, and loads and stores through pointers")]
 
 mod aligned;
@@ -16,6 +17,8 @@ pub(crate) use aligned::Aligned;
 pub use peak::fma_peak_gflops;
 use std::ops::{Add, Div, Mul, Sub};
 use std::sync::LazyLock;
+#[cfg(target_arch = "x86_64")]
+pub(crate) use x86::Bf16Pairs;
 
 /// The lanes of the widest vector.
 pub(crate) const MAX_LANES: usize = 16;
@@ -65,6 +68,15 @@ impl Isa {
             #[cfg(target_arch = "x86_64")]
             Level::Avx512 => "avx512",
         }
+    }
+
+    /// Whether it comes with products of bf16 on this processor.
+    pub fn has_bf16(self) -> bool {
+        #[cfg(target_arch = "x86_64")]
+        if self.0 == Level::Avx512 {
+            return is_x86_feature_detected!("avx512bf16") && is_x86_feature_detected!("avx512bw");
+        }
+        false
     }
 
     pub(crate) fn level(self) -> Level {

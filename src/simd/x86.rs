@@ -1,11 +1,12 @@
 //! AVX2 and AVX-512 vectors.
 //!
-//! Every `unsafe` block here calls intrinsics of the type's own instruction set, which `dispatch!` has
+//! Every `unsafe` block here calls intrinsics of the type's own instruction set, which `dispatch!` or `Isa::has_bf16` has
 //! found on the processor. Those that touch memory pass on their caller's promise.
 #![allow(clippy::undocumented_unsafe_blocks, reason = "one reason, given above, covers them all")]
 
 use super::{Vector, VectorF32};
 use std::arch::x86_64::*;
+use std::mem::transmute;
 use std::ops::{Add, Div, Mul, Sub};
 
 macro_rules! vector {
@@ -106,19 +107,47 @@ macro_rules! vector {
     };
 }
 
-vector! {
-    F32x16(__m512): [f32; 16], __mmask16, 32, "avx512f,avx2,fma",
-    operators: Add add _mm512_add_ps, Sub sub _mm512_sub_ps, Mul mul _mm512_mul_ps, Div div _mm512_div_ps;
-    plain: _mm512_set1_ps _mm512_loadu_ps _mm512_storeu_ps _mm512_fmadd_ps _mm512_sqrt_ps _mm512_cmp_ps_mask;
-    load_few: |from, count| _mm512_maskz_loadu_ps(!(!0 << count), from);
-    store_few: |value, to, count| _mm512_mask_storeu_ps(to, !(!0 << count), value);
-    abs: |value| _mm512_abs_ps(value);
-    select: |mask, yes, no| _mm512_mask_blend_ps(mask, no, yes);
-    any: |mask| mask != 0;
-    zip: |a, b| (
-        _mm512_permutex2var_ps(a, _mm512_setr_epi32(0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23), b),
-        _mm512_permutex2var_ps(a, _mm512_setr_epi32(8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31), b),
-    );
+macro_rules! sixteen_words {
+    ($name:ident, $features:literal, $fma:ident) => {
+        vector! {
+            $name(__m512): [f32; 16], __mmask16, 32, $features,
+            operators: Add add _mm512_add_ps, Sub sub _mm512_sub_ps, Mul mul _mm512_mul_ps, Div div _mm512_div_ps;
+            plain: _mm512_set1_ps _mm512_loadu_ps _mm512_storeu_ps $fma _mm512_sqrt_ps _mm512_cmp_ps_mask;
+            load_few: |from, count| _mm512_maskz_loadu_ps(!(!0 << count), from);
+            store_few: |value, to, count| _mm512_mask_storeu_ps(to, !(!0 << count), value);
+            abs: |value| _mm512_abs_ps(value);
+            select: |mask, yes, no| _mm512_mask_blend_ps(mask, no, yes);
+            any: |mask| mask != 0;
+            zip: |a, b| (
+                _mm512_permutex2var_ps(a, _mm512_setr_epi32(0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23), b),
+                _mm512_permutex2var_ps(a, _mm512_setr_epi32(8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31), b),
+            );
+        }
+    };
+}
+
+sixteen_words!(F32x16, "avx512f,avx2,fma", _mm512_fmadd_ps);
+// The same, except that the factors of `mul_add` are pairs of bf16, and both products are added.
+sixteen_words!(Bf16Pairs, "avx512bf16,avx512bw,avx512f,avx2,fma", add_products_of_pairs);
+
+#[inline(always)]
+unsafe fn add_products_of_pairs(a: __m512, b: __m512, term: __m512) -> __m512 {
+    unsafe { _mm512_dpbf16_ps(term, transmute::<__m512, __m512bh>(a), transmute::<__m512, __m512bh>(b)) }
+}
+
+impl Bf16Pairs {
+    /// The f32 lanes of one and then of the other, two to a word.
+    #[inline(always)]
+    pub fn rounded(first: Self, second: Self) -> Self {
+        Self(unsafe { transmute::<__m512bh, __m512>(_mm512_cvtne2ps_pbh(second.0, first.0)) })
+    }
+
+    /// Makes each word of what [`Bf16Pairs::rounded`] gave hold the same lane of both.
+    #[inline(always)]
+    pub fn interleaved(self) -> Self {
+        let order = unsafe { transmute::<[u16; 32], __m512i>(std::array::from_fn(|at| (at / 2 + at % 2 * 16) as u16)) };
+        Self(unsafe { _mm512_castsi512_ps(_mm512_permutexvar_epi16(order, _mm512_castps_si512(self.0))) })
+    }
 }
 
 vector! {

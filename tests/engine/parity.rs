@@ -1,10 +1,11 @@
 //! The CPU back end against the reference, on every instruction set.
 
-use crate::support::{read, seeds};
+use crate::support::{assert_close, read, seeds};
 use approx::{assert_abs_diff_eq, assert_relative_eq};
 use hindcause::Isa;
 use hindcause::autodiff::vjp;
-use hindcause::backend::{Backend, Cpu};
+use hindcause::backend::{Backend, Cpu, Reference};
+use hindcause::base::random::Rng;
 use hindcause::check::{self, Comparison};
 use hindcause::graph::{Graph, Unary};
 use hindcause::plan::{Plan, Tiling};
@@ -29,6 +30,37 @@ fn random_graphs_match() {
     for (seed, comparison) in seeds(300).zip(check::compositions(seeds(300))) {
         println!("seed {seed}");
         assert_matches(&comparison.unwrap(), 1e-4);
+    }
+}
+
+#[test]
+fn bf16_products_equal_exact_ones_of_the_rounded_operands_or_are_refused() {
+    for [rows, columns, depth] in [[16, 16, 32], [17, 35, 33], [128, 256, 128], [41, 19, 301], [600, 70, 63]] {
+        for [flips_a, flips_b] in [[false, false], [false, true], [true, false], [true, true]] {
+            let build = |round: fn(f32) -> f32| {
+                let (graph, mut rng) = (Graph::new(), Rng::new(0));
+                let mut operand = |name, [rows, columns]: [usize; 2], flips: bool| {
+                    let values = (0..2 * rows * columns).map(|_| f64::from(round(rng.normal() as f32))).collect();
+                    let stored =
+                        graph.variable_from(name, if flips { [2, columns, rows] } else { [2, rows, columns] }, values);
+                    if flips { stored.t() } else { stored }
+                };
+                let product = operand("a", [rows, depth], flips_a).matmul(operand("b", [depth, columns], flips_b));
+                graph.output("out", (product + 0.3).leaky(0.2));
+                graph.finish().unwrap()
+            };
+            let Ok(mut found) = Cpu::with_plan(Plan::new(&build(|value| value), Tiling::WHOLE), Isa::best()).in_bf16()
+            else {
+                return assert!(!Isa::best().has_bf16());
+            };
+            let mut expected = Reference::new(&build(|value| half::bf16::from_f32(value).to_f32()));
+            found.run(2).and(expected.run(1)).unwrap();
+            assert_close(&read(&found, "out"), &read(&expected, "out"), 1e-5, &format!("{rows} {columns} {depth}"));
+        }
+    }
+    for step in check::steps(false).unwrap() {
+        let error = step.error(&mut Cpu::new(&step.program).in_bf16().unwrap()).unwrap();
+        assert_abs_diff_eq!(error, 0.0, epsilon = check::BF16_TOLERANCE);
     }
 }
 

@@ -26,6 +26,8 @@ pub(super) struct Worker {
     /// A product's panel, or a map's registers.
     scratch: Aligned<f32>,
     inverters: Vec<Inverter<f32>>,
+    /// For the rounded operands, if large products run in bf16.
+    rounded: Option<Aligned<f32>>,
 }
 
 impl Worker {
@@ -42,7 +44,21 @@ impl Worker {
             }
         }
         let inverters = sizes.into_iter().map(|n| dispatch!(isa, f32, inverter(n))).collect();
-        Worker { local: Aligned::new(local_length), scratch: Aligned::new(scratch_length), inverters }
+        Worker { local: Aligned::new(local_length), scratch: Aligned::new(scratch_length), inverters, rounded: None }
+    }
+
+    /// # Safety
+    /// The processor has products of bf16.
+    #[cfg(target_arch = "x86_64")]
+    pub unsafe fn round_products<'a>(&mut self, kernels: impl Iterator<Item = &'a Prepared>) {
+        let length = |kernel: &Prepared| match kernel {
+            Prepared::Other(Kernel::Product(product)) => {
+                let Product { a, out, .. } = &**product;
+                kernels::pairs::scratch_length(out.shape[1], out.shape[2], a.shape[2])
+            }
+            _ => 0,
+        };
+        self.rounded = kernels.map(length).max().map(Aligned::new);
     }
 }
 
@@ -93,7 +109,9 @@ impl Prepared {
             match self {
                 Prepared::Map(map) => map.run::<V>(tile, scratch),
                 Prepared::Other(Kernel::Map(_)) => unreachable!("maps are prepared"),
-                Prepared::Other(Kernel::Product(product)) => multiply::<V>(product, tile, scratch),
+                Prepared::Other(Kernel::Product(product)) => {
+                    multiply::<V>(product, tile, scratch, worker.rounded.as_mut().map(|own| own.as_mut_ptr()))
+                }
                 Prepared::Other(Kernel::Adam(update)) => adam::run::<V>(update, tile),
                 Prepared::Other(Kernel::Invert(Invert { a, out, log_det })) => {
                     let inverter = worker
@@ -131,7 +149,7 @@ impl Prepared {
     }
 }
 
-unsafe fn multiply<V: VectorF32>(product: &Product, tile: Tile, panel: *mut f32) {
+unsafe fn multiply<V: VectorF32>(product: &Product, tile: Tile, panel: *mut f32, rounded: Option<*mut f32>) {
     let [groups, rows, columns] = product.out.shape;
     let from = |group: usize| {
         let matrix = |view: &View| tile.strided(view).skip(group);
@@ -143,10 +161,13 @@ unsafe fn multiply<V: VectorF32>(product: &Product, tile: Tile, panel: *mut f32)
     };
     // SAFETY: the plan gives a product's views the layouts that these kernels need.
     unsafe {
-        if product.in_lanes {
-            lane_product::<V>(&from(0), groups);
-        } else {
-            (0..groups).for_each(|group| from(group).run::<V>(panel));
+        match rounded {
+            _ if product.in_lanes => lane_product::<V>(&from(0), groups),
+            #[cfg(target_arch = "x86_64")]
+            Some(scratch) if kernels::pairs::suits(&from(0)) => {
+                (0..groups).for_each(|group| kernels::pairs::run(&from(group), scratch, panel))
+            }
+            _ => (0..groups).for_each(|group| from(group).run::<V>(panel)),
         }
     }
 }

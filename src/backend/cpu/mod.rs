@@ -8,7 +8,7 @@ mod map_ops;
 mod schedule;
 
 use super::{Backend, check_length};
-use crate::base::Result;
+use crate::base::{Error, Result};
 use crate::graph::{Program, Variable};
 use crate::plan::{Plan, Tiling};
 use crate::simd::{Aligned, Isa, VectorF32, dispatch};
@@ -31,6 +31,16 @@ pub struct Cpu {
 struct PreparedStage {
     kernels: Vec<Prepared>,
     last: Option<Vec<Prepared>>,
+}
+
+impl PreparedStage {
+    fn all(&self) -> impl Iterator<Item = &Prepared> {
+        self.kernels.iter().chain(self.last.iter().flatten())
+    }
+}
+
+pub(super) fn require_bf16(isa: Isa) -> Result<()> {
+    Error::require(isa.has_bf16(), || "bf16 cannot be used: it needs a processor with AVX-512 BF16".into())
 }
 
 impl Cpu {
@@ -60,8 +70,7 @@ impl Cpu {
             .map(|stage| PreparedStage { kernels: prepare(&stage.kernels), last: stage.last.as_ref().map(prepare) })
             .collect();
         let schedule = Schedule::new(plan.stages());
-        let kernels: Vec<&Prepared> =
-            stages.iter().flat_map(|stage| stage.kernels.iter().chain(stage.last.iter().flatten())).collect();
+        let kernels = Vec::from_iter(stages.iter().flat_map(PreparedStage::all));
         let threads = schedule.useful_threads().min(most_threads);
         let workers = (0..threads).map(|_| Worker::new(isa, plan.local_length(), &kernels)).collect();
         let mut shared = Aligned::new(plan.shared_length());
@@ -71,6 +80,17 @@ impl Cpu {
             shared[place].iter_mut().zip(&variable.initial).for_each(|(number, &value)| *number = value as f32);
         }
         Cpu { plan, isa, stages, schedule, shared, workers }
+    }
+
+    /// Rounds the operands of large products to bf16. Their sums, and all else, stay in f32.
+    pub fn in_bf16(mut self) -> Result<Cpu> {
+        require_bf16(self.isa)?;
+        #[cfg(target_arch = "x86_64")]
+        for worker in &mut self.workers {
+            // SAFETY: the processor has just been checked.
+            unsafe { worker.round_products(self.stages.iter().flat_map(PreparedStage::all)) };
+        }
+        Ok(self)
     }
 
     /// What it runs.

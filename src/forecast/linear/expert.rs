@@ -3,7 +3,7 @@
 use super::sums::Sums;
 use crate::base::{Error, Result};
 use crate::forecast::features::{Layout, mean};
-use crate::linalg::dense::solve;
+use crate::linalg::dense::solve_in_place;
 use faer::Mat;
 
 pub(super) const STRENGTHS: [f64; 10] = [1e-5, 1e-4, 1e-3, 0.01, 0.03, 0.1, 0.3, 1.0, 5.0, 100.0];
@@ -38,6 +38,7 @@ pub(super) struct Expert {
 
 /// Its normal equations, for some of the steps.
 pub(super) struct Equations {
+    /// Only its lower triangle is filled.
     among: Mat<f64>,
     with_targets: Mat<f64>,
     /// The penalty on each weight, for a strength of 1.
@@ -72,11 +73,14 @@ impl Expert {
         let (size, own) = (self.features.len(), sums.among(self.shift, self.shift));
         let moved = |at: usize| f64::from(at < self.lags);
         let with_shift = Vec::from_iter(self.features.iter().map(|&feature| sums.among(feature, self.shift)));
-        let among = Mat::from_fn(size, size, |i, j| {
-            sums.among(self.features[i], self.features[j])
-                - moved(i) * with_shift[j]
-                - moved(j) * (with_shift[i] - moved(i) * own)
-        });
+        let mut among = Mat::zeros(size, size);
+        for (j, &feature) in self.features.iter().enumerate() {
+            for (i, entry) in among.col_as_slice_mut(j).iter_mut().enumerate().skip(j) {
+                *entry = sums.among(self.features[i], feature)
+                    - moved(i) * with_shift[j]
+                    - moved(j) * (with_shift[i] - moved(i) * own);
+            }
+        }
         let with_targets = Mat::from_fn(size, steps.len(), |i, at| {
             let with_target = |feature: usize| f64::from(sums.with_targets[(feature, steps[at])]);
             with_target(self.features[i]) - with_shift[i] - moved(i) * (with_target(self.shift) - own)
@@ -104,12 +108,14 @@ impl Expert {
 impl Equations {
     /// The weights under a penalty of this strength on their distance from `prior`.
     pub fn solve(&self, prior: &Mat<f64>, strength: f64) -> Result<Mat<f64>> {
-        let (mut among, mut right) = (self.among.clone(), self.with_targets.clone());
+        let (size, mut right) = (self.penalties.len(), self.with_targets.clone());
+        let mut among = Mat::zeros(size, size);
+        (0..size).for_each(|at| among.col_as_slice_mut(at)[at..].copy_from_slice(&self.among.col_as_slice(at)[at..]));
         for (at, penalty) in self.penalties.iter().map(|penalty| strength * penalty).enumerate() {
             among[(at, at)] += penalty;
             (0..right.ncols()).for_each(|step| right[(at, step)] += penalty * prior[(at, step)]);
         }
-        solve(among.as_ref(), right.as_ref())
+        solve_in_place(among, right)
     }
 
     /// At the first of the strengths, from this one on, that rounding lets through.

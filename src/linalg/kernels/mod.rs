@@ -7,6 +7,8 @@ mod blocked;
 mod dots;
 mod inverse;
 mod lanes;
+#[cfg(target_arch = "x86_64")]
+pub(crate) mod pairs;
 mod product;
 mod strided;
 

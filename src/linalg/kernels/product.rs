@@ -93,7 +93,7 @@ impl<T: Float> Product<T> {
         }
     }
 
-    unsafe fn in_panels<V: Vector<Scalar = T>>(&self, panel: *mut T) {
+    pub(super) unsafe fn in_panels<V: Vector<Scalar = T>>(&self, panel: *mut T) {
         let vectors = self.columns.div_ceil(V::LANES);
         // Even shares: 6 vectors are two panels of 3, not 4 and 2.
         let width = vectors.div_ceil(vectors.div_ceil(V::REGISTERS / 8)) * V::LANES;

@@ -40,7 +40,8 @@ fn read(shell: &Shell, bytes: &[u8], rng: &mut Rng) -> Result<()> {
 }
 
 fn table(rng: &mut Rng) -> String {
-    let clocks: [(&str, fn(usize) -> String); 12] = [
+    type Stamp = fn(usize) -> String;
+    let clocks: [(&str, Stamp); 12] = [
         ("time", |row| row.to_string()),
         ("date", |row| format!("{}-{:02}-15", 2000 + row / 12, row % 12 + 1)),
         ("", |row| format!("2001-01-{:02}T{:02}:30:00+01:00", row / 4 + 1, row % 4 * 6)),
