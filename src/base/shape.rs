@@ -30,5 +30,15 @@ pub fn spreads_to(small: Shape, large: Shape) -> bool {
 
 /// Every index, in row-major order.
 pub fn indices([groups, rows, columns]: Shape) -> impl Iterator<Item = [usize; 3]> {
-    (0..groups).flat_map(move |g| (0..rows).flat_map(move |r| (0..columns).map(move |c| [g, r, c])))
+    // Nested `flat_map`s are slower, and compile to branches that valgrind takes for reads of undefined memory.
+    let mut next = [0; 3];
+    (0..groups * rows * columns).map(move |_| {
+        let index @ [group, row, column] = next;
+        next = match (row + 1 < rows, column + 1 < columns) {
+            (_, true) => [group, row, column + 1],
+            (true, false) => [group, row + 1, 0],
+            (false, false) => [group + 1, 0, 0],
+        };
+        index
+    })
 }

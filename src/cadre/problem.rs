@@ -24,6 +24,9 @@ const FIRST_LAGS: usize = 3;
 const MAX_CHOSEN_COLUMNS: usize = 1500;
 const MAX_CHOSEN_LATENT_LAGS: usize = 2;
 const MAX_CHOSEN_DELAY: usize = 3;
+/// Standardised values are rounded to this, far below any noise that a fit allows for. Other units change only their last
+/// bits, but training would amplify that until close calls fell differently.
+const GRAIN: f64 = 1.0 / (1 << 20) as f64;
 
 pub(super) struct Problem {
     pub columns: Vec<Column>,
@@ -61,6 +64,7 @@ impl Problem {
         let variables = columns.len();
         let mut constraints = limits::constraints(settings, series, &columns)?;
         let mut data = Standardised::new(series, &columns)?;
+        faer::zip!(&mut data.values).for_each(|faer::unzip!(value)| *value = (*value / GRAIN).round() * GRAIN);
         data.set_ages(excerpt.ages.iter().copied(), 0, excerpt.span);
         shortlist::narrow(&mut constraints, &data);
         let pairs = limits::pairs(&constraints)?;

@@ -39,7 +39,7 @@ pub(super) struct Readout {
     pub graph: CausalGraph,
     /// Each with its position in a row.
     pub columns: Vec<(Column, usize)>,
-    pub drivers: Vec<super::model::Driver>,
+    pub drivers: Vec<super::hidden::Driver>,
     /// The edges that vary: each one's place in the graph, and what a standardised weight of 1 is for it.
     pub varying: Vec<(usize, f64)>,
     /// The step of the fitted period at which a series starts, and the steps that the period has.

@@ -1,6 +1,7 @@
 //! Forecasts from every origin of the test rows, and how they did.
 
-use super::model::{Predictor, View};
+use super::predictor::Predictor;
+use super::view::View;
 use super::{Fit, Scores};
 use crate::data::Series;
 use faer::Mat;

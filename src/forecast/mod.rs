@@ -15,10 +15,12 @@ mod linear;
 mod model;
 mod panel;
 mod plan;
+mod predictor;
 mod scores;
 #[cfg(feature = "files")]
 mod store;
 mod trial;
+mod view;
 mod written;
 
 pub use backtest::{Backtest, Predictions};
@@ -39,9 +41,10 @@ use hours::Hours;
 use instants::Instants;
 use intervals::{Errors, Spread};
 use learned::{Causes, Trainer};
-use model::{Held, Predicted, Predictor};
+use model::Held;
 use panel::{Panel, spread};
 use plan::Plan;
+use predictor::{Predicted, Predictor};
 use rayon::prelude::*;
 
 /// The windows of each part whose errors set a variable's intervals.

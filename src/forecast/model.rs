@@ -1,27 +1,27 @@
 //! A fitted forecaster, and what it makes of a series.
 
 use super::bend::Bend;
-use super::features::{Habits, Layout, Windows};
+use super::features::{Habits, Layout};
 use super::future;
-use super::intervals::{DEVIATIONS, Spread};
-use super::learned::{self, Causes, Inputs};
-use super::linear::{self, Maps};
+use super::intervals::Spread;
+use super::learned::Causes;
+use super::linear::Maps;
 use super::panel::Panel;
+use super::predictor::Predictor;
+use super::view::View;
 use crate::base::{Error, Result};
 use crate::data::prepare::Baseline;
 use crate::data::{Cadence, Column, Series, Warning, list_names};
 use crate::nn::Weights;
-use faer::{Mat, Scale};
-use rayon::prelude::*;
-use std::borrow::Cow;
-use std::collections::{HashMap, HashSet};
+use faer::Mat;
+use std::collections::HashSet;
 
 /// A column that was too nearly constant or empty to fit. Its forecast is its latest value, and its interval is the
 /// range that it had.
 #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub(super) struct Held {
     pub name: String,
-    range: Option<[f64; 2]>,
+    pub range: Option<[f64; 2]>,
 }
 
 impl Held {
@@ -165,136 +165,5 @@ impl Model {
             })),
         ];
         warnings.into_iter().filter_map(|(code, message)| Some(Warning::new(code, message?)))
-    }
-}
-
-/// A series as a model sees it.
-pub(super) struct View {
-    pub panel: Panel,
-    straight: Option<Panel>,
-    /// For each column of the series.
-    roles: Vec<Role>,
-}
-
-enum Role {
-    Fitted(usize),
-    /// With its latest value at each step, and its range.
-    Held(Vec<f64>, Option<[f64; 2]>),
-}
-
-impl View {
-    /// The series must have no other columns than the model's.
-    pub fn new(model: &Model, series: &Series, warnings: &mut Vec<Warning>) -> Result<View> {
-        Error::require(series.dates().is_some() || model.cadence.is_none(), || {
-            "the model was fitted to data with dates, and these have none".into()
-        })?;
-        if let Some((own, fitted)) =
-            Cadence::of(series).zip(model.cadence).filter(|(own, fitted)| !own.is_like(*fitted))
-        {
-            return Err(Error::Input(format!("the model was fitted to {fitted} data, and these are {own}")));
-        }
-        let series = match &model.baseline {
-            Some(baseline) => Cow::Owned(baseline.subtract(series.clone(), warnings)?),
-            None => Cow::Borrowed(series),
-        };
-        let panel = Panel::new(&series, &model.columns, model.cadence, model.pause)?;
-        let fitted = HashMap::<_, usize>::from_iter(panel.positions().iter().copied().zip(0..));
-        let held = HashMap::<_, _>::from_iter(model.held.iter().map(|held| (&held.name, held.range)));
-        let role = |(at, name): (usize, &String)| {
-            fitted.get(&at).map(|&variable| Role::Fitted(variable)).unwrap_or_else(|| {
-                let range = held.get(name).copied().flatten();
-                let latest = series.column(at).scan(
-                    range.map_or(f64::NAN, |[low, high]| 0.5 * (low + high)),
-                    |latest, value| {
-                        *latest = if value.is_nan() { *latest } else { value };
-                        Some(*latest)
-                    },
-                );
-                Role::Held(latest.collect(), range)
-            })
-        };
-        let roles = series.names().iter().enumerate().map(role).collect();
-        let straight = model.bends.iter().any(Option::is_some).then(|| panel.clone());
-        Ok(View { panel: panel.bent(&model.bends), straight, roles })
-    }
-
-    /// Without the bends.
-    pub fn straight(&self) -> &Panel {
-        self.straight.as_ref().unwrap_or(&self.panel)
-    }
-
-    /// For each column, its forecasts and then any lower and upper bounds, each as steps by origins. They are in the
-    /// data's units, less the baseline.
-    pub fn forecasts(&self, predictor: &Predictor, origins: &[usize], with_bounds: bool) -> Vec<Vec<Mat<f64>>> {
-        let of_variable = |variable: usize| {
-            let parts = predictor.outcome(variable, origins).0.into_iter().take(if with_bounds { 3 } else { 1 });
-            parts.map(|part| predictor.model.in_units(variable, part)).collect()
-        };
-        self.among_held((0..self.panel.variables()).into_par_iter().map(of_variable).collect(), origins)
-    }
-
-    /// Those of each column, from those of the fitted variables.
-    pub fn among_held(&self, mut fitted: Vec<Vec<Mat<f64>>>, origins: &[usize]) -> Vec<Vec<Mat<f64>>> {
-        let (parts, horizon) = (fitted[0].len(), fitted[0][0].nrows());
-        let of_column = |role: &Role| match *role {
-            Role::Fitted(variable) => std::mem::take(&mut fitted[variable]),
-            Role::Held(ref latest, range) => {
-                let bounds =
-                    |value: f64| range.map_or([value; 3], |[low, high]| [value, low.min(value), high.max(value)]);
-                let part =
-                    |part: usize| Mat::from_fn(horizon, origins.len(), |_, at| bounds(latest[origins[at] - 1])[part]);
-                (0..parts).map(part).collect()
-            }
-        };
-        self.roles.iter().map(of_column).collect()
-    }
-}
-
-/// Forecasts of the standardised and bent values, as steps by origins, and what they were made from.
-pub(super) struct Predicted {
-    pub linear: Mat<f64>,
-    pub whole: Mat<f64>,
-    pub windows: Windows,
-}
-
-pub(super) struct Predictor<'a> {
-    model: &'a Model,
-    panel: &'a Panel,
-    inputs: Inputs<'a>,
-}
-
-impl<'a> Predictor<'a> {
-    pub fn new(model: &'a Model, panel: &'a Panel) -> Self {
-        Predictor { model, panel, inputs: Inputs::new(panel, &model.layout, &model.causes) }
-    }
-
-    /// The standardised forecasts with their lower and upper bounds, and those of the linear path alone.
-    pub fn outcome(&self, variable: usize, origins: &[usize]) -> ([Mat<f64>; 3], Mat<f64>) {
-        let (model, Predicted { linear, whole, windows }) = (self.model, self.predict(variable, origins));
-        let [lower, upper] = model.spreads[variable].bounds(&model.habits[variable], &whole, &windows);
-        let Some(&Some(bend)) = model.bends.get(variable) else { return ([whole, lower, upper], linear) };
-        let bounds = [&lower, &upper].map(|bound| bound.map(|&value| bend.undo(value, 0.0)));
-        let [whole, linear] = [whole, linear].map(|mean| {
-            Mat::from_fn(mean.nrows(), mean.ncols(), |step, at| {
-                let at = (step, at);
-                bend.undo(mean[at], ((upper[at] - lower[at]) / DEVIATIONS).powi(2)).min(bounds[1][at])
-            })
-        });
-        let [lower, upper] = bounds;
-        ([whole, lower, upper], linear)
-    }
-
-    /// The origins must rise.
-    pub fn predict(&self, variable: usize, origins: &[usize]) -> Predicted {
-        let (model, habits) = (self.model, &self.model.habits[variable]);
-        let windows = model.layout.windows(self.panel, variable, habits, origins);
-        let linear = linear::forecast(&model.maps[variable], &windows);
-        let mut whole = linear.clone();
-        if model.weight > 0.0 {
-            whole +=
-                learned::corrections(&model.network, &self.inputs, (variable, habits), (origins, &windows), &linear)
-                    * Scale(model.weight);
-        }
-        Predicted { linear: windows.limited(linear), whole: windows.limited(whole), windows }
     }
 }

@@ -2,9 +2,10 @@
 
 use super::instants::Instants;
 use super::linear::Ridge;
-use super::model::{Predictor, View};
 use super::panel::Panel;
+use super::predictor::Predictor;
 use super::scores::{self, Scores};
+use super::view::View;
 use super::{Backtest, Forecaster, Model, Predictions, Problem, Split};
 use crate::base::{Error, Progress, Result};
 use crate::data::prepare::{Baseline, Preparation};

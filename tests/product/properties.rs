@@ -80,7 +80,7 @@ fn cadre_ignores_threads_order_and_units_and_is_the_same_once_saved() {
         assert_eq!(weights(other.model.graph()), weights(first.model.graph()));
         assert_eq!(other.hidden.drivers, first.hidden.drivers);
         let (converted, factors) = in_other_units(&data, rng);
-        assert_converted(fit(1, &converted).model.graph(), first.model.graph(), &factors, 1e-3);
+        assert_converted(fit(1, &converted).model.graph(), first.model.graph(), &factors, 1e-9);
 
         let bytes = first.model.to_bytes().unwrap();
         let loaded = Model::from_bytes(&bytes).unwrap();
