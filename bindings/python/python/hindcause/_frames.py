@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from . import _native
-from ._dates import continued, is_cftime, is_subsecond, times
+from ._dates import is_cftime, times
 from ._errors import InputError
 from ._forms import Fitted, Floats, Form, arranged, real
 
@@ -139,10 +139,11 @@ class FrameForm(Form):
 
     def _typed(self, stamps: NDArray[Any]) -> Any:
         kind = self.clock.dtype
-        if kind.kind == "M" and stamps.dtype.kind == "i" and stamps[0] == len(self.clock):
-            moments = pd.DatetimeIndex(self.clock).dropna()
-            past = (moments if self.zone is None else moments.tz_convert(None)).to_numpy()
-            stamps = continued(past, len(stamps)) if is_subsecond(past) else stamps
+        if kind.kind == "M" and stamps.dtype.kind == "U":
+            # The library's dates are whole seconds, so it gives closer steps as text.
+            moments = pd.to_datetime(stamps, format="ISO8601", utc=True, errors="coerce").tz_convert(self.zone)
+            if not moments.hasnans:
+                return moments if isinstance(kind, pd.ArrowDtype) else moments.astype(kind)
         index = pd.Index(stamps)
         if kind.kind == "m" and _is_number(stamps.dtype):
             return pd.to_timedelta(index, unit="s").astype(kind)
