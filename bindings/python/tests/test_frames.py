@@ -26,7 +26,7 @@ def forecast(data: Any, **options: Any) -> pd.DataFrame:
         pd.date_range("2021-10-18 14:00", periods=302, freq="h", tz="Europe/Berlin"),
         pd.date_range("2021-01-01", periods=302, tz="America/St_Johns"),
         pd.date_range("2021-01-01", periods=302, freq="100ms", tz="Asia/Tokyo"),
-            pd.date_range("2021-01-01", periods=302, freq="250ms", name="tick"),
+        pd.date_range("2021-01-01", periods=302, freq="250ms", name="tick"),
         pd.period_range("1990-01", periods=302, freq="M"),
         pd.period_range("1900Q1", periods=302, freq="Q-NOV"),
         pd.period_range("2000-01-03", periods=302, freq="W"),
