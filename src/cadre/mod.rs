@@ -127,10 +127,13 @@ impl Cadre {
             edge.oriented &= !problem.constraints.allows(edge.effect, edge.cause, 0);
         }
 
-        let (model, hidden) = Model::new(series, &problem.columns, &estimate)?;
-        let mut weights = model.graph().edges.iter().chain(&model.latent_graph().edges).map(|edge| &edge.weight);
-        if !weights.all(|value| value.is_finite()) {
-            return Err(Error::Numerical("the fit broke down: an edge's weight is not finite".into()));
+        let broke_down =
+            || Error::Numerical("the fit broke down: a driver, a noise term or a weight is not finite".into());
+        // A model that overflows on the very data that it was fitted to is no fault of the input.
+        let (model, hidden) = Model::new(series, &problem.columns, &estimate)
+            .map_err(|cause| if matches!(cause, Error::Input(_)) { broke_down() } else { cause })?;
+        if !model.graph().edges.iter().chain(&model.latent_graph().edges).all(|edge| edge.weight.is_finite()) {
+            return Err(broke_down());
         }
         warnings.extend(explain::warnings(self, series, &problem, &estimate, &model));
         warnings.extend(diagnose::warnings(series, &problem, &estimate, &hidden));

@@ -53,7 +53,9 @@ impl<'a> Partial<'a> {
         }
         let covariances = self.covariance.col_as_slice(self.columns[at]);
         let start = self.factors.len();
-        self.factors.reserve(8usize.saturating_sub(start) * self.columns.len());
+        if start == 0 {
+            self.factors.reserve(8 * self.columns.len());
+        }
         self.factors.extend(self.columns.iter().map(|&other| covariances[other]));
         let (earlier, factor) = self.factors.split_at_mut(start);
         let mut pairs = earlier.chunks_exact(2 * factor.len());
