@@ -12,14 +12,14 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 #[derive(Debug, Default)]
 pub struct Checkpoint(Mutex<BTreeMap<u64, Vec<u8>>>);
 
-fn damaged(cause: postcard::Error) -> Error {
+fn damaged(cause: impl std::fmt::Display) -> Error {
     Error::Input(format!("the checkpoint is damaged: {cause}"))
 }
 
 impl Checkpoint {
     /// Its contents at this moment. The fit may still be running.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
-        postcard::to_stdvec(&*self.entries()).map_err(damaged)
+        postcard::to_vec(&*self.entries()).map_err(damaged)
     }
 
     /// Reads what [`Checkpoint::to_bytes`] wrote.
@@ -49,7 +49,7 @@ impl Slot<'_> {
 
     pub fn store(self, value: &impl Serialize) -> Result<()> {
         if let Some((checkpoint, key)) = self.0 {
-            let bytes = postcard::to_stdvec(value).map_err(damaged)?;
+            let bytes = postcard::to_vec(value).map_err(damaged)?;
             checkpoint.entries().insert(key, bytes);
         }
         Ok(())

@@ -28,7 +28,7 @@ pub(crate) trait Work: Serialize + DeserializeOwned {
     fn run(&self, pieces: Range<usize>, progress: Progress) -> Result<Self::Outcome>;
 }
 
-fn damaged(cause: postcard::Error) -> Error {
+fn damaged(cause: impl std::fmt::Display) -> Error {
     Error::Input(format!("a job or its result is damaged: {cause}"))
 }
 
@@ -40,7 +40,7 @@ pub(crate) fn share<W: Work>(
     here: impl FnOnce(Range<usize>) -> Result<W::Outcome>,
 ) -> Result<Vec<W::Outcome>> {
     let Some(executor) = progress.executor() else { return Ok(vec![here(0..pieces)?]) };
-    let work = postcard::to_stdvec(&(RELEASE, W::KIND, pieces as u32, describe())).map_err(damaged)?;
+    let work = postcard::to_vec(&(RELEASE, W::KIND, pieces as u32, describe())).map_err(damaged)?;
     let jobs = pieces.min(MAX_JOBS);
     let results = executor(&work, jobs, progress)?;
     Error::require(results.len() == jobs, || format!("the executor gave {} results for {jobs} jobs", results.len()))?;
@@ -72,6 +72,6 @@ impl<'a> Job<'a> {
 
     pub fn run<W: Work>(self, progress: Progress) -> Result<Vec<u8>> {
         let work: W = postcard::from_bytes(self.description).map_err(damaged)?;
-        postcard::to_stdvec(&(self.number, work.run(self.pieces, progress)?)).map_err(damaged)
+        postcard::to_vec(&(self.number, work.run(self.pieces, progress)?)).map_err(damaged)
     }
 }

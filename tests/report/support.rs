@@ -43,7 +43,7 @@ pub fn stretches(path: Node) -> Vec<Vec<Point>> {
         let numbers = Vec::from_iter(numbers.split_whitespace().map(|number| number.parse::<f64>().unwrap()));
         stretches.extend((command == 'M').then(Vec::new));
         let stretch = stretches.last_mut().unwrap();
-        for pair in numbers.chunks_exact(2) {
+        for pair in numbers.as_chunks::<2>().0 {
             let from = if command == 'l' { stretch[stretch.len() - 1] } else { [0.0; 2] };
             stretch.push([from[0] + pair[0], from[1] + pair[1]]);
         }

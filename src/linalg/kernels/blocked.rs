@@ -97,7 +97,7 @@ impl<T: Float> Eliminator<T> {
         [from, to]: [usize; 2],
     ) {
         let (columns, out) = (&self.columns[first..end], table.corner(from, 0));
-        for (row, factors) in self.factors.chunks_exact_mut(PANEL).take(to - from).enumerate() {
+        for (row, factors) in self.factors.as_chunks_mut::<PANEL>().0.iter_mut().take(to - from).enumerate() {
             for (factor, &column) in factors.iter_mut().zip(columns) {
                 // SAFETY: the row and the column exist.
                 *factor = unsafe { out.at(row, 0).add(column).replace(T::of(0.0)) };
