@@ -1,167 +1,150 @@
-// out = gate(a b + scale * term), in each group. Parameter 0 is the gate's slope.
+// out = gate(a b + scale * term), in each group. Parameters: the depth, the gate's slope, the precision, and the
+// base-2 logarithm of the warps that lie across a tile.
 #pragma once
-#include "table.cuh"
+#include "tensor_cores.cuh"
 
 enum ProductView : u32 { OUT, LEFT, RIGHT, SCALE, TERM, TESTED };
-
-// What follows the sum, for one group.
-struct Epilogue {
-    u32 flags;
-    float slope;
-    Matrix out, scale, term, tested;
-
-    HC_DEVICE Epilogue(const Task& task, u32 group)
-        : flags(task.op.flags),
-          slope(__uint_as_float(task.op.parameter[0])),
-          out(task.matrix(OUT, group)),
-          scale(task.matrix(SCALE, group)),
-          term(task.matrix(TERM, group)),
-          tested(task.matrix(TESTED, group)) {}
-
-    HC_DEVICE float store(u32 row, u32 column, float sum) const {
-        if (flags & (HAS_SCALE | HAS_TERM)) {
-            sum += (flags & HAS_SCALE ? scale(row, 0) : 1.0f) * (flags & HAS_TERM ? term(row, column) : 1.0f);
-        }
-        if (flags & HAS_GATE) sum = gate(sum, flags & HAS_SIGN ? tested(row, column) : sum, slope);
-        return out(row, column) = sum;
-    }
+enum ProductFlag : u32 {
+    HAS_SCALE = 1,
+    HAS_TERM = 2,
+    HAS_GATE = 4,
+    HAS_SIGN = 8,
+    LEFT_ALONG_DEPTH = 16,
+    RIGHT_ALONG_DEPTH = 32
 };
 
-// A thread or a warp for each entry: for tiny matrices, and for thin results of long sums.
-HC_DEVICE void run_direct_product(const Task& task) {
-    const Op& op = task.op;
-    const u32 team = op.team, groups_last[3] = {op.shape[1], op.shape[2], op.shape[0]};
-    for (u32 entry = task.first_thread() / team; entry < task.count(); entry += task.all_threads() / team) {
-        const Index turned = index_of(entry, groups_last);
-        const Index at =
-            op.flags & IN_LANES ? Index{turned.column, turned.group, turned.row} : index_of(entry, op.shape);
-        const Matrix a = task.matrix(LEFT, at.group), b = task.matrix(RIGHT, at.group);
+// Tiny matrices with their groups innermost: a thread for each entry. `outer` is [rows, columns, groups].
+HC_DEVICE void run_lane_product(float* arena, const Task& task) {
+    constexpr u32 AT_ONCE = 8;
+    const u32 depth = task.parameter[0];
+    for (u32 entry = thread_number(); entry < task.outer.count; entry += THREADS) {
+        const auto [row, column, group] = task.outer[entry];
+        const Matrix a = task.view(LEFT).matrix(arena, group), b = task.view(RIGHT).matrix(arena, group);
         float sum = 0.0f;
-#pragma unroll 4
-        for (u32 k = threadIdx.x % team; k < op.summed[0]; k += team) sum = fmaf(a(at.row, k), b(k, at.column), sum);
-        sum = team_sum(sum, team, nullptr);
-        if (threadIdx.x % team == 0) Epilogue(task, at.group).store(at.row, at.column, sum);
+        for (u32 first = 0; first < depth; first += AT_ONCE) {
+            float left[AT_ONCE] = {}, right[AT_ONCE] = {};
+#pragma unroll
+            for (u32 k = 0; k < AT_ONCE; k++) {
+                if (first + k < depth) left[k] = a(row, first + k), right[k] = b(first + k, column);
+            }
+#pragma unroll
+            for (u32 k = 0; k < AT_ONCE; k++) sum = fmaf(left[k], right[k], sum);
+        }
+        *task.view(OUT).at(arena, {group, row, column}) = sum;
     }
 }
 
-// The threads of a block form a square of this side, and a tile advances by this much of the inner dimension.
-constexpr u32 SIDE = 16;
+// What follows the sum, for four neighbouring entries of a tile. Its operands can be loaded before the sums are ready.
+struct Epilogue {
+    float scale;
+    Packet<4> term, tested;
 
-// Moves a strip of WIDTH lines by DEPTH inner entries from an operand through registers into shared memory, so that
-// the next strip can be on its way while this one is used. Neighbouring threads read neighbouring addresses.
-template <u32 WIDTH, u32 DEPTH>
-struct Strip {
-    static constexpr u32 EACH = WIDTH * DEPTH / THREADS;
-    Matrix lines;
-    u32 count, depth;
-    float held[EACH];
-
-    HC_DEVICE Strip(Matrix lines, u32 count, u32 depth) : lines(lines), count(count), depth(depth) {}
-
-    HC_DEVICE Index place(u32 i) const {
-        const u32 at = threadIdx.x + i * THREADS;
-        return lines.column == 1 ? Index{0, at / DEPTH, at % DEPTH} : Index{0, at % WIDTH, at / WIDTH};
-    }
-    HC_DEVICE void fetch(u32 first) {
-#pragma unroll
-        for (u32 i = 0; i < EACH; i++) {
-            const Index at = place(i);
-            held[i] = at.row < count && first + at.column < depth ? lines(at.row, first + at.column) : 0.0f;
+    // `inner` lists the packets of a tile.
+    struct Place {
+        Index in_tile, in_result;
+        u32 count;
+        HC_DEVICE Place(const Task& task, Index corner, u32 packet)
+            : in_tile(task.inner[thread_number() + packet * THREADS]) {
+            in_result = {corner.group, corner.row + in_tile.row, corner.column + 4 * in_tile.column};
+            count = in_result.row < task.shape[1] ? count_before<4>(in_result.column, task.shape[2]) : 0;
         }
+    };
+
+    HC_DEVICE void prepare(float* arena, const Task& task, const Place& place) {
+        scale = 1.0f, term = {{1.0f, 1.0f, 1.0f, 1.0f}}, tested = {};
+        if (task.flags & HAS_SCALE && place.count > 0) scale = *task.view(SCALE).at(arena, place.in_result);
+        if (task.flags & HAS_TERM) term = load<4>(arena, task.view(TERM), place.in_result, place.count);
+        if (task.flags & HAS_SIGN) tested = load<4>(arena, task.view(TESTED), place.in_result, place.count);
     }
-    template <class Put>
-    HC_DEVICE void deposit(Put put) const {
+
+    HC_DEVICE void finish(float* arena, const Task& task, const Place& place, u32 pitch) const {
+        Packet<4> sums = Packet<4>::at(scratch() + place.in_tile.row * pitch + 4 * place.in_tile.column);
+        const u32 flags = task.flags;
 #pragma unroll
-        for (u32 i = 0; i < EACH; i++) put(place(i).row, place(i).column, held[i]);
+        for (u32 i = 0; i < 4; i++) {
+            float& sum = sums.entry[i];
+            if (flags & (HAS_SCALE | HAS_TERM)) sum = fmaf(scale, term.entry[i], sum);
+            if (flags & HAS_GATE)
+                sum = gate(sum, flags & HAS_SIGN ? tested.entry[i] : sum, __uint_as_float(task.parameter[1]));
+        }
+        store(arena, task.view(OUT), place.in_result, place.count, sums);
     }
 };
 
-HC_DEVICE Matrix transposed(Matrix matrix) { return {matrix.start, matrix.column, matrix.row}; }
+// A tile in which each warp has DOWN by ACROSS fragments. `outer` lists the tiles. While the tensor cores work on one
+// strip, the next STAGES - 1 are on their way into shared memory.
+template <u32 DOWN, u32 ACROSS, u32 STAGES>
+HC_DEVICE void run_tile(float* arena, const Task& task, u32 tile) {
+    // A thread finishes one packet for each fragment. With few, it has the registers to load their operands early.
+    constexpr u32 PACKETS = DOWN * ACROSS, BATCH = PACKETS == 9 ? 3 : PACKETS < 4 ? PACKETS : 4;
+    constexpr bool LOADS_EARLY = PACKETS <= 2;
+    const u32 across_bits = task.parameter[3], warp = thread_number() / WARP;
+    const u32 height = (THREADS / WARP >> across_bits) * 16 * DOWN, width = 8 * ACROSS << across_bits;
+    const u32 warp_row = (warp >> across_bits) * 16 * DOWN,
+              warp_column = (warp & ((1 << across_bits) - 1)) * 8 * ACROSS;
+    const u32 right_start = height / 8 * EIGHT_LINES_PITCH, stage_size = right_start + width / 8 * EIGHT_LINES_PITCH;
+    const bool a_along_depth = task.flags & LEFT_ALONG_DEPTH, b_along_depth = task.flags & RIGHT_ALONG_DEPTH;
 
-// One tile of SIDE * ROWS by SIDE * COLUMNS entries, from `corner` on. `b` starts at the tile's first column. The
-// tile is also left in `kept`, if that is given, which may be the memory that `b` is in.
-// Shared memory: SIDE * (SIDE * (ROWS + COLUMNS) + 2) floats.
-template <u32 ROWS, u32 COLUMNS>
-HC_DEVICE void product_tile(const Task& task, Index corner, Matrix b, Matrix kept) {
-    constexpr u32 HEIGHT = SIDE * ROWS, WIDTH = SIDE * COLUMNS;
-    const u32 rows = task.op.shape[1] - corner.row, columns = task.op.shape[2] - corner.column,
-              depth = task.op.summed[0];
-    const u32 x = threadIdx.x % SIDE, y = threadIdx.x / SIDE;
-    // One more than the width keeps a column of either out of a single bank.
-    float *const left = shared_memory(), *const right = left + SIDE * (HEIGHT + 1);
-    Strip<HEIGHT, SIDE> from_a(task.matrix(LEFT, corner.group).corner(corner.row, 0), rows, depth);
-    Strip<WIDTH, SIDE> from_b(transposed(b), columns, depth);
-    from_a.fetch(0), from_b.fetch(0);
+    Index corner = task.outer[tile];
+    corner.row *= height, corner.column *= width;
+    const u32 rows = min(height, task.shape[1] - corner.row), columns = min(width, task.shape[2] - corner.column);
+    const u32 depth = task.parameter[0];
+    const auto start_strips = [&](u32 entry, u32 stage) {
+        if (entry < depth) {
+            float* const strip = scratch() + stage * stage_size;
+            start_strip(arena, task.view(LEFT), a_along_depth, {corner.group, corner.row, entry}, rows, depth, strip);
+            start_strip(arena, task.view(RIGHT), b_along_depth, {corner.group, corner.column, entry}, columns, depth,
+                        strip + right_start);
+        }
+        close_batch_of_copies();
+    };
+#pragma unroll 1
+    for (u32 stage = 0; stage + 1 < STAGES; stage++) start_strips(stage * STRIP_DEPTH, stage);
 
-    float sums[ROWS][COLUMNS] = {};
-    for (u32 first = 0; first < depth; first += SIDE) {
-        from_a.deposit([&](u32 line, u32 k, float value) { left[k * (HEIGHT + 1) + line] = value; });
-        from_b.deposit([&](u32 line, u32 k, float value) { right[k * (WIDTH + 1) + line] = value; });
+    Epilogue epilogues[BATCH];
+    const auto prepare = [&](u32 first) {
+#pragma unroll
+        for (u32 i = 0; i < BATCH; i++) epilogues[i].prepare(arena, task, {task, corner, first + i});
+    };
+    if (LOADS_EARLY) prepare(0);
+
+    WarpTile<DOWN, ACROSS> own = {};
+    const float* const a = scratch() + warp_row / 8 * EIGHT_LINES_PITCH + place_in_cell(a_along_depth);
+    const float* const b = scratch() + right_start + warp_column / 8 * EIGHT_LINES_PITCH + place_in_cell(b_along_depth);
+    const bool has_work = warp_row < rows && warp_column < columns;
+#pragma unroll 1
+    for (u32 first = 0, stage = 0; first < depth; first += STRIP_DEPTH, stage = stage + 1 < STAGES ? stage + 1 : 0) {
+        await_copies<STAGES - 2>();
         __syncthreads();
-        from_a.fetch(first + SIDE), from_b.fetch(first + SIDE);
-#pragma unroll 4
-        for (u32 k = 0; k < SIDE; k++) {
-#pragma unroll
-            for (u32 i = 0; i < ROWS; i++) {
-#pragma unroll
-                for (u32 j = 0; j < COLUMNS; j++) {
-                    sums[i][j] =
-                        fmaf(left[k * (HEIGHT + 1) + y + SIDE * i], right[k * (WIDTH + 1) + x + SIDE * j], sums[i][j]);
-                }
-            }
-        }
-        __syncthreads();
+        start_strips(first + (STAGES - 1) * STRIP_DEPTH, stage > 0 ? stage - 1 : STAGES - 1);
+        if (has_work)
+            own.add_strip(Precision(task.parameter[2]), a + stage * stage_size, b + stage * stage_size,
+                          min(depth - first, STRIP_DEPTH));
     }
 
-    const Epilogue epilogue(task, corner.group);
+    // The sums pass through shared memory, so that each thread ends with four neighbours of one row.
+    const u32 pitch = width + 8;
+    __syncthreads();
+    own.write(scratch() + warp_row * pitch + warp_column, pitch);
+    __syncthreads();
+#pragma unroll 1
+    for (u32 first = 0; first < PACKETS; first += BATCH) {
+        if (!LOADS_EARLY) prepare(first);
 #pragma unroll
-    for (u32 i = 0; i < ROWS; i++) {
-#pragma unroll
-        for (u32 j = 0; j < COLUMNS; j++) {
-            const u32 row = y + SIDE * i, column = x + SIDE * j;
-            if (row < rows && column < columns) {
-                const float value = epilogue.store(corner.row + row, corner.column + column, sums[i][j]);
-                if (kept.start) kept(row, column) = value;
-            }
-        }
+        for (u32 i = 0; i < BATCH; i++) epilogues[i].finish(arena, task, {task, corner, first + i}, pitch);
     }
 }
 
-// Calls `visit` with the corner of each of this block's square tiles.
-template <class Visit>
-HC_DEVICE void for_each_tile(const Task& task, Visit visit) {
-    const u32 side = task.op.team;
-    const u32 tiles[3] = {task.op.shape[0], (task.op.shape[1] + side - 1) / side, (task.op.shape[2] + side - 1) / side};
-    for (u32 tile = task.part; tile < tiles[0] * tiles[1] * tiles[2]; tile += task.parts) {
-        const Index at = index_of(tile, tiles);
-        visit(Index{at.group, at.row * side, at.column * side});
-    }
-}
-
-HC_DEVICE void run_tiled_product(const Task& task) {
-    for_each_tile(task, [&](Index corner) {
-        const Matrix b = task.matrix(RIGHT, corner.group).corner(0, corner.column), nowhere = {};
-        switch (task.op.team / SIDE) {
-            case 2: return product_tile<2, 2>(task, corner, b, nowhere);
-            case 4: return product_tile<4, 4>(task, corner, b, nowhere);
-            default: return product_tile<6, 6>(task, corner, b, nowhere);
+// The variant is the number of fragments that a warp has.
+HC_DEVICE void run_tiled_product(float* arena, const Task& task) {
+    for (u32 tile = 0; tile < task.outer.count; tile++) {
+        if (tile > 0) __syncthreads();
+        switch (task.variant) {
+            case 1: run_tile<1, 1, 4>(arena, task, tile); break;
+            case 2: run_tile<1, 2, 4>(arena, task, tile); break;
+            case 4: run_tile<2, 2, 3>(arena, task, tile); break;
+            case 8: run_tile<2, 4, 3>(arena, task, tile); break;
+            default: run_tile<3, 3, 3>(arena, task, tile);
         }
-    });
-}
-
-// One layer of a chain, in which each product multiplies the result of the one before. A block has CHAIN_COLUMNS
-// columns of one group, and they stay in shared memory from layer to layer.
-// Shared memory: that of the tallest tile, then CHAIN_ROWS * (CHAIN_COLUMNS + 1) floats.
-constexpr u32 CHAIN_ROWS = 128, CHAIN_COLUMNS = 32;
-
-HC_DEVICE void run_chain_layer(const Task& task, bool is_first) {
-    const u32 across = (task.op.shape[2] + CHAIN_COLUMNS - 1) / CHAIN_COLUMNS;
-    const Index corner = {task.part / across, 0, task.part % across * CHAIN_COLUMNS};
-    const Matrix kept = {shared_memory() + SIDE * (CHAIN_ROWS + CHAIN_COLUMNS + 2), CHAIN_COLUMNS + 1, 1};
-    const Matrix b = is_first ? task.matrix(RIGHT, corner.group).corner(0, corner.column) : kept;
-    if (task.op.shape[1] <= 2 * SIDE) {
-        product_tile<2, CHAIN_COLUMNS / SIDE>(task, corner, b, kept);
-    } else {
-        product_tile<CHAIN_ROWS / SIDE, CHAIN_COLUMNS / SIDE>(task, corner, b, kept);
     }
 }

@@ -1,4 +1,4 @@
-// Random numbers, and moving columns by index. View 0 is the result.
+// Random numbers, and moving columns by index. View 0 is the result, and `outer` lists its elements.
 #pragma once
 #include "table.cuh"
 
@@ -20,37 +20,45 @@ HC_DEVICE u32 threefry(u32 key_low, u32 key_high, u32 a, u32 b) {
     return a;
 }
 
-// View 1 is the step. Parameters: the key, and the end of the whole numbers to draw, or 0 for the unit interval.
-HC_DEVICE void run_random(const Task& task) {
-    const u32 step = __float2uint_rz(task.matrix(1, 0)(0, 0)), end = task.op.parameter[2];
-    float* const out = task.matrix(0, 0).start;
-    for (u32 index = task.first_thread(); index < task.count(); index += task.all_threads()) {
-        const u32 bits = threefry(task.op.parameter[0], task.op.parameter[1], index, step);
-        out[index] = end > 0 ? float(__umulhi(bits, end)) : (float(bits >> 9) + 0.5f) * (1.0f / (1 << 23));
+// View 1 is the step. Parameters: the key; the end of the whole numbers to draw, or 0 for the unit interval; and the
+// position of this task's first element in the whole result, which is row-major.
+HC_DEVICE void run_random(float* arena, const Task& task) {
+    const u32 step = __float2uint_rz(*task.view(1).at(arena, {})), end = task.parameter[2];
+    const View out = task.view(0);
+#pragma unroll 2
+    for (u32 element = thread_number(); element < task.outer.count; element += THREADS) {
+        float* const target = out.at(arena, task.outer[element]);
+        const u32 position = task.parameter[3] + u32(target - out.at(arena, {}));
+        const u32 bits = threefry(task.parameter[0], task.parameter[1], position, step);
+        *target = end > 0 ? float(__umulhi(bits, end)) : (float(bits >> 9) + 0.5f) * (1.0f / (1 << 23));
     }
 }
 
 // View 2 is the index. An entry out of range takes the nearest column.
-HC_DEVICE u32 listed_column(const Task& task, u32 position, u32 columns) {
-    return min(__float2uint_rz(task.matrix(2, 0)(0, position)), columns - 1);
+HC_DEVICE u32 listed_column(float* arena, const Task& task, u32 position, u32 columns) {
+    return min(__float2uint_rz(*task.view(2).at(arena, {0, 0, position})), columns - 1);
 }
 
-HC_DEVICE void run_gather(const Task& task) {
-    for (u32 position = task.first_thread(); position < task.count(); position += task.all_threads()) {
-        const Index at = index_of(position, task.op.shape);
-        const u32 column = listed_column(task, at.column, task.op.summed[0]);
-        task.matrix(0, at.group)(at.row, at.column) = task.matrix(1, at.group)(at.row, column);
+// View 1 is the table, and parameter 0 its columns.
+HC_DEVICE void run_gather(float* arena, const Task& task) {
+    for (u32 element = thread_number(); element < task.outer.count; element += THREADS) {
+        const Index at = task.outer[element];
+        const u32 column = listed_column(arena, task, at.column, task.parameter[0]);
+        *task.view(0).at(arena, at) = *task.view(1).at(arena, {at.group, at.row, column});
     }
 }
 
-// One thread a row, so that the terms of each sum are added in order.
-HC_DEVICE void run_scatter_add(const Task& task) {
-    const u32 rows = task.op.shape[1], columns = task.op.shape[2];
-    for (u32 line = task.first_thread(); line < task.op.shape[0] * rows; line += task.all_threads()) {
-        const Matrix out = task.matrix(0, line / rows), values = task.matrix(1, line / rows);
-        for (u32 column = 0; column < columns; column++) out(line % rows, column) = 0.0f;
-        for (u32 column = 0; column < task.op.summed[0]; column++) {
-            out(line % rows, listed_column(task, column, columns)) += values(line % rows, column);
+// View 1 holds the values, and parameter 0 is their columns. Here `outer` is [groups, rows, team], for a team that is a
+// power of two. Each member owns every team-th sum of its row, so the terms of a sum are added in order by one thread.
+HC_DEVICE void run_scatter_add(float* arena, const Task& task) {
+    const u32 team = task.outer.columns.value, columns = task.shape[2];
+    for (u32 worker = thread_number(); worker < task.outer.count; worker += THREADS) {
+        const auto [group, row, member] = task.outer[worker];
+        const Matrix out = task.view(0).matrix(arena, group), values = task.view(1).matrix(arena, group);
+        for (u32 column = member; column < columns; column += team) out(row, column) = 0.0f;
+        for (u32 position = 0; position < task.parameter[0]; position++) {
+            const u32 column = listed_column(arena, task, position, columns);
+            if ((column & (team - 1)) == member) out(row, column) += values(row, position);
         }
     }
 }

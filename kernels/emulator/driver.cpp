@@ -23,11 +23,9 @@ constexpr size_t MEMORY_BYTES = 512 << 20;
 // Without asking, and at most on the smallest device that the kernels are built for.
 constexpr int DEFAULT_SHARED_BYTES = 48 << 10, MAX_SHARED_BYTES = 99 << 10;
 
-using Kernel = void (*)(float*, const u32*, u32);
 using Graph = std::vector<std::function<void()>>;
 
 struct Function {
-    Kernel kernel;
     int shared_bytes = DEFAULT_SHARED_BYTES;
 };
 
@@ -35,16 +33,13 @@ struct Stream {
     std::unique_ptr<Graph> capture;
 };
 
-std::map<std::string, Function> functions = {
-    {"hc_simple", {hc_simple}}, {"hc_product", {hc_product}}, {"hc_product_bf16", {hc_product_bf16}},
-    {"hc_chain", {hc_chain}},   {"hc_invert", {hc_invert}},   {"hc_sequence", {hc_sequence}},
-};
+Function step;
 std::recursive_mutex device;
 std::map<char*, emulator::Guarded*> allocations;
 size_t allocated;
 thread_local void* current_context;
 thread_local emulator::Order order = emulator::SHUFFLED;
-thread_local unsigned long graph_launches, other_work;
+thread_local unsigned long launches, copies;
 
 bool is_allocated(void* pointer, size_t bytes) {
     const std::lock_guard lock(device);
@@ -59,12 +54,13 @@ Result submit(Stream* stream, std::function<void()> work) {
     if (stream->capture)
         stream->capture->push_back(std::move(work));
     else
-        other_work++, work();
+        work();
     return SUCCESS;
 }
 
 Result copy(void* to, const void* from, size_t bytes, void* on_device, Stream* stream) {
     if (stream->capture) return CAPTURE_UNSUPPORTED;
+    copies++;
     return is_allocated(on_device, bytes) ? submit(stream, [=] { std::memcpy(to, from, bytes); }) : INVALID_VALUE;
 }
 }  // namespace
@@ -72,15 +68,18 @@ Result copy(void* to, const void* from, size_t bytes, void* on_device, Stream* s
 extern "C" {
 // For tests: the order of blocks, warps and lanes, and what this thread has asked of the device.
 void hc_emulator_order(int chosen) { order = emulator::Order(chosen); }
-void hc_emulator_counts(unsigned long* counts) { counts[0] = graph_launches, counts[1] = other_work; }
+void hc_emulator_counts(unsigned long* counts) { counts[0] = launches, counts[1] = copies; }
 
 Result cuInit(unsigned) { return SUCCESS; }
 Result cuDriverGetVersion(int* version) { return *version = 13000, SUCCESS; }
 Result cuGetErrorString(int, const char** text) { return *text = "an error of the emulated driver", SUCCESS; }
 Result cuDeviceGet(int* handle, int ordinal) { return *handle = 0, ordinal == 0 ? SUCCESS : INVALID_VALUE; }
 Result cuDeviceGetName(char* name, int length, int) { return std::snprintf(name, length, "CPU emulation"), SUCCESS; }
-// Compute capability 8.0, and none of the optional features.
-Result cuDeviceGetAttribute(int* value, int attribute, int) { return *value = attribute == 75 ? 8 : 0, SUCCESS; }
+// Compute capability 8.0, and of the optional features only the stream-ordered allocator, which every real one has.
+Result cuDeviceGetAttribute(int* value, int attribute, int) {
+    constexpr int COMPUTE_CAPABILITY_MAJOR = 75, MEMORY_POOLS_SUPPORTED = 115;
+    return *value = attribute == COMPUTE_CAPABILITY_MAJOR ? 8 : attribute == MEMORY_POOLS_SUPPORTED, SUCCESS;
+}
 Result cuDevicePrimaryCtxRetain(void** context, int) { return *context = &device, SUCCESS; }
 Result cuDevicePrimaryCtxRelease_v2(int) { return SUCCESS; }
 Result cuCtxGetCurrent(void** context) { return *context = current_context, SUCCESS; }
@@ -88,10 +87,10 @@ Result cuCtxSetCurrent(void* context) { return current_context = context, SUCCES
 
 Result cuModuleLoadData(void** module, const u32* image) {
     constexpr u32 FATBIN_MAGIC = 0xBA55ED50;
-    return *module = &functions, *image == FATBIN_MAGIC ? SUCCESS : INVALID_IMAGE;
+    return *module = &step, *image == FATBIN_MAGIC ? SUCCESS : INVALID_IMAGE;
 }
 Result cuModuleGetFunction(Function** function, void*, const char* name) {
-    return functions.count(name) ? (*function = &functions.at(name), SUCCESS) : NOT_FOUND;
+    return name == std::string("hc_step") ? (*function = &step, SUCCESS) : NOT_FOUND;
 }
 Result cuFuncSetAttribute(Function* function, int attribute, int value) {
     constexpr int MAX_DYNAMIC_SHARED_SIZE_BYTES = 8;
@@ -99,14 +98,16 @@ Result cuFuncSetAttribute(Function* function, int attribute, int value) {
     return function->shared_bytes = value, SUCCESS;
 }
 
-Result cuMemAlloc_v2(char** pointer, size_t bytes) {
+Result cuMemAllocAsync(char** pointer, size_t bytes, Stream* stream) {
+    if (stream->capture) return CAPTURE_UNSUPPORTED;
     const std::lock_guard lock(device);
     if (bytes == 0) return INVALID_VALUE;
     if (allocated + bytes > MEMORY_BYTES) return OUT_OF_MEMORY;
-    auto* const memory = new emulator::Guarded(bytes, 4);
+    auto* const memory = new emulator::Guarded(bytes, 16);
     return allocated += bytes, allocations[*pointer = memory->start] = memory, SUCCESS;
 }
-Result cuMemFree_v2(char* pointer) {
+Result cuMemFreeAsync(char* pointer, Stream* stream) {
+    if (stream->capture) return CAPTURE_UNSUPPORTED;
     const std::lock_guard lock(device);
     if (!allocations.count(pointer)) return INVALID_VALUE;
     allocated -= allocations[pointer]->bytes;
@@ -140,7 +141,7 @@ Result cuGraphExecDestroy(Graph* graph) { return delete graph, SUCCESS; }
 Result cuGraphLaunch(Graph* graph, Stream*) {
     const std::lock_guard lock(device);
     for (const auto& work : *graph) work();
-    return graph_launches++, SUCCESS;
+    return SUCCESS;
 }
 
 Result cuLaunchKernel(Function* function, u32 blocks, u32 grid_y, u32 grid_z, u32 threads, u32 block_y, u32 block_z,
@@ -149,9 +150,10 @@ Result cuLaunchKernel(Function* function, u32 blocks, u32 grid_y, u32 grid_z, u3
     if (!one_dimension || blocks == 0 || blocks >> 31 || threads != THREADS ||
         shared_bytes > u32(function->shared_bytes))
         return INVALID_VALUE;
-    const auto run = std::bind(function->kernel, *static_cast<float**>(arguments[0]), *static_cast<u32**>(arguments[1]),
-                               *static_cast<u32*>(arguments[2]));
-    return submit(stream, [=] { emulator::run_grid(blocks, threads, shared_bytes, order, run); });
+    const auto run = std::bind(hc_step, *static_cast<float**>(arguments[0]), *static_cast<u32**>(arguments[1]),
+                               *static_cast<u32**>(arguments[2]), *static_cast<u64**>(arguments[3]),
+                               *static_cast<u32*>(arguments[4]), *static_cast<u32*>(arguments[5]));
+    return launches++, submit(stream, [=] { emulator::run_grid(blocks, shared_bytes, order, run); });
 }
 
 // cuBLAS's stand-in, in blas.cpp, queues its work through this.

@@ -45,16 +45,18 @@ pub enum Device {
     Cpu,
     /// An NVIDIA GPU, in f32
     Cuda,
-    /// An NVIDIA GPU, with large products on tensor cores in bf16
+    /// An NVIDIA GPU, with large products in bf16
     CudaBf16,
     /// A CPU with AVX-512 BF16, with large products in bf16
     CpuBf16,
+    /// An NVIDIA GPU, with large products in TF32
+    CudaTf32,
 }
 
 impl Device {
     /// Whether this is a GPU.
     pub fn is_gpu(self) -> bool {
-        matches!(self, Device::Cuda | Device::CudaBf16)
+        matches!(self, Device::Cuda | Device::CudaBf16 | Device::CudaTf32)
     }
 
     /// Fails, saying what is missing, unless the device can be used.
@@ -77,6 +79,8 @@ impl Device {
             Device::Cuda => Box::new(cuda::Cuda::new(program, cuda::Precision::F32)?),
             #[cfg(feature = "cuda")]
             Device::CudaBf16 => Box::new(cuda::Cuda::new(program, cuda::Precision::Bf16)?),
+            #[cfg(feature = "cuda")]
+            Device::CudaTf32 => Box::new(cuda::Cuda::new(program, cuda::Precision::Tf32)?),
             Device::CpuBf16 => Box::new(Cpu::new(program).in_bf16()?),
             _ => Box::new(Cpu::new(program)),
         })

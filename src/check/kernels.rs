@@ -2,7 +2,7 @@
 
 use super::{Inputs, network, relative_error};
 use crate::backend::Backend;
-use crate::backend::cuda::cublas::{Cublas, Timed};
+use crate::backend::cuda::cublas::{Cublas, Timed, least_time};
 use crate::backend::cuda::{Cuda, Precision};
 use crate::base::Result;
 use crate::base::random::Rng;
@@ -34,7 +34,7 @@ pub enum Workload {
 
 /// The time of a workload.
 pub struct Timing {
-    /// All our launches for it.
+    /// One step that does nothing else, in a run of such steps.
     pub ours: Duration,
     /// Each cuBLAS route: its name, its time, and the relative L2 distance of its result from ours.
     pub peers: Vec<(&'static str, Duration, f64)>,
@@ -45,7 +45,8 @@ impl Workload {
     pub fn all(tiny: bool) -> Vec<Workload> {
         use Workload::*;
         if tiny {
-            let products = [Precision::F32, Precision::Bf16].map(|precision| Product([2, 33, 40, 35], precision));
+            let products =
+                [Precision::F32, Precision::Tf32, Precision::Bf16].map(|precision| Product([2, 33, 40, 35], precision));
             return [
                 &products[..],
                 &[
@@ -63,10 +64,12 @@ impl Workload {
         }
         let sizes =
             [[23, 32, 32, 256], [23, 128, 128, 256], [87, 128, 256, 128], [256, 84, 84, 84], [1, 256, 168, 7056]];
-        let products = [Precision::F32, Precision::Bf16]
+        let products = [Precision::F32, Precision::Tf32, Precision::Bf16]
             .into_iter()
             .flat_map(|precision| sizes.map(|sizes| Product(sizes, precision)));
-        let inverses = [3, 6, 10, 20, 32, 84, 128].map(|n| Inverse(256, n));
+        let inverses =
+            [256, 16_384].into_iter().flat_map(|groups| [3, 6, 10, 20, 32, 84, 128].map(|n| Inverse(groups, n)));
+        let inverses = inverses.filter(|inverse| !matches!(inverse, Inverse(257.., 33..)));
         let others = [
             Acyclicity(256, 6),
             Acyclicity(256, 20),
@@ -74,6 +77,8 @@ impl Workload {
             Chain([23, 32, 256]),
             Chain([23, 128, 256]),
             Map(1 << 22),
+            Map(1 << 25),
+            Sum(1, 1 << 25),
             Sum(4096, 256),
             Gather(84, 256),
             Random(1 << 20),
@@ -102,7 +107,7 @@ impl Workload {
         }
     }
 
-    /// Each launch is timed as the mean of `repeats`.
+    /// It is timed as the mean of `repeats`.
     pub fn time(self, repeats: u32, cublas: Option<&Cublas>) -> Result<Timing> {
         let graph = Graph::new();
         let inputs = Inputs::new(&graph, 0);
@@ -131,8 +136,6 @@ impl Workload {
                 timed.map(|(values, time)| (name, time, relative_error(&wide(values), &result)))
             })
             .collect();
-        // The last launch only copies the result into its variable, unless one sequence does everything.
-        let times = cuda.time_launches(repeats)?;
-        Ok(Timing { ours: times[..(times.len() - 1).max(1)].iter().sum(), peers })
+        Ok(Timing { ours: least_time(repeats, || cuda.run(repeats as usize))?, peers })
     }
 }

@@ -9,7 +9,5 @@ mod random;
 
 pub use cases::{CASES, Case, network};
 pub use inputs::Inputs;
-pub use parity::{
-    BF16_TOLERANCE, Comparison, OPERATION_TOLERANCE, STEP_TOLERANCE, compositions, operations, relative_error, steps,
-};
+pub use parity::{Comparison, OPERATION_TOLERANCE, STEP_TOLERANCE, compositions, operations, relative_error, steps};
 pub use random::composition;

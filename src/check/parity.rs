@@ -6,15 +6,13 @@ use crate::cadre::paper::{PaperSettings, well_conditioned_program};
 use crate::eval::World;
 use crate::graph::{Graph, Program};
 use crate::nn::Adam;
+use rayon::prelude::*;
 use std::ops::Range;
 
 /// The relative L2 error that f32 may have in one operation, or in its gradients.
 pub const OPERATION_TOLERANCE: f64 = 1e-5;
 /// The same for the loss, and for all the gradients, of a well-conditioned training step.
 pub const STEP_TOLERANCE: f64 = 1e-4;
-/// The same for either, where large products round their operands to bf16. A product alone is off by 0.003; the rest
-/// comes from the few leaky units whose sign that changes.
-pub const BF16_TOLERANCE: f64 = 0.15;
 
 /// Sizes of 1, on either side of the back ends' tiles, and primes.
 const SHAPES: [Shape; 13] = [
@@ -33,10 +31,13 @@ const SHAPES: [Shape; 13] = [
     [1, 67, 131],
 ];
 /// Those that only some cases can afford, and that reach further paths.
-const LARGE: [(&str, Shape); 14] = [
+const LARGE: [(&str, Shape); 18] = [
     ("product", [1, 257, 263]),
     ("product", [140, 90, 9]),
     ("product", [1, 40, 1536]),
+    ("product", [100, 63, 130]),
+    ("product", [100, 83, 132]),
+    ("dense layer", [40, 128, 132]),
     ("gated product", [1, 541, 70]),
     ("dense layer", [1, 13, 257]),
     ("leaky flow", [2, 128, 37]),
@@ -45,6 +46,7 @@ const LARGE: [(&str, Shape); 14] = [
     ("sum of rows", [1, 1025, 5]),
     ("exp", [1, 1, 600_001]),
     ("inverse", [9, 32, 1]),
+    ("inverse", [3, 84, 1]),
     ("inverse", [1, 128, 1]),
     ("inverse", [2, 163, 1]),
     ("polynomial", [32, 70, 1]),
@@ -59,6 +61,8 @@ pub struct Comparison {
     /// The program.
     pub program: Program,
     steps: usize,
+    /// The tolerance when nothing is rounded beyond f32.
+    in_f32: f64,
     /// Groups of variables that are compared as one vector each.
     expected: Vec<(Vec<String>, Vec<f64>)>,
 }
@@ -86,7 +90,7 @@ impl Comparison {
         name: &'static str,
         shape: Shape,
         program: Program,
-        steps: usize,
+        (steps, in_f32): (usize, f64),
         groups: [Vec<String>; 2],
     ) -> Result<Comparison> {
         let mut reference = Reference::new(&program);
@@ -95,7 +99,21 @@ impl Comparison {
             .into_iter()
             .map(|names| read_all(&reference, &names).map(|values| (names, values)))
             .collect::<Result<_>>()?;
-        Ok(Comparison { name, shape, program, steps, expected })
+        Ok(Comparison { name, shape, program, steps, in_f32, expected })
+    }
+
+    /// The error that a back end may have, if its large products keep so many bits of their operands.
+    pub fn tolerance(&self, bits: u32) -> f64 {
+        let rounding = 0.5f64.powi(bits as i32);
+        // Each is about twice the largest error that was measured, which docs/cuda.md gives.
+        let of_products = match self.name {
+            // Rounding changes the sign of a few leaky units, and with it their whole gradient.
+            "dense layer" | "leaky flow" => 2.0 * rounding.sqrt(),
+            // The n-th power has n times the relative error of its base.
+            "polynomial" => self.shape[1] as f64 * rounding,
+            _ => 3.0 * rounding,
+        };
+        if bits < f32::MANTISSA_DIGITS { of_products.max(self.in_f32) } else { self.in_f32 }
     }
 
     /// Runs a fresh back end for the program, and returns its largest relative error.
@@ -111,16 +129,16 @@ impl Comparison {
 pub fn operations() -> impl Iterator<Item = Result<Comparison>> {
     CASES.iter().flat_map(|&(name, case)| {
         let large = LARGE.iter().filter(move |(wanted, _)| *wanted == name).map(|(_, shape)| shape);
-        SHAPES.iter().chain(large).map(move |&shape| operation(name, case, shape, 0))
+        SHAPES.iter().chain(large).map(move |&shape| operation(name, case, shape, 0, OPERATION_TOLERANCE))
     })
 }
 
 /// The same for random graphs, one for each seed.
 pub fn compositions(seeds: Range<u64>) -> impl Iterator<Item = Result<Comparison>> {
-    seeds.map(|seed| operation("a random graph", composition, [1, 1, 2000], seed))
+    seeds.map(|seed| operation("a random graph", composition, [1, 1, 2000], seed, STEP_TOLERANCE))
 }
 
-fn operation(name: &'static str, case: Case, shape: Shape, seed: u64) -> Result<Comparison> {
+fn operation(name: &'static str, case: Case, shape: Shape, seed: u64, tolerance: f64) -> Result<Comparison> {
     let graph = Graph::new();
     let inputs = Inputs::new(&graph, seed);
     let value = case(&inputs, shape);
@@ -130,7 +148,7 @@ fn operation(name: &'static str, case: Case, shape: Shape, seed: u64) -> Result<
     graph.output("value", value);
     graph.output("gradients", flat[0].concat(2, &flat[1..]));
     // Twice, so that what the first step leaves in memory would show.
-    Comparison::new(name, shape, graph.finish()?, 2, [vec!["value".into()], vec!["gradients".into()]])
+    Comparison::new(name, shape, graph.finish()?, (2, tolerance), [vec!["value".into()], vec!["gradients".into()]])
 }
 
 /// One whole training step, with its sampling and Adam, for each kind that a fit takes.
@@ -154,7 +172,7 @@ pub fn steps(at_full_size: bool) -> Result<Vec<Comparison>> {
             .map(|variable| variable.name.clone())
             .filter(|name| name.starts_with("adam.mean."))
             .collect();
-        Comparison::new(name, shape, program, 1, [vec![Adam::LOSS_SUM.into()], means])
+        Comparison::new(name, shape, program, (1, STEP_TOLERANCE), [vec![Adam::LOSS_SUM.into()], means])
     };
-    programs.into_iter().map(compare).collect()
+    programs.into_par_iter().map(compare).collect()
 }

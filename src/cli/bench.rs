@@ -19,6 +19,9 @@ pub(super) enum Bench {
         /// A few tiny cases only, as for a run under compute-sanitizer
         #[arg(long)]
         quick: bool,
+        /// Only print how each benchmark step is divided among the blocks, which needs no GPU
+        #[arg(long, conflicts_with = "quick")]
+        schedule: bool,
     },
 }
 

@@ -65,7 +65,9 @@ fn execute(arguments: &Arguments) -> Result<()> {
         Command::Score(score) => truth::score(score, console),
         Command::Bench(Bench::Step(step)) => bench::step(step, seed, arguments.device),
         #[cfg(feature = "cuda")]
-        Command::Bench(Bench::Gpu { quick }) => gpu::run(*quick),
+        Command::Bench(Bench::Gpu { schedule: true, .. }) => gpu::schedules(),
+        #[cfg(feature = "cuda")]
+        Command::Bench(Bench::Gpu { quick, .. }) => gpu::run(*quick),
         #[cfg(not(feature = "cuda"))]
         Command::Bench(Bench::Gpu { .. }) => crate::backend::Device::Cuda.check(),
     })

@@ -1,11 +1,10 @@
 //! Gathers pending nodes into one kernel: runs of elementwise operations, and products with their epilogues.
 
-use super::lower::{Lowering, layout_after};
+use super::lower::Lowering;
 use super::view::Layout;
 use super::{Expression, Kernel, Map, Operand, Product, Step, View};
 use crate::base::{Shape, shape};
 use crate::graph::{Binary, NodeId, Op};
-use crate::linalg::prefers_lanes;
 
 /// Matrices up to this size are worth copying into lanes even when neither operand is there yet.
 const TINY: usize = 8;
@@ -25,7 +24,7 @@ impl Lowering<'_> {
             return self.product(chain);
         }
         let expression = self.build(id, true);
-        let out = self.buffer(self.nodes[id].shape, layout_after(&expression.inputs));
+        let out = self.buffer(self.nodes[id].shape, self.layout_after(self.nodes[id].shape, &expression.inputs));
         self.lowered.kernels.push(Kernel::Map(Map { expression, out }));
         out
     }
@@ -94,7 +93,7 @@ impl Lowering<'_> {
         let operands = [self.view(node.inputs[0]), self.view(node.inputs[1])];
         let size = node.shape[1].max(node.shape[2]).max(operands[0].shape[2]);
         let any_in_lanes = operands.iter().any(View::is_in_lanes);
-        node.shape[0] >= 8 && (size <= TINY || any_in_lanes && prefers_lanes(size))
+        node.shape[0] >= 8 && (size <= TINY || any_in_lanes && (self.target.prefers_lanes)(size))
     }
 
     fn product(&mut self, chain: Chain) -> View {
@@ -109,6 +108,26 @@ impl Lowering<'_> {
         let out = self.buffer(node.shape, if in_lanes { Layout::Lanes } else { Layout::RowMajor });
         let product = Product { a, b, out, in_lanes, scale, term, slope: chain.slope, sign };
         self.lowered.kernels.push(Kernel::Product(Box::new(product)));
+        out
+    }
+
+    pub fn is_summed_product(&self, id: NodeId) -> bool {
+        self.target.sums_vector_products && self.nodes[id].shape[1..].contains(&1)
+    }
+
+    /// A product with one row or one column, whose inner dimension takes the place of that axis and is summed.
+    pub fn summed_product(&mut self, id: NodeId) -> View {
+        let node = &self.nodes[id];
+        let [a, b] = [node.inputs[0], node.inputs[1]].map(|input| self.view(input));
+        let (axis, operands) =
+            if node.shape[1] == 1 { (1, [a.permute([0, 2, 1]), b]) } else { (2, [a, b.permute([0, 2, 1])]) };
+        let (full, out) = (shape::with(node.shape, axis, a.shape[2]), self.buffer(node.shape, Layout::RowMajor));
+        let expression = Expression {
+            inputs: operands.map(|view| view.broadcast(full)).into(),
+            steps: vec![Step::Binary(Binary::Mul, [Operand::Input(0), Operand::Input(1)])],
+            result: Operand::Step(0),
+        };
+        self.lowered.kernels.push(Kernel::Map(Map { expression, out: out.broadcast(full) }));
         out
     }
 

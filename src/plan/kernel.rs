@@ -65,7 +65,7 @@ pub struct Invert {
 
 /// How a kernel uses one of its views.
 #[derive(Clone, Copy)]
-pub(super) struct Use {
+pub(crate) struct Use {
     pub writes: bool,
     /// The axes of the kernel's result that the view is cut along too.
     pub follows: [bool; 3],
@@ -76,7 +76,7 @@ const WRITE: Use = Use { writes: true, ..READ };
 const WHOLE: Use = Use { writes: false, follows: [false; 3] };
 
 impl Kernel {
-    pub(super) fn views_mut(&mut self) -> Vec<(&mut View, Use)> {
+    pub(crate) fn views_mut(&mut self) -> Vec<(&mut View, Use)> {
         match self {
             Kernel::Map(Map { expression, out }) => {
                 expression.inputs.iter_mut().map(|input| (input, READ)).chain([(out, WRITE)]).collect()
@@ -113,16 +113,6 @@ impl Kernel {
         self.views().into_iter().map(|(view, how)| (view, how.writes))
     }
 
-    /// For a kernel that is one tile in shared memory: the same in tiles of `groups`, from group `first` on.
-    pub fn in_tiles(&self, first: usize, groups: usize) -> Kernel {
-        let mut kernel = self.clone();
-        for (view, _) in kernel.views_mut().into_iter().filter(|(_, how)| how.follows[0]) {
-            (view.shape[0], view.offset, view.advance) =
-                (groups, view.offset + first * view.strides[0], groups * view.strides[0]);
-        }
-        kernel
-    }
-
     /// The length of each axis along which parts of the kernel are independent, and 1 for the others.
     pub(super) fn divisible(&self) -> Shape {
         match self {
@@ -137,7 +127,7 @@ impl Kernel {
         }
     }
 
-    pub(super) fn flops(&self) -> u64 {
+    pub(crate) fn flops(&self) -> u64 {
         match self {
             Kernel::Product(product) => 2 * shape::count(product.out.shape) as u64 * product.a.shape[2] as u64,
             Kernel::Invert(invert) => 2 * shape::count(invert.a.shape) as u64 * invert.a.shape[2] as u64,

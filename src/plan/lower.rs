@@ -12,8 +12,21 @@ use std::collections::HashSet;
 /// The most pending nodes that one node may stand on, which bounds an expression and the recursion here.
 const MAX_PENDING: usize = 12;
 
+/// What suits the processor that will run the kernels.
+#[derive(Clone, Copy)]
+pub(crate) struct Target {
+    /// Whether products of matrices of this size are faster with their groups innermost.
+    pub prefers_lanes: fn(usize) -> bool,
+    /// Whether a product with a single row or column is faster as an elementwise product and a sum.
+    pub sums_vector_products: bool,
+}
+
+impl Target {
+    pub const CPU: Target = Target { prefers_lanes: crate::linalg::prefers_lanes, sums_vector_products: false };
+}
+
 /// Kernels in an order that is safe to run. The first buffers are the variables.
-pub(super) struct Lowered {
+pub(crate) struct Lowered {
     pub kernels: Vec<Kernel>,
     pub buffers: Vec<Buffer>,
     pub variables: usize,
@@ -21,13 +34,14 @@ pub(super) struct Lowered {
 
 pub(super) struct Lowering<'p> {
     pub nodes: &'p [Node],
+    pub target: Target,
     views: Vec<Option<View>>,
     /// For a pending node, how many nodes would be computed to get it.
     pending: Vec<usize>,
     pub lowered: Lowered,
 }
 
-pub(super) fn lower(program: &Program) -> Lowered {
+pub(crate) fn lower(program: &Program, target: Target) -> Lowered {
     let nodes = program.nodes();
     let mut readers = vec![0; nodes.len()];
     for node in nodes {
@@ -39,10 +53,12 @@ pub(super) fn lower(program: &Program) -> Lowered {
     let buffers: Vec<_> =
         program.variables().iter().map(|variable| Buffer { shape: variable.shape, layout: Layout::RowMajor }).collect();
     let lowered = Lowered { kernels: Vec::new(), variables: buffers.len(), buffers };
-    let mut lowering = Lowering { nodes, views: vec![None; nodes.len()], pending: vec![0; nodes.len()], lowered };
+    let mut lowering =
+        Lowering { nodes, target, views: vec![None; nodes.len()], pending: vec![0; nodes.len()], lowered };
     for (id, node) in nodes.iter().enumerate() {
         let size = 1 + node.inputs.iter().map(|&input| lowering.pending[input]).sum::<usize>();
         match node.op {
+            Op::MatMul if lowering.is_summed_product(id) => _ = lowering.view(id),
             Op::Unary(_) | Op::Binary(_) | Op::Select | Op::MatMul if readers[id] == 1 && size <= MAX_PENDING => {
                 lowering.pending[id] = size
             }
@@ -100,16 +116,17 @@ impl Lowering<'_> {
                     .or_else(|| self.copy(view, Layout::RowMajor).reshape(shape))
                     .expect("row-major memory takes any shape")
             }
+            Op::MatMul if self.is_summed_product(id) => self.summed_product(id),
             Op::Fill(_) | Op::Unary(_) | Op::Binary(_) | Op::Select | Op::MatMul => self.fused(id),
             Op::Sum => {
                 let (expression, full) = (self.expression(inputs[0]), self.nodes[inputs[0]].shape);
-                let out = self.buffer(shape, layout_after(&expression.inputs));
+                let out = self.buffer(shape, self.layout_after(shape, &expression.inputs));
                 self.lowered.kernels.push(Kernel::Map(Map { expression, out: out.broadcast(full) }));
                 out
             }
             Op::Concat(axis) => {
                 let parts: Vec<Expression> = inputs.iter().map(|&input| self.expression(input)).collect();
-                let out = self.buffer(shape, layout_after(parts.iter().flat_map(|part| &part.inputs)));
+                let out = self.buffer(shape, self.layout_after(shape, parts.iter().flat_map(|part| &part.inputs)));
                 let (mut maps, mut start) = (Vec::new(), 0);
                 for (expression, &input) in parts.into_iter().zip(inputs) {
                     let length = self.nodes[input].shape[axis];
@@ -123,7 +140,7 @@ impl Lowering<'_> {
             }
             Op::Inverse => {
                 let a = self.view(inputs[0]);
-                let out = self.buffer(shape, layout_after([&a]));
+                let out = self.buffer(shape, self.layout_after(shape, [&a]));
                 let reader = self.nodes.iter().position(|node| node.op == Op::LogDet && node.inputs[1] == id);
                 let log_det = reader.map(|reader| (reader, self.buffer([shape[0], 1, 1], Layout::RowMajor)));
                 if let Some((reader, view)) = log_det {
@@ -171,10 +188,12 @@ impl Lowering<'_> {
         let usable = view.buffer >= self.lowered.variables && (view.is_row_major() || !row_major);
         if usable { view } else { self.copy(view, Layout::RowMajor) }
     }
-}
 
-/// A result is laid out as its largest input is.
-pub(super) fn layout_after<'v>(inputs: impl IntoIterator<Item = &'v View>) -> Layout {
-    let telling = inputs.into_iter().filter(|view| view.layout().is_some());
-    telling.max_by_key(|view| view.distinct()).and_then(View::layout).unwrap_or(Layout::RowMajor)
+    /// A result is laid out as its largest input is, unless its matrices are too large for lanes on this target only.
+    pub fn layout_after<'v>(&self, shape: Shape, inputs: impl IntoIterator<Item = &'v View>) -> Layout {
+        let size = shape[1].max(shape[2]);
+        let is_unsuited = (Target::CPU.prefers_lanes)(size) && !(self.target.prefers_lanes)(size);
+        let telling = inputs.into_iter().filter(|view| view.layout().is_some() && !is_unsuited);
+        telling.max_by_key(|view| view.distinct()).and_then(View::layout).unwrap_or(Layout::RowMajor)
+    }
 }

@@ -13,8 +13,11 @@ mod stage;
 mod view;
 
 pub use kernel::{Invert, Kernel, Product};
+pub(crate) use lower::{Target, lower};
 pub use map::{Expression, Map, Operand, Step};
 pub use view::{Memory, View};
+#[cfg(feature = "cuda")]
+pub(crate) use {kernel::Use, lower::Lowered};
 
 use crate::base::{Result, shape};
 use crate::graph::{Program, Variable};
@@ -64,7 +67,7 @@ pub struct Plan {
 impl Plan {
     /// Fuses, schedules and places a program.
     pub fn new(program: &Program, tiling: Tiling) -> Plan {
-        let lowered = lower::lower(program);
+        let lowered = lower(program, Target::CPU);
         let drafts = stage::schedule(&lowered, tiling);
         place::place(&lowered, &drafts, program.variables(), tiling)
     }

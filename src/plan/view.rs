@@ -30,14 +30,14 @@ pub struct View {
 
 /// The order of a buffer's elements.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Layout {
+pub(crate) enum Layout {
     RowMajor,
     /// Groups innermost, so that a vector holds the same entry of several small matrices.
     Lanes,
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Buffer {
+pub(crate) struct Buffer {
     pub shape: Shape,
     pub layout: Layout,
 }
@@ -88,7 +88,7 @@ impl View {
         View { shape, keeps_groups: self.keeps_groups && shape[0] == self.shape[0], ..self }
     }
 
-    pub(super) fn permute(self, axes: [usize; 3]) -> View {
+    pub(crate) fn permute(self, axes: [usize; 3]) -> View {
         let (shape, strides) = (axes.map(|axis| self.shape[axis]), axes.map(|axis| self.strides[axis]));
         View { shape, strides, keeps_groups: self.keeps_groups && axes[0] == 0, ..self }
     }

@@ -58,7 +58,7 @@ pub fn start(order: Order) {
     unsafe { library().get::<extern "C" fn(i32)>("hc_emulator_order").unwrap()(order as i32) }
 }
 
-/// This thread's graph launches, and all its other launches and copies.
+/// This thread's launches, and its copies to and from the device.
 pub fn counts() -> [u64; 2] {
     let mut counts = [0; 2];
     // SAFETY: that is its signature in driver.cpp, and it writes two numbers.

@@ -4,14 +4,13 @@ mod emulator;
 
 use approx::assert_abs_diff_eq;
 use emulator::Order;
-use hindcause::backend::cuda::{Cuda, Precision};
+use hindcause::backend::cuda::{Cuda, Precision, Schedule};
 use hindcause::backend::{Backend, Cpu};
 use hindcause::base::random::Distribution;
 use hindcause::cadre::paper::{PaperSettings, benchmark_program};
-use hindcause::check::{self, BF16_TOLERANCE, Comparison, Inputs, relative_error};
+use hindcause::check::{self, Comparison, Inputs, relative_error};
 use hindcause::graph::{Graph, Program};
 use hindcause::nn::Adam;
-use std::collections::BTreeSet;
 use std::process::{Command, Output};
 
 const ORDERS: [Order; 3] = [Order::Forward, Order::Backward, Order::Shuffled];
@@ -25,51 +24,45 @@ fn wide(values: Vec<f32>) -> Vec<f64> {
     values.into_iter().map(f64::from).collect()
 }
 
-/// Returns the kernels that ran.
-fn assert_matches(comparison: &Comparison, tolerance: f64) -> Vec<&'static str> {
-    let mut kernels = Vec::new();
-    for (precision, tolerance) in [(Precision::F32, tolerance), (Precision::Bf16, BF16_TOLERANCE)] {
-        let errors = ORDERS.map(|order| {
-            let mut cuda = emulated(&comparison.program, precision, order);
-            // Where no product is large, the two precisions are the same but for chains, so one order is enough.
-            let differs = precision == Precision::F32 || cuda.launches().contains(&"hc_product_bf16");
-            kernels.extend(cuda.launches());
-            (differs || matches!(order, Order::Shuffled)).then(|| comparison.error(&mut cuda).unwrap())
-        });
-        println!("{} at {:?}, {precision:?}: {errors:?}", comparison.name, comparison.shape);
-        for error in errors.into_iter().flatten() {
-            assert_abs_diff_eq!(error, 0.0, epsilon = tolerance);
-            assert_eq!(Some(error), errors[2], "the order of threads changed the result");
-        }
+/// Rounding changes nothing else, so the other precisions run in one order, and only if some product is large.
+fn assert_matches(comparison: &Comparison) {
+    let error = |precision: Precision, order| {
+        let error = comparison.error(&mut emulated(&comparison.program, precision, order)).unwrap();
+        println!("{} at {:?}, {precision:?}: {error:.1e}", comparison.name, comparison.shape);
+        assert_abs_diff_eq!(error, 0.0, epsilon = comparison.tolerance(precision.bits()));
+        error
+    };
+    let errors = ORDERS.map(|order| error(Precision::F32, order));
+    assert_eq!(errors, [errors[0]; 3], "the order of threads changed the result");
+    let kernels = Schedule::new(&comparison.program, Precision::F32).unwrap().kernels();
+    if kernels.iter().any(|kernel| kernel.extent[1..].iter().all(|&size| size >= 32)) {
+        [Precision::Tf32, Precision::Bf16].into_iter().for_each(|precision| _ = error(precision, Order::Shuffled));
     }
-    kernels
 }
 
 #[test]
 fn every_operation_matches_the_reference_in_every_thread_order() {
-    let kernels: BTreeSet<_> =
-        check::operations().flat_map(|comparison| assert_matches(&comparison.unwrap(), 1e-5)).collect();
-    assert_eq!(kernels.len(), 6, "only {kernels:?} ran");
+    check::operations().for_each(|comparison| assert_matches(&comparison.unwrap()));
 }
 
 #[test]
 fn random_graphs_match_the_reference() {
-    check::compositions(0..40).for_each(|comparison| _ = assert_matches(&comparison.unwrap(), 1e-4));
+    check::compositions(0..40).for_each(|comparison| assert_matches(&comparison.unwrap()));
 }
 
 #[test]
 fn whole_steps_of_both_estimators_match_the_reference() {
-    check::steps(false).unwrap().iter().for_each(|comparison| _ = assert_matches(comparison, 1e-4));
+    check::steps(false).unwrap().iter().for_each(assert_matches);
 }
 
 #[test]
-fn training_follows_the_cpu_with_one_graph_launch_a_step() {
+fn training_follows_the_cpu_with_one_launch_and_no_copy() {
     let program =
         benchmark_program(5, 2, &PaperSettings { prior_width: 16, batch: 40, ..Default::default() }, 0).unwrap();
     let (mut cuda, mut cpu) = (emulated(&program, Precision::F32, Order::Shuffled), Cpu::new(&program));
-    let ([graphs, others], start) = (emulator::counts(), wide(cpu.read("decoder.w0").unwrap()));
+    let ([launches, copies], start) = (emulator::counts(), wide(cpu.read("decoder.w0").unwrap()));
     cuda.run(10).unwrap();
-    assert_eq!(emulator::counts(), [graphs + 10, others]);
+    assert_eq!(emulator::counts(), [launches + 1, copies]);
     cpu.run(10).unwrap();
     let moved = |values: Vec<f32>| Vec::from_iter(wide(values).iter().zip(&start).map(|(now, start)| now - start));
     assert_abs_diff_eq!(
@@ -92,31 +85,45 @@ fn random_numbers_are_those_of_the_cpu_bit_for_bit() {
 }
 
 #[test]
-fn bf16_products_round_their_operands_and_nothing_else() {
+fn rounded_products_round_their_operands_and_nothing_else() {
     let graph = Graph::new();
     let inputs = Inputs::new(&graph, 0);
     graph.output("product", inputs.normal([2, 70, 45]).matmul(inputs.normal([2, 45, 33])));
     let program = graph.finish().unwrap();
-    let (mut cuda, mut exact, mut rounded) =
-        (emulated(&program, Precision::Bf16, Order::Shuffled), Cpu::new(&program), Cpu::new(&program));
-    for name in inputs.varying().iter().map(|operand| operand.name().unwrap()) {
-        rounded
-            .write(
-                &name,
-                &Vec::from_iter(
-                    exact.read(&name).unwrap().into_iter().map(|value| half::bf16::from_f32(value).to_f32()),
-                ),
-            )
-            .unwrap();
+    let to_bf16: fn(f32) -> f32 = |value| half::bf16::from_f32(value).to_f32();
+    let to_tf32: fn(f32) -> f32 = |value| f32::from_bits((value.to_bits() + 0x1000) & !0x1fff);
+    for (precision, round, expected) in [(Precision::Bf16, to_bf16, 1e-3..4e-3), (Precision::Tf32, to_tf32, 1e-4..5e-4)]
+    {
+        let (mut cuda, mut exact, mut rounded) =
+            (emulated(&program, precision, Order::Shuffled), Cpu::new(&program), Cpu::new(&program));
+        for name in inputs.varying().iter().map(|operand| operand.name().unwrap()) {
+            rounded.write(&name, &Vec::from_iter(exact.read(&name).unwrap().into_iter().map(round))).unwrap();
+        }
+        cuda.run(1).and(exact.run(1)).and(rounded.run(1)).unwrap();
+        let error =
+            |cpu: &Cpu| relative_error(&wide(cuda.read("product").unwrap()), &wide(cpu.read("product").unwrap()));
+        assert!(
+            error(&rounded) < 1e-6 && expected.contains(&error(&exact)),
+            "{} and {}",
+            error(&rounded),
+            error(&exact)
+        );
     }
-    cuda.run(1).and(exact.run(1)).and(rounded.run(1)).unwrap();
-    let error = |cpu: &Cpu| relative_error(&wide(cuda.read("product").unwrap()), &wide(cpu.read("product").unwrap()));
-    assert!(
-        error(&rounded) < 1e-6 && (1e-3..4e-3).contains(&error(&exact)),
-        "{} and {}",
-        error(&rounded),
-        error(&exact)
-    );
+}
+
+#[test]
+fn a_product_passes_on_what_is_not_finite_in_every_precision() {
+    let graph = Graph::new();
+    graph.output("product", graph.variable("a", [1, 32, 32]).matmul(Inputs::new(&graph, 0).normal([1, 32, 32])));
+    let program = graph.finish().unwrap();
+    for precision in [Precision::F32, Precision::Tf32, Precision::Bf16] {
+        let (mut cuda, mut a) = (emulated(&program, precision, Order::Forward), vec![1.0; 32 * 32]);
+        // The NaN that a GPU makes has all its bits set, so rounding it as a number would wrap it around to zero.
+        (a[0], a[32]) = (f32::from_bits(0x7fff_ffff), f32::INFINITY);
+        cuda.write("a", &a).and(cuda.run(1)).unwrap();
+        let is_finite = Vec::from_iter(cuda.read("product").unwrap().into_iter().map(f32::is_finite));
+        assert_eq!(is_finite, Vec::from_iter((0..32 * 32).map(|at| at >= 64)), "{precision:?}");
+    }
 }
 
 #[test]
@@ -145,18 +152,19 @@ fn running_out_of_memory_is_a_clear_error() {
         graph.output("large", graph.variable("x", [1, rows, 1]) * graph.variable("y", [1, 1, 50_000]));
         Cuda::new(&graph.finish().unwrap(), Precision::F32).err().unwrap().to_string()
     };
-    assert_eq!(refusal(5000), "the GPU is out of memory: a step needs 2.00 GB");
-    assert!(refusal(50_000).contains("needs 20.0 GB"));
+    assert_eq!(refusal(5000), "the GPU is out of memory: a step needs 1.00 GB");
+    assert_eq!(refusal(50_000), "the GPU is out of memory: a step needs 10.00 GB");
+    assert_eq!(refusal(100_000), "one tensor of the step has 20.0 GB, and on a GPU it can have 17.1");
 }
 
 #[test]
 fn no_kernel_spills_registers_on_either_architecture() {
     let report = include_str!(concat!(env!("OUT_DIR"), "/ptxas.txt"));
-    assert_eq!(report.matches("Compiling entry function").count(), 12, "{report}");
+    assert_eq!(report.matches("Compiling entry function").count(), 2, "{report}");
     for line in report.lines().filter(|line| line.contains("spill")) {
         assert_eq!(line.trim(), "0 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads", "{report}");
     }
-    assert!(report.matches("spill stores").count() >= 12, "{report}");
+    assert!(report.matches("spill stores").count() >= 2, "{report}");
 }
 
 fn hindcause(words: &str, libraries: &std::path::Path) -> (Output, String) {
@@ -198,7 +206,7 @@ fn the_program_fits_and_benchmarks_on_the_device() {
         .filter(|words| ["sgemm", "getrf+getri", "matinv"].contains(&words[0]))
         .map(|words| words[3].parse().unwrap())
         .collect();
-    assert!(distances.len() == 5 && distances.iter().all(|&distance| distance < 1e-2), "{said}");
+    assert!(distances.len() == 6 && distances.iter().all(|&distance| distance < 1e-2), "{said}");
 }
 
 #[test]
@@ -209,6 +217,9 @@ fn without_a_gpu_auto_uses_the_cpu_and_cuda_says_what_is_missing() {
         Command::new(env!("CARGO_BIN_EXE_hindcause")).args(words).env("CUDA_VISIBLE_DEVICES", "").output().unwrap()
     };
     assert!(String::from_utf8(run("auto").stdout).unwrap().contains("\"device\":\"cpu\""));
+    let schedules =
+        Command::new(env!("CARGO_BIN_EXE_hindcause")).args(["bench", "gpu", "--schedule"]).output().unwrap();
+    assert_eq!(String::from_utf8(schedules.stdout).unwrap().lines().filter(|line| line.contains(" 264 ")).count(), 6);
     let refused = run("cuda");
     let said = String::from_utf8(refused.stderr).unwrap();
     assert!(

@@ -60,7 +60,7 @@ fn bf16_products_equal_exact_ones_of_the_rounded_operands_or_are_refused() {
     }
     for step in check::steps(false).unwrap() {
         let error = step.error(&mut Cpu::new(&step.program).in_bf16().unwrap()).unwrap();
-        assert_abs_diff_eq!(error, 0.0, epsilon = check::BF16_TOLERANCE);
+        assert_abs_diff_eq!(error, 0.0, epsilon = step.tolerance(half::bf16::MANTISSA_DIGITS));
     }
 }
 

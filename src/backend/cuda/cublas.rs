@@ -3,12 +3,12 @@
 //! cuBLAS is column-major, so it sees every matrix transposed. The inverse of a transpose is the transposed inverse,
 //! and a product of transposes is the transposed product in the other order.
 
-use super::gpu::{self, Gpu};
+use super::gpu::Gpu;
 use crate::base::{Error, Result};
 use cudarc::cublas::{CudaBlas, sys};
-use cudarc::driver::{CudaSlice, CudaStream, DevicePtr};
+use cudarc::driver::{CudaSlice, CudaStream, DevicePtr, sys as driver};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 /// What a routine computed, in row-major order, and how long one call takes.
 pub type Timed = (Vec<f32>, Duration);
@@ -22,6 +22,14 @@ pub struct Cublas {
 
 fn checked(status: sys::cublasStatus_t) -> Result<()> {
     status.result().map_err(|error| Error::Device(format!("cuBLAS failed: {:?}", error.0)))
+}
+
+/// The time of one repeat, where `run` does so many. It is the least of several trials, if there are repeats.
+pub(crate) fn least_time(repeats: u32, mut run: impl FnMut() -> Result<()>) -> Result<Duration> {
+    (0..repeats.min(5)).try_fold(Duration::MAX, |least, _| {
+        let start = Instant::now();
+        run().map(|()| least.min(start.elapsed() / repeats))
+    })
 }
 
 impl Cublas {
@@ -46,7 +54,17 @@ impl Cublas {
         call()?;
         let values = self.stream.clone_dtoh(out)?;
         self.stream.synchronize()?;
-        Ok((values, gpu::time(&self.stream, self.repeats, call)?))
+        // The calls are replayed as one graph, so that the host's share of them is left out.
+        self.stream.begin_capture(driver::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_THREAD_LOCAL)?;
+        let queued = (0..self.repeats).try_for_each(|_| call());
+        let graph = self.stream.end_capture(driver::CUgraphInstantiate_flags(0));
+        queued?;
+        let graph = graph?.ok_or_else(|| Error::Device("CUDA captured no graph".into()))?;
+        let time = least_time(self.repeats, || {
+            graph.launch()?;
+            Ok(self.stream.synchronize()?)
+        })?;
+        Ok((values, time))
     }
 
     /// The strided batched product, in plain f32, of stacks of `rows` by `depth` and `depth` by `columns` matrices.

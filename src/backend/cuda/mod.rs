@@ -1,94 +1,152 @@
-//! The CUDA back end. A step is one captured graph, and never returns to the host.
+//! The CUDA back end. One launch runs many steps, and never returns to the host in between.
+//!
+//! A [`Schedule`] is made without a GPU, in this order: `rewrite` lists the kernels, `chain` joins them and cuts them
+//! into a job for each block, `order` sorts the jobs, `arena` places the buffers, and `encode` writes the tasks.
 #![allow(unsafe_code, reason = "CUDA launches, and the driver's C interface")]
 
+mod arena;
+mod chain;
+mod cost;
 pub mod cublas;
 mod encode;
 mod gpu;
-mod jobs;
-mod launches;
+mod order;
+mod rewrite;
+mod schedule;
+mod summary;
 mod table;
+#[cfg(test)]
+mod tests;
+mod work;
 
 pub use gpu::Gpu;
+pub use schedule::Schedule;
+pub use summary::{KernelSummary, KernelTimes};
 
 use super::{Backend, check_length};
-use crate::base::{Error, Result};
+use crate::base::{Error, Result, shape};
 use crate::graph::{Program, Variable};
-use crate::plan::{Plan, Tiling};
-use cudarc::driver::{CudaGraph, CudaSlice, CudaStream, LaunchConfig, PushKernelArg};
-use launches::{Launch, Launches};
+use cudarc::driver::{CudaSlice, CudaStream, LaunchConfig, PushKernelArg};
+use schedule::Encoded;
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
-use table::{ENTRY_NAMES, THREADS};
+use table::{SHARED_BYTES, THREADS};
 
-/// How large products are computed.
+/// A launch lasts about this many nanoseconds at most, since a GPU that drives a screen ends long ones.
+const LONGEST_LAUNCH: u64 = 20_000_000;
+
+/// How products are computed when all three of their sizes are at least 32. Sums are always in f32.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Precision {
-    /// Like everything else.
+    /// With the accuracy of f32, like everything else.
     F32,
-    /// On tensor cores, with operands rounded to bf16 and sums in f32, where all three sizes are at least 32.
+    /// With operands rounded to bf16, which keeps 8 bits.
     Bf16,
+    /// With operands rounded to TF32, which keeps 11 bits.
+    Tf32,
 }
 
-/// Runs a plan on the first visible GPU, with the same bits every time.
+impl Precision {
+    /// The significant bits that an operand keeps.
+    pub fn bits(self) -> u32 {
+        match self {
+            Precision::F32 => 24,
+            Precision::Tf32 => 11,
+            Precision::Bf16 => 8,
+        }
+    }
+}
+
+/// Runs a program on the first visible GPU, with the same bits every time.
 pub struct Cuda {
-    plan: Plan,
-    step: CudaGraph,
-    launches: Vec<Launch>,
-    memory: DeviceMemory,
-}
-
-struct DeviceMemory {
+    schedule: Schedule,
+    variables: Vec<Variable>,
+    /// The kernel of each task.
+    tasks: Vec<usize>,
     gpu: &'static Gpu,
     stream: Arc<CudaStream>,
     arena: CudaSlice<f32>,
     table: CudaSlice<u32>,
-}
-
-impl DeviceMemory {
-    fn launch(&mut self, launch: Launch) -> Result<()> {
-        let geometry = LaunchConfig {
-            grid_dim: (launch.blocks, 1, 1),
-            block_dim: (THREADS as u32, 1, 1),
-            shared_mem_bytes: launch.shared_bytes,
-        };
-        let mut call = self.stream.launch_builder(&self.gpu.functions[launch.entry as usize]);
-        call.arg(&mut self.arena).arg(&self.table).arg(&launch.jobs);
-        // SAFETY: every entry point takes these three arguments, and the table keeps each access inside the arena.
-        unsafe { call.launch(geometry) }?;
-        Ok(())
-    }
+    counters: CudaSlice<u32>,
 }
 
 impl Cuda {
-    /// Plans a program, moves it to the GPU, and captures its step.
+    /// Schedules a program, and moves it to the GPU.
     pub fn new(program: &Program, precision: Precision) -> Result<Cuda> {
-        let (gpu, plan) = (Gpu::get()?, Plan::new(program, Tiling::WHOLE));
-        let Launches { mut table, launches, arena_length } = Launches::new(&plan, precision)?;
-        // CUDA has no empty allocations.
-        table.push(&[0u32]);
+        let (gpu, schedule) = (Gpu::get()?, Schedule::new(program, precision)?);
         let stream = gpu.context.new_stream()?;
-        let too_large =
-            |error| Error::Device(format!("{}: a step needs {:.2} GB", Error::from(error), arena_length as f64 * 4e-9));
-        let (arena, table) =
-            (stream.alloc_zeros(arena_length.max(1)).map_err(too_large)?, stream.clone_htod(&table.0)?);
-        let mut memory = DeviceMemory { gpu, stream: stream.clone(), arena, table };
-        let step = gpu::capture(&stream, || launches.iter().try_for_each(|&launch| memory.launch(launch)))?;
-        let mut cuda = Cuda { plan, step, launches, memory };
+        let too_large = |error| {
+            Error::Device(format!(
+                "{}: a step needs {:.2} GB",
+                Error::from(error),
+                schedule.arena_bytes() as f64 * 1e-9
+            ))
+        };
+        // CUDA has no empty allocations.
+        let arena = stream.alloc_zeros(schedule.arena.length.max(1)).map_err(too_large)?;
+        let Encoded { table, counter_words, tasks } = schedule.encode();
+        let (table, counters) = (stream.clone_htod(&table.0)?, stream.alloc_zeros(counter_words)?);
+        let variables = program.variables().to_vec();
+        let mut cuda = Cuda { schedule, variables, tasks, gpu, stream, arena, table, counters };
         for variable in program.variables().iter().filter(|variable| !variable.initial.is_empty()) {
             cuda.write(&variable.name, &Vec::from_iter(variable.initial.iter().map(|&value| value as f32)))?;
         }
         Ok(cuda)
     }
 
-    /// The kernel that each launch of a step runs.
-    pub fn launches(&self) -> Vec<&'static str> {
-        self.launches.iter().map(|launch| ENTRY_NAMES[launch.entry as usize]).collect()
+    /// How its step is divided.
+    pub fn schedule(&self) -> &Schedule {
+        &self.schedule
     }
 
-    /// Times each launch alone, as the mean of `repeats`. Afterwards the variables mean nothing.
-    pub fn time_launches(&mut self, repeats: u32) -> Result<Vec<Duration>> {
-        let stream = self.memory.stream.clone();
-        self.launches.iter().map(|&launch| gpu::time(&stream, repeats.max(1), || self.memory.launch(launch))).collect()
+    /// Runs a few steps, and returns when each of [`Schedule::kernels`] ran in the last of them, by the GPU's clock.
+    pub fn profile(&mut self) -> Result<Vec<KernelTimes>> {
+        let mut clocks = self.stream.alloc_zeros(2 * self.tasks.len() + 1)?;
+        self.launch(3, Some(&mut clocks))?;
+        let clocks = self.stream.clone_dtoh(&clocks)?;
+        self.stream.synchronize()?;
+        let (spans, _) = clocks.as_chunks::<2>();
+        let origin = spans.iter().map(|span| span[0]).min().unwrap_or(0);
+        let unseen = KernelTimes { start: Duration::MAX, end: Duration::ZERO, total: Duration::ZERO };
+        let mut times = vec![unseen; self.schedule.works.works.len()];
+        for (&kernel, span) in self.tasks.iter().zip(spans) {
+            let ([start, end], so_far) = (span.map(|clock| Duration::from_nanos(clock - origin)), times[kernel]);
+            times[kernel] = KernelTimes {
+                start: so_far.start.min(start),
+                end: so_far.end.max(end),
+                total: so_far.total + (end - start),
+            };
+        }
+        Ok(times)
+    }
+
+    fn launch(&mut self, steps: usize, clocks: Option<&mut CudaSlice<u64>>) -> Result<()> {
+        let (jobs, steps) = (self.schedule.jobs() as u32, steps as u32);
+        if jobs == 0 {
+            return Ok(());
+        }
+        let geometry = LaunchConfig {
+            grid_dim: (self.schedule.blocks() as u32, 1, 1),
+            block_dim: (THREADS as u32, 1, 1),
+            shared_mem_bytes: SHARED_BYTES as u32,
+        };
+        self.stream.memset_zeros(&mut self.counters)?;
+        let mut call = self.stream.launch_builder(&self.gpu.step);
+        call.arg(&mut self.arena).arg(&self.table).arg(&mut self.counters);
+        match clocks {
+            Some(clocks) => call.arg(clocks),
+            None => call.arg(&0u64),
+        };
+        // SAFETY: these are the arguments of `hc_step`, and the table keeps each access inside its allocation.
+        unsafe { call.arg(&jobs).arg(&steps).launch(geometry) }?;
+        Ok(())
+    }
+
+    fn place(&self, name: &str) -> Result<Range<usize>> {
+        let index = Variable::find(&self.variables, name)?;
+        let start = self.schedule.arena.offsets[index];
+        Ok(start..start + shape::count(self.variables[index].shape))
     }
 }
 
@@ -96,25 +154,25 @@ impl Backend for Cuda {
     type Scalar = f32;
 
     fn variables(&self) -> &[Variable] {
-        self.plan.variables()
+        &self.variables
     }
 
     fn read(&self, name: &str) -> Result<Vec<f32>> {
-        let DeviceMemory { stream, arena, .. } = &self.memory;
-        let values = stream.clone_dtoh(&arena.slice(self.plan.place(name)?))?;
-        stream.synchronize()?;
+        let values = self.stream.clone_dtoh(&self.arena.slice(self.place(name)?))?;
+        self.stream.synchronize()?;
         Ok(values)
     }
 
     fn write(&mut self, name: &str, values: &[f32]) -> Result<()> {
-        let (DeviceMemory { stream, arena, .. }, place) = (&mut self.memory, self.plan.place(name)?);
+        let place = self.place(name)?;
         check_length(name, place.len(), values.len())?;
-        stream.memcpy_htod(values, &mut arena.slice_mut(place))?;
-        Ok(stream.synchronize()?)
+        self.stream.memcpy_htod(values, &mut self.arena.slice_mut(place))?;
+        Ok(self.stream.synchronize()?)
     }
 
     fn run(&mut self, steps: usize) -> Result<()> {
-        (0..steps).try_for_each(|_| self.step.launch())?;
-        Ok(self.memory.stream.synchronize()?)
+        let at_once = (LONGEST_LAUNCH / self.schedule.order.time).max(1) as usize;
+        (0..steps).step_by(at_once).try_for_each(|done| self.launch(at_once.min(steps - done), None))?;
+        Ok(self.stream.synchronize()?)
     }
 }

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
     from ._native import Notes
 
-Device = Literal["auto", "cpu", "cpu-bf16", "cuda", "cuda-bf16"]
+Device = Literal["auto", "cpu", "cpu-bf16", "cuda", "cuda-tf32", "cuda-bf16"]
 
 
 class Choice(NamedTuple):
