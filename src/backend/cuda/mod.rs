@@ -11,12 +11,11 @@ pub mod cublas;
 mod encode;
 mod gpu;
 mod order;
+mod races;
 mod rewrite;
 mod schedule;
 mod summary;
 mod table;
-#[cfg(test)]
-mod tests;
 mod work;
 
 pub use gpu::Gpu;

@@ -78,7 +78,8 @@ impl Schedule {
             for link in &chain.links {
                 let (work, tasks) = (&self.works.works[link.work], chain.jobs(&self.works));
                 let part = chain.place(&self.works, link, 0).1;
-                kernels[link.work] = KernelSummary::new(work, part, tasks, index);
+                let task = encode(work.part([0; 4], part), &work.kernel, &self.arena.offsets, self.works.precision);
+                kernels[link.work] = KernelSummary::new(work, part, task.header.variant, tasks, index);
             }
         }
         kernels

@@ -14,6 +14,8 @@ pub struct KernelSummary {
     pub extent: [usize; 4],
     /// The same for one block's part of it.
     pub part: [usize; 4],
+    /// Which method of its kind a part has, as the files in `kernels` number them.
+    pub variant: u32,
     /// How many parts it has.
     pub tasks: usize,
     /// Kernels with the same number form a chain: one block runs its part of each in turn.
@@ -25,7 +27,7 @@ pub struct KernelSummary {
 }
 
 impl KernelSummary {
-    pub(super) fn new(work: &Work, part: Extent, tasks: usize, chain: usize) -> KernelSummary {
+    pub(super) fn new(work: &Work, part: Extent, variant: u32, tasks: usize, chain: usize) -> KernelSummary {
         let kind = match &work.kernel {
             Kernel::Map(map) if map.sums() => "sum",
             Kernel::Map(_) => "elementwise",
@@ -37,7 +39,7 @@ impl KernelSummary {
             Kernel::Adam(_) => "Adam",
         };
         let (flops, bytes) = (work.kernel.flops(), tasks * cost::bytes(work, part));
-        KernelSummary { kind, extent: work.extent, part, tasks, chain, flops, bytes }
+        KernelSummary { kind, extent: work.extent, part, variant, tasks, chain, flops, bytes }
     }
 }
 
