@@ -41,11 +41,12 @@ fn whole_steps_and_random_graphs_have_no_race() {
 
 #[test]
 fn a_large_step_fills_the_gpu_and_reuses_its_memory() {
-    let schedule = step(84, 32, 256);
-    let kernels = schedule.kernels();
+    let kernels = step(84, 128, 256).kernels();
     let flops = |tasks: usize| kernels.iter().filter(|own| own.tasks >= tasks).map(|own| own.flops).sum::<u64>();
-    assert!(schedule.blocks() >= 132 && 10 * flops(128) >= 9 * flops(0));
+    assert!(10 * flops(132) >= 9 * flops(0));
     // Without reuse, the matrices of the samples alone would take this much.
-    let matrices = kernels.iter().filter(|own| own.extent[..3] == [256, 84, 84] && own.kind != "sum").count();
+    let schedule = step(84, 32, 256);
+    let matrices =
+        schedule.kernels().iter().filter(|own| own.extent[..3] == [256, 84, 84] && own.kind != "sum").count();
     assert!(schedule.arena_bytes() < matrices * 4 * 256 * 84 * 84);
 }

@@ -33,17 +33,10 @@ pub(super) struct Encoded {
 }
 
 impl Schedule {
-    /// Fails if a single tensor or matrix is too large for the kernels.
+    /// Fails if a matrix is too large to invert.
     pub fn new(program: &Program, precision: Precision) -> Result<Schedule> {
         let works = Works::new(program, precision);
         for work in &works.works {
-            // Within a tensor, the kernels count in 32 bits.
-            if let Some(access) = work.accesses.iter().find(|access| access.span() > u32::MAX as usize) {
-                let size = access.span() as f64 * 4e-9;
-                return Err(Error::Device(format!(
-                    "one tensor of the step has {size:.1} GB, and on a GPU it can have 17.1"
-                )));
-            }
             if let (Kernel::Invert(_), n) = (&work.kernel, work.extent[1])
                 && n > LARGEST_INVERSE
             {

@@ -107,10 +107,6 @@ impl Work {
 }
 
 impl Access {
-    pub fn span(&self) -> usize {
-        self.span
-    }
-
     /// Whether any element that both touch has the same index along `axis` of this kernel as along `other_axis` of the
     /// other. If so, and both are cut alike there, a part of one meets only the same part of the other.
     pub fn runs_with(&self, axis: usize, other: &Access, other_axis: usize) -> bool {
