@@ -2,10 +2,10 @@
 
     python accept.py SUITE [CASE...] --bin target/release/hindcause [--seed 100]
 
-Suites: worlds, public, slcd, step, fit-time. Naming cases runs only those.
+Suites: worlds, published, public, slcd, forecast, step, fit-time. Naming cases runs only those.
 Every fit uses default settings. A target is for the mean over a few draws, and must hold for at least
 four of five fresh values of --seed, which picks the data and is passed to the binary.
-Exits 1 if a row falls short. Needs numpy, scipy and pandas; `step` also needs torch and jax, and `fit-time` flopsearch.
+Exits 1 if a row falls short. Needs numpy, scipy and pandas; the timed suites also need their peers.
 """
 
 from __future__ import annotations
@@ -28,7 +28,9 @@ from scipy.optimize import linear_sum_assignment
 from scipy.stats import rankdata
 
 HERE = Path(__file__).resolve().parent
-Row = tuple[str, float, str, float]  # what was measured, its value, ">=" or "<=", the target
+# The public data sets, which are not in this repository.
+DATA = Path(os.environ.get("HINDCAUSE_DATA", "data"))
+Row = tuple[str, float | np.floating, str, float]  # what was measured, its value, ">=" or "<=", the target
 Edges = set[tuple[str, str, int]]
 
 # world: (seeds, F1 of the observed graph, MCC of the drivers)
@@ -49,9 +51,22 @@ PUBLIC_TARGETS = {
     "rivers": (0.30, []),  # 0.12
     "light_tunnel": (0.75, ["--independent-rows"]),  # 0.60
 }
+# case: (file, split, horizon, look-back or None to let it choose, MSE); ridge regression scores the figure in the comment
+FORECAST_TARGETS = {
+    "weather-96-96": ("weather.csv.gz", None, 96, 96, 0.152),  # 0.161
+    "weather-96-192": ("weather.csv.gz", None, 192, 96, 0.200),  # 0.207
+    "weather-96-336": ("weather.csv.gz", None, 336, 96, 0.255),  # 0.262
+    "weather-96": ("weather.csv.gz", None, 96, None, 0.138),  # 0.140
+    "weather-192": ("weather.csv.gz", None, 192, None, 0.180),  # 0.182
+    "weather-336": ("weather.csv.gz", None, 336, None, 0.230),  # 0.232
+    "etth1-96": ("ETTh1.csv.gz", (8640, 11520, 14400), 96, None, 0.362),  # 0.374
+    "etth1-336": ("ETTh1.csv.gz", (8640, 11520, 14400), 336, None, 0.418),  # 0.422
+    "ili-18-6": ("national_illness.csv", None, 6, 18, 1.200),  # 1.243
+    "ili-72-24": ("national_illness.csv", None, 24, 72, 1.856),  # 2.369
+}
 # (observed, width): how many times faster than the fastest peer, at batch 256
 STEP_TARGETS = {
-    "cpu": {(6, 32): 4, (6, 128): 2, (20, 32): 4, (20, 128): 2, (84, 32): 4, (84, 128): 4},
+    "cpu": {(6, 32): 8, (6, 128): 3, (20, 32): 8, (20, 128): 5, (84, 32): 5, (84, 128): 5},
     "cuda": {(6, 32): 4, (6, 128): 3, (20, 32): 3, (20, 128): 2, (84, 32): 2, (84, 128): 2},
 }
 
@@ -148,10 +163,27 @@ def check_worlds(product: Product, args: argparse.Namespace) -> Iterator[Row]:
             yield f"{name} source MCC", sources, ">=", 0.95
 
 
+def check_published(product: Product, args: argparse.Namespace) -> Iterator[Row]:
+    """The paper's own estimator, given the number of drivers as in the paper, against the paper's Table A8."""
+    for name, (least_f1, least_mcc) in chosen({"dx6": (0.81, 0.85), "dx10": (0.64, 0.91), "dx20": (0.90, 0.95)}, args):
+        scores = []
+        for seed in range(args.seed, args.seed + 2):
+            truth = worlds.simulate(worlds.WORLDS[name], seed)
+            out = product.run("cadre", truth["x"], "--estimator", "paper", "--latents", truth["z"].shape[1])
+            scores.append(
+                (
+                    f1(read_edges(out / "edges.csv"), true_edges(truth["graph"])),
+                    match_drivers(out / "latents.csv", truth["z"])[0],
+                )
+            )
+        yield f"paper estimator {name} graph F1", np.mean(scores, axis=0)[0], ">=", least_f1
+        yield f"paper estimator {name} driver MCC", np.mean(scores, axis=0)[1], ">=", least_mcc
+
+
 def check_public(product: Product, args: argparse.Namespace) -> Iterator[Row]:
     for name, (least, options) in chosen(PUBLIC_TARGETS, args):
-        out = product.run("cadre", args.data / f"{name}.csv.gz", *options)
-        truth = pd.read_csv(args.data / f"{name}.truth.csv", dtype=str)
+        out = product.run("cadre", DATA / f"graphs/{name}.csv.gz", *options)
+        truth = pd.read_csv(DATA / f"graphs/{name}.truth.csv", dtype=str)
         found = {e[:2] for e in read_edges(out / "edges.csv")}
         yield f"{name} F1", f1(found, set(zip(truth.cause, truth.effect))), ">=", least
 
@@ -207,6 +239,32 @@ def check_slcd(product: Product, args: argparse.Namespace) -> Iterator[Row]:
     yield "deep graphs called misfit", float(np.mean(flagged)), ">=", 0.95
 
 
+def backtest_mse(product: Product, path: Path, split: tuple | None, horizon: int, lookback: int | None) -> float:
+    """Scores every test window, in deviations of the training rows."""
+    x = pd.read_csv(path).iloc[:, 1:].to_numpy(float)
+    a, b, c = split or (int(0.7 * len(x)), len(x) - int(0.2 * len(x)), len(x))
+    options = [
+        "--horizon",
+        horizon,
+        "--split",
+        f"{a},{b},{c}",
+        "--missing",
+        "none",
+        *(["--lookback", lookback] if lookback else []),
+    ]
+    file = product.run("backtest", path, *options) / "predictions.npy"
+    predicted = np.load(file)
+    file.unlink()
+    actual = np.lib.stride_tricks.sliding_window_view(x[b:c], horizon, axis=0).transpose(0, 2, 1)
+    assert predicted.shape == actual.shape, f"predictions are {predicted.shape}, not {actual.shape}"
+    return float((((predicted - actual) / x[:a].std(0)) ** 2).mean())
+
+
+def check_forecast(product: Product, args: argparse.Namespace) -> Iterator[Row]:
+    for name, (file, split, horizon, lookback, most) in chosen(FORECAST_TARGETS, args):
+        yield f"{name} MSE", backtest_mse(product, DATA / "forecast" / file, split, horizon, lookback), "<=", most
+
+
 def check_step(product: Product, args: argparse.Namespace) -> Iterator[Row]:
     def ms(*words: object) -> float:
         printed = subprocess.run([str(w) for w in words], check=True, stdout=subprocess.PIPE).stdout
@@ -236,11 +294,17 @@ def check_step(product: Product, args: argparse.Namespace) -> Iterator[Row]:
 def check_fit_time(product: Product, args: argparse.Namespace) -> Iterator[Row]:
     """Our whole process, file reading included, against only the peer's fitting call."""
     import flopsearch
+    import lingam
+
+    def varlingam(x: np.ndarray) -> None:
+        lingam.VARLiNGAM(lags=1, criterion=None).fit(x)
 
     def flop(x: np.ndarray) -> None:
         flopsearch.flop(x, 2.0, restarts=0)
 
     cases = {
+        "dx20": ("cadre", worlds.simulate(worlds.WORLDS["dx20"], args.seed)["x"], varlingam, 3),
+        "dx50": ("cadre", worlds.simulate(worlds.WORLDS["dx50"], args.seed)["x"], varlingam, 5),
         "n200": ("slcd", tables.sparse_table(200, 1000, args.seed, noise=0.1)[0], flop, 3),
     }
     for name, (command, x, peer, ratio) in chosen(cases, args):
@@ -270,12 +334,9 @@ def report(rows: Iterator[Row]) -> int:
 
 
 SUITES = {
-    "worlds": check_worlds,
-    "public": check_public,
-    "slcd": check_slcd,
-    "step": check_step,
-    "fit-time": check_fit_time,
-}
+    "worlds": check_worlds, "published": check_published, "public": check_public, "slcd": check_slcd,
+    "forecast": check_forecast, "step": check_step, "fit-time": check_fit_time,
+}  # fmt: skip
 
 if __name__ == "__main__":
     # A pinned OpenBLAS core type would slow the peers, and it is read when NumPy loads.
@@ -287,9 +348,6 @@ if __name__ == "__main__":
     parser.add_argument("cases", nargs="*")
     parser.add_argument("--bin", default="target/release/hindcause")
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument(
-        "--data", type=Path, default=Path("."), help="for the public suite: NAME.csv.gz and NAME.truth.csv"
-    )
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu", help="for the step suite")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:

@@ -23,7 +23,8 @@ pub struct Confidence {
     /// The share of the replicates that have the edge. One that cannot tell its direction counts half. For a link that
     /// is itself unoriented, either direction counts in full.
     pub frequency: f64,
-    /// The middle 95% of its weights in the replicates that have it, in the data's units; NaN if none does.
+    /// The middle 95% of its weights in the data's units, where a replicate without the edge has zero. It is NaN for an
+    /// unoriented link that every replicate has the other way round.
     pub interval: [f64; 2],
 }
 
@@ -137,10 +138,14 @@ pub(super) fn summarise(fitted: &[Edge], replicates: &[Vec<Edge>]) -> Vec<Confid
         let unoriented = |edges: &[Edge]| edges.iter().filter(|edge| !edge.oriented).count() as f64;
         let count = same.len() as f64
             + if edge.oriented { 0.5 * (unoriented(reversed) - unoriented(same)) } else { reversed.len() as f64 };
+        // A replicate that has the same link the other way round has no weight that compares.
+        let absent = replicates.len().saturating_sub(same.len() + if edge.oriented { 0 } else { reversed.len() });
+        let mut weights = Vec::from_iter(same.iter().map(|edge| edge.weight).chain(std::iter::repeat_n(0.0, absent)));
+        weights.sort_by(f64::total_cmp);
         // The k-th smallest of n values has, on average, the share k / (n + 1) below it.
-        let outer = ((TAIL * (same.len() + 1) as f64) as usize).saturating_sub(1);
-        let ends = [same.get(outer), same.iter().rev().nth(outer)];
-        let interval = ends.map(|end| end.map_or(f64::NAN, |edge| edge.weight));
+        let outer = ((TAIL * (weights.len() + 1) as f64) as usize).saturating_sub(1);
+        let interval =
+            [weights.get(outer), weights.iter().rev().nth(outer)].map(|end| end.copied().unwrap_or(f64::NAN));
         Confidence { edge, frequency: count / replicates.len() as f64, interval }
     };
 
@@ -174,6 +179,6 @@ mod tests {
         ];
         let found = summarise(&[edge(0, 1, 0.6, true), edge(2, 3, 1.5, false)], &replicates);
         let found = Vec::from_iter(found.iter().map(|found| (found.edge.cause, found.frequency, found.interval)));
-        assert_eq!(found, [(0, 0.5, [0.5, 0.7]), (2, 0.75, [1.0, 3.0]), (1, 0.5, [0.1, 0.2])]);
+        assert_eq!(found, [(0, 0.5, [0.0, 0.7]), (2, 0.75, [0.0, 3.0]), (1, 0.5, [0.0, 0.2])]);
     }
 }

@@ -108,6 +108,8 @@ pub(crate) struct Estimate {
     pub(super) form: Form,
     pub(super) weights: Weights,
     pub(super) edges: Vec<Edge>,
+    /// Of each edge, if the estimator gives them.
+    pub(super) probabilities: Vec<f64>,
     /// Terms of the equations that are not reported as edges.
     pub(super) corrections: Vec<Edge>,
     /// For a bootstrap.
@@ -132,6 +134,7 @@ impl Estimate {
             form,
             weights: Weights::new(),
             edges: Vec::new(),
+            probabilities: Vec::new(),
             corrections: Vec::new(),
             warm: None,
             latent_edges: Vec::new(),

@@ -2,7 +2,7 @@
 
 use super::problem::MAX_CHOSEN_LATENTS;
 use super::search::MAX_PARENTS;
-use super::{Cadre, Estimate, Estimator, Model, Problem, Variation};
+use super::{Cadre, Estimate, Estimator, Form, Model, Problem, Variation};
 use crate::data::{Edge, Reach, Series, Warning, list_names};
 
 const GIVEN: &str = "It was given.";
@@ -11,7 +11,8 @@ const GIVEN: &str = "It was given.";
 #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Choice {
     /// `latents`, `lags`, `latent_lags`, `driver_delay`, the number of `nonlinear_edges` or of `varying_edges`,
-    /// `max_distance` in km, the `fitted_rows` of a long series, or the `start` that was kept.
+    /// `max_distance` in km, the `fitted_rows` of a long series, or the `start` that was kept. Where the model
+    /// has any: its `correlated_innovations`, `logarithms`, `trend_degree`, `cycles`, `level_shifts` and `series_levels`.
     #[serde(deserialize_with = "crate::base::word::deserialize")]
     pub setting: crate::base::word::Word,
     /// What was used.
@@ -103,6 +104,16 @@ pub(super) fn choices(
             "a weight that moves with time or with the drivers",
         ),
     ];
+    let shared = match &estimate.form {
+        Form::Structured(structure) => structure.equations.iter().map(|equation| equation.shared.len()).sum(),
+        Form::Paper(_) => 0,
+    };
+    choices.extend((shared > 0).then(|| Choice {
+        setting: "correlated_innovations",
+        value: shared,
+        reason: "So many pairs move together within a step, but neither inherits what the past predicts of the other, as an effect would. They are links without a direction.".into(),
+    }));
+    choices.extend(model.adjustment.choices(series));
     choices.extend(problem.constraints.reach().map(|Reach { km, is_given }| {
         let reason = if is_given {
             GIVEN

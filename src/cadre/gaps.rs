@@ -9,6 +9,7 @@ use crate::base::random::Rng;
 use crate::data::{Constraints, Standardised};
 use crate::linalg::dense::{solve, with_ridge};
 use faer::{Mat, MatRef};
+use std::collections::BTreeSet;
 
 /// Refits of the dense model, and passes over the gaps under each model.
 const ROUNDS: usize = 5;
@@ -114,7 +115,7 @@ pub(super) fn draw_from_neighbours(
             let with_effect = all.submatrix(0, count, count, 1);
             let weights = solve(all.submatrix(0, 0, count, count), with_effect)?;
             let variance = all[(count, count)] - with_effect.col(0).transpose() * weights.col(0);
-            Ok(Equation { parents, weights: weights.col_as_slice(0).to_vec(), bends: Vec::new(), variance })
+            Ok(Equation::linear(parents, weights.col_as_slice(0).to_vec(), variance))
         };
         let equations = (0..variables).map(equation).collect::<Result<_>>()?;
         let [means, variances] = [&0.0, &1.0].map(|value| MatRef::from_repeated_ref(value, data.steps(), variables));
@@ -141,12 +142,16 @@ pub(super) fn draw(
 ) -> f64 {
     let (variables, scene) = (data.variables(), Scene { data, levers: expected.levers });
     let mut reaches = Vec::from_iter((0..variables).map(|equation| vec![Reach { equation, lag: 0 }]));
-    structure
-        .links()
-        .for_each(|(parent, equation)| reaches[parent % variables].push(Reach { equation, lag: parent / variables }));
+    for (equation, own) in structure.equations.iter().enumerate() {
+        for column in BTreeSet::from_iter(own.columns()) {
+            reaches[column % variables].push(Reach { equation, lag: column / variables });
+        }
+    }
     let slope = |variable: usize, Reach { equation: effect, lag }: Reach, step: usize| {
         let (equation, column) = (&structure.equations[effect], lag * variables + variable);
-        (if column == effect { 1.0 } else { -equation.slopes(column, scene, &[step])[0] }) / equation.variance.sqrt()
+        let shared: f64 = equation.shared_terms().filter(|term| term.0 == column).map(|term| term.1).sum();
+        (if column == effect { 1.0 } else { -equation.slopes(column, scene, &[step])[0] - shared })
+            / equation.variance.sqrt()
     };
     let errors = (structure.residuals(scene) - expected.means).transpose().to_owned();
     let (values, entropy) = Sampler { errors, variances: Some(expected.variances), reaches }.run(data, slope, rng);

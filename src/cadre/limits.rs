@@ -119,17 +119,16 @@ pub(super) fn constraints(settings: &Cadre, series: &Series, columns: &[Column])
     Ok(constraints)
 }
 
-/// There must be more rows than variables that may be parents of the same one. Of fifty, a lag may take one.
-pub(super) fn rows_needed(neighbours: usize, lags: usize) -> usize {
-    (neighbours + 10).max(4 * lags).max(50 - lags.min(1))
+/// A fit needs 30 rows, of which its lags may use up one, and four rows for each lag.
+pub(super) fn rows_needed(lags: usize) -> usize {
+    (4 * lags).max(30 - lags.min(1))
 }
 
 pub(super) fn require_rows(usable: usize, needed: usize, variables: usize, rows: usize) -> Result<()> {
     Error::require(usable >= needed, || {
         if variables > rows {
             format!(
-                "{variables} columns need at least {} rows, and the data has {rows}; is the table transposed?",
-                rows_needed(variables, 0)
+                "at least {needed} rows are needed, and the data has {rows} rows of {variables} columns; is the table transposed?"
             )
         } else if usable == rows {
             format!("at least {needed} rows are needed, and the data has {rows}")

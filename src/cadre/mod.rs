@@ -1,15 +1,19 @@
 //! CaDRe: hidden drivers, and causal graphs over them and over the observed variables, from a time series.
 
+mod adjustment;
 mod bootstrap;
 mod covariance;
+mod deterministic;
 mod diagnose;
 mod estimate;
 mod excerpt;
 mod explain;
+mod faults;
 mod gaps;
 mod hidden;
 mod limits;
 mod linear;
+mod logarithm;
 mod model;
 pub mod paper;
 mod problem;
@@ -39,6 +43,7 @@ use crate::backend::Device;
 use crate::base::{Error, Progress, Result};
 use crate::data::{Edge, Knowledge, Series, Warning};
 use crate::train::Training;
+use adjustment::Adjustment;
 use estimate::{Estimate, Form};
 use excerpt::Excerpt;
 use paper::PaperSettings;
@@ -69,10 +74,12 @@ pub struct Cadre {
     pub latent_lags: Option<usize>,
     /// For how many steps the drivers go on acting on the variables; may be 0.
     pub driver_delay: Option<usize>,
-    /// No edge's weight may depend on the effect's parents.
+    /// No edge's weight may depend on the effect's parents, and no variable is fitted as its logarithm.
     pub linear_edges: bool,
     /// No edge's weight may depend on time or on the drivers.
     pub constant_edges: bool,
+    /// Trends, cycles, level shifts and the levels of separate series stay in the data, for drivers and edges to explain.
+    pub keep_trends: bool,
     /// The rows are separate samples, not steps in time. There are then no lags and no drivers.
     pub independent_rows: bool,
     /// Edges that must or must not be in the graph.
@@ -115,7 +122,9 @@ impl Cadre {
         // A replicate is about a tenth of the work of a start.
         let starts = self.restarts.unwrap_or(1).max(1) as f64;
         let share = starts / (starts + 0.1 * self.bootstrap as f64);
-        let excerpt = &Excerpt::new(series, self);
+        let mut excerpt = Excerpt::new(series, self);
+        let (adjustment, left_out) = Adjustment::fit(self, series, &mut excerpt)?;
+        let excerpt = &excerpt;
         let starts::Best { problem, mut warnings, mut estimate, merits } =
             starts::best(self, excerpt, progress.part(0.0, share))?;
         let resampling = progress.part(share, 1.0).doing("bootstrapping");
@@ -130,11 +139,12 @@ impl Cadre {
         let broke_down =
             || Error::Numerical("the fit broke down: a driver, a noise term or a weight is not finite".into());
         // A model that overflows on the very data that it was fitted to is no fault of the input.
-        let (model, hidden) = Model::new(series, &problem.columns, &estimate)
+        let (model, hidden) = Model::new(series, &problem.columns, adjustment, &estimate)
             .map_err(|cause| if matches!(cause, Error::Input(_)) { broke_down() } else { cause })?;
         if !model.graph().edges.iter().chain(&model.latent_graph().edges).all(|edge| edge.weight.is_finite()) {
             return Err(broke_down());
         }
+        warnings.extend(left_out);
         warnings.extend(explain::warnings(self, series, &problem, &estimate, &model));
         warnings.extend(diagnose::warnings(series, &problem, &estimate, &hidden));
         let convert =

@@ -1,5 +1,6 @@
 //! A fitted model, and applying it to a series.
 
+use super::adjustment::Adjustment;
 use super::estimate::{Estimate, Form, Link, Variation, blaming_the_model};
 use super::hidden::{Driver, Hidden, find, present};
 use super::stream::{Readout, Stream};
@@ -7,7 +8,7 @@ use crate::base::{Error, Result};
 use crate::data::{CausalGraph, Column, Edge, Series, Standardised, Warning, list_names, span};
 use crate::nn::Weights;
 use faer::Mat;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::OnceLock;
 
 /// The fitted period, over which weights may drift.
@@ -38,6 +39,11 @@ pub struct Model {
     latent_graph: CausalGraph,
     #[serde(default)]
     period: Period,
+    #[serde(default)]
+    pub(super) adjustment: Adjustment,
+    /// Of the edges of the graph. Models of the paper estimator and of format 3 have none.
+    #[serde(default)]
+    probabilities: Vec<f64>,
     #[serde(skip)]
     numbers: Numbers,
     #[serde(skip)]
@@ -51,8 +57,13 @@ pub struct Model {
 
 impl Model {
     /// The model, and what it finds in the series that it was fitted to.
-    pub(super) fn new(series: &Series, columns: &[Column], estimate: &Estimate) -> Result<(Model, Hidden)> {
-        let data = &Standardised::new(series, columns)?;
+    pub(super) fn new(
+        series: &Series,
+        columns: &[Column],
+        adjustment: Adjustment,
+        estimate: &Estimate,
+    ) -> Result<(Model, Hidden)> {
+        let data = &Standardised::new(&adjustment.apply(series, 0.0), columns)?;
         let found = find(&estimate.form, &estimate.weights, columns, series, data)?;
         let drivers = present(found.0.as_ref(), data);
         let reported = |source: usize| drivers.iter().take_while(|driver| driver.source != source).count();
@@ -61,9 +72,15 @@ impl Model {
             let weight = edge.weight * drivers[cause].scale / drivers[effect].scale;
             Edge { cause, effect, weight, standardised_weight: weight, ..*edge }
         };
+        // In the order that the graph gives its edges.
+        let place = |edge: &Edge| (edge.lag, data.positions[edge.cause], data.positions[edge.effect]);
+        let probabilities =
+            BTreeMap::from_iter(estimate.edges.iter().map(place).zip(estimate.probabilities.iter().copied()));
         let model = Model {
             graph: in_data_units(&estimate.edges, series, columns, &data.positions),
             period: Period { steps: span(series), fingerprint: fingerprint(data) },
+            adjustment,
+            probabilities: probabilities.into_values().collect(),
             numbers: Numbers::default(),
             start: None,
             latent_graph: CausalGraph::new(
@@ -86,14 +103,36 @@ impl Model {
         &self.graph
     }
 
+    /// For each edge of [`Model::graph`], the probability that it is real and, if it is oriented, runs this way. The
+    /// paper estimator gives none, and nor do models that were stored without them.
+    pub fn probabilities(&self) -> Option<&[f64]> {
+        (self.is_additive() && self.probabilities.len() == self.graph.edges.len()).then_some(&self.probabilities)
+    }
+
+    /// What the equations give for each value of a series, from the noise terms that [`Model::apply`] found in it.
+    pub fn explained(&self, series: &Series, sources: &Series) -> Result<Series> {
+        Error::require(self.is_additive(), || "the paper estimator's noise terms are no part of a sum".into())?;
+        let logarithms = Vec::from_iter(series.names().iter().map(|name| self.adjustment.logarithms.get(name)));
+        Ok(series.alongside(series.names().to_vec(), |step, at| {
+            let (value, noise) = (series.row(step)[at], sources.row(step)[at]);
+            logarithms[at].map_or(value - noise, |own| own.inverse(own.of(value) - noise))
+        }))
+    }
+
     /// The edges among the drivers.
     pub fn latent_graph(&self) -> &CausalGraph {
         &self.latent_graph
     }
 
-    /// Whether each value is its noise term plus what its parents and the drivers give.
+    /// Whether each value is its noise term plus what its parents, the drivers and any trends and cycles give.
+    /// For a variable that is fitted as its logarithm, that holds on that scale.
     pub fn is_additive(&self) -> bool {
         matches!(self.form, Form::Structured(_))
+    }
+
+    /// Whether it takes any cycle out of the data by itself.
+    pub fn has_cycles(&self) -> bool {
+        self.adjustment.deterministic.has_cycles()
     }
 
     /// The columns that it was fitted to, in their order there.
@@ -106,8 +145,9 @@ impl Model {
         self.link(edge).map_or(Variation::default(), |link| self.form.variation(link))
     }
 
-    /// For weights that drift in time: series start at this step of the fitted one. Without this, the fitted series
-    /// starts at 0, and any other is taken to come after it, where such weights keep their last values.
+    /// For trends, cycles and weights that drift in time: series start at this step of the fitted one. Without this,
+    /// the fitted series starts at 0, and any other is taken to come after it, where trends and such weights keep their
+    /// last values. Trends and cycles go by the dates instead, if both series have them.
     pub fn starting_at(self, step: usize) -> Model {
         Model { start: Some(step), ..self }
     }
@@ -169,7 +209,15 @@ impl Model {
         let (links, varying) =
             varying.filter_map(|(at, edge)| self.link(edge).map(|link| (link, (at, self.unit(link))))).unzip();
         let period = [self.start.unwrap_or(self.period.steps), self.period.steps.max(1)];
-        let readout = Readout { graph: self.graph.clone(), columns, drivers: self.drivers.clone(), varying, period };
+        let readout = Readout {
+            graph: self.graph.clone(),
+            columns,
+            drivers: self.drivers.clone(),
+            varying,
+            period,
+            adjustment: self.adjustment.clone(),
+            start: self.start,
+        };
         Stream::new(&self.form, &self.weights, links, readout).map_err(blaming_the_model)
     }
 
@@ -182,6 +230,10 @@ impl Model {
         {
             let message = "Some weights drift in time. For rows after the fitted period they keep their last values; if these rows lie within it, say where they start.";
             warnings.push(Warning::new("drift-held", message.into()));
+        }
+        if self.start.is_none() && start > 0 && self.adjustment.deterministic.needs_start(series) {
+            let message = "The model has trends or cycles, and no dates to place these rows by, so they are taken to follow straight after the fitted ones. If they do not, say where they start.";
+            warnings.push(Warning::new("start-assumed", message.into()));
         }
         let is_far = |&(variable, _): &(usize, &Column)| {
             data.values.col(variable).squared_norm_l2() > FAR * FAR * data.steps() as f64
@@ -200,8 +252,12 @@ impl Model {
     /// Also gives the step of the fitted period at which the series starts.
     fn standardise(&self, series: &Series) -> Result<(Standardised, usize)> {
         Error::require(series.steps() > 0, || "the series has no rows".into())?;
-        let (mut data, period) = (Standardised::new(series, &self.columns)?, self.period);
+        let from = |time: f64| Standardised::new(&self.adjustment.apply(series, time), &self.columns);
+        let (mut data, period) = (from(self.start.unwrap_or(0) as f64)?, self.period);
         let start = self.start.unwrap_or(if fingerprint(&data) == period.fingerprint { 0 } else { period.steps });
+        if self.start.is_none() && start > 0 && self.adjustment.deterministic.needs_start(series) {
+            data = from(self.adjustment.deterministic.end())?;
+        }
         data.set_ages(series.ages(), start, period.steps.max(1));
         Ok((data, start))
     }
@@ -250,6 +306,7 @@ impl Model {
             && self.columns.iter().all(Column::is_possible)
             && form_fits()
             && drivers_fit
+            && self.adjustment.deterministic.is_consistent()
             && self.graph.edges.iter().all(|edge| self.link(edge).is_some())
             && in_range(&self.latent_graph)
     }

@@ -10,7 +10,7 @@ use super::structure::Structure;
 use super::{Cadre, Estimator, gaps, shortlist};
 use crate::backend::Device;
 use crate::base::random::Rng;
-use crate::base::{Error, Progress, Result};
+use crate::base::{Progress, Result};
 use crate::data::{Column, Constraints, Standardised, Warning, usable_columns};
 use crate::linalg::dense::standardised;
 use faer::Mat;
@@ -18,15 +18,21 @@ use std::ops::RangeInclusive;
 
 /// How far the choices go when they are left to the data.
 pub(super) const MAX_CHOSEN_LATENTS: usize = 10;
-const MAX_CHOSEN_LAGS: usize = 12;
+/// Lags are screened up to the first of these, and beyond it for as long as the design has fewer values than the second.
+const SCREENED_LAGS: usize = 12;
+const SCREENED_VALUES: usize = 5_000_000;
+/// The rows beyond the number of columns that it takes to see a dependency among them.
+const SPARE_ROWS: usize = 10;
 /// The lags that are always tried. More are only if the noise hints at them, and the columns at all lags stay this few.
 const FIRST_LAGS: usize = 3;
+/// Each lag that is tried makes every edge pay more for being picked, which a short series cannot afford.
+const ROWS_PER_FIRST_LAG: usize = 30;
 const MAX_CHOSEN_COLUMNS: usize = 1500;
 const MAX_CHOSEN_LATENT_LAGS: usize = 2;
 const MAX_CHOSEN_DELAY: usize = 3;
 /// Standardised values are rounded to this, far below any noise that a fit allows for. Other units change only their last
 /// bits, but training would amplify that until close calls fell differently.
-const GRAIN: f64 = 1.0 / (1 << 20) as f64;
+pub(super) const GRAIN: f64 = 1.0 / (1 << 20) as f64;
 
 pub(super) struct Problem {
     pub columns: Vec<Column>,
@@ -59,7 +65,7 @@ impl Problem {
         let series = &*excerpt.series;
         // Where columns have places, more of them than rows are no sign of a transposed table.
         let suspect = |columns: usize| if series.geography().is_some() { 1 } else { columns };
-        require_rows(series.steps(), rows_needed(1, 0), suspect(series.names().len()), series.steps())?;
+        require_rows(series.steps(), rows_needed(0), suspect(series.names().len()), series.steps())?;
         let (columns, warnings) = usable_columns(series)?;
         let variables = columns.len();
         let mut constraints = limits::constraints(settings, series, &columns)?;
@@ -79,12 +85,14 @@ impl Problem {
         let lags_are_given = lags.is_some();
         let usable = |lags: usize| data.usable_steps(lags).len();
         // Each further lag loses the steps after every gap and seam.
-        let affordable =
-            |&lags: &usize| lags <= most_lags && usable(lags) >= rows_needed(neighbours, lags).max(usable(0) / 2);
+        let affordable = |&lags: &usize| lags <= most_lags && usable(lags) >= rows_needed(lags).max(usable(0) / 2);
         let furthest_lag = lags.unwrap_or_else(|| {
-            (1..=MAX_CHOSEN_LAGS.min(MAX_CHOSEN_COLUMNS / variables)).take_while(affordable).count()
+            let longest = (data.steps() / 10).min(SCREENED_VALUES / (data.steps() * variables)).max(SCREENED_LAGS);
+            (1..=longest.min(MAX_CHOSEN_COLUMNS / variables)).take_while(affordable).count()
         });
-        let lags = lags.unwrap_or_else(|| (1..=FIRST_LAGS).take_while(affordable).count());
+        let lags = lags.unwrap_or_else(|| {
+            (1..=(data.steps() / ROWS_PER_FIRST_LAG).clamp(1, FIRST_LAGS)).take_while(affordable).count()
+        });
         let lags = lags.max(constraints.longest_required_lag());
         let latent_lags = match (settings.estimator, settings.latent_lags) {
             (_, Some(lags)) => lags..=lags,
@@ -96,19 +104,14 @@ impl Problem {
         } else {
             lags.max(*latent_lags.start()).max(settings.driver_delay.unwrap_or(0))
         };
-        Error::require(neighbours == variables || series.steps() >= rows_needed(neighbours, 0), || {
-            format!(
-                "a variable may depend on {neighbours} columns, which needs {} rows, and the data has {}; allow fewer, as with a shorter maximum distance",
-                rows_needed(neighbours, 0),
-                series.steps()
-            )
-        })?;
-        require_rows(usable(reach), rows_needed(neighbours, reach), suspect(neighbours), series.steps())?;
+        require_rows(usable(reach), rows_needed(reach), suspect(neighbours), series.steps())?;
 
         let fewest = usize::from(settings.estimator == Estimator::Paper);
         let latents =
             latents.map_or(fewest..=MAX_CHOSEN_LATENTS.min(variables - 1).max(fewest), |latents| latents..=latents);
-        let has_rows_for_all = usable(0) >= rows_needed(variables, 0) && variables <= MAX_DENSE_VARIABLES;
+        // Among more columns than rows, each is a combination of the others, and no dependency can show.
+        let [has_rows_for_all, has_rows_for_neighbours] =
+            [variables, neighbours].map(|columns| usable(0) >= columns + SPARE_ROWS && columns <= MAX_DENSE_VARIABLES);
         let longest_delay = if settings.estimator == Estimator::Paper {
             0
         } else {
@@ -119,7 +122,11 @@ impl Problem {
             Some(pairs) => gaps::draw_from_neighbours(&mut data, &constraints, pairs, lags.min(1), rng)?,
             None => gaps::draw_without_structure(&mut data, lags.min(if variables > 200 { 1 } else { 2 }), rng)?,
         }
-        let rank = if has_rows_for_all { Rank::of(&data)? } else { Rank::within_neighbourhoods(&data, &constraints)? };
+        let rank = match () {
+            _ if has_rows_for_all => Rank::of(&data)?,
+            _ if has_rows_for_neighbours => Rank::within_neighbourhoods(&data, &constraints)?,
+            _ => Rank { rank: variables, dependent: vec![false; variables] },
+        };
         Ok((
             Problem {
                 columns,

@@ -1,6 +1,9 @@
 //! A fitted model on data that arrive one row at a time.
 
+use super::adjustment::Adjustment;
+use super::deterministic::Coefficients;
 use super::estimate::{Form, Link};
+use super::logarithm::Logarithm;
 use super::{paper, structured};
 use crate::base::{Error, Result};
 use crate::data::{CausalGraph, Column, Standardised};
@@ -18,6 +21,9 @@ pub struct Stream {
     /// How many rows the series has had.
     seen: usize,
     window: Standardised,
+    /// Each variable's logarithm and deterministic terms, and their regressors at the latest row.
+    adjustments: Vec<(Option<Logarithm>, Option<Coefficients>)>,
+    regressors: Vec<f64>,
     /// In the estimator's own units.
     own_drivers: Vec<f64>,
     slopes: Vec<f64>,
@@ -44,6 +50,9 @@ pub(super) struct Readout {
     pub varying: Vec<(usize, f64)>,
     /// The step of the fitted period at which a series starts, and the steps that the period has.
     pub period: [usize; 2],
+    pub adjustment: Adjustment,
+    /// That step, if the caller has given it.
+    pub start: Option<usize>,
 }
 
 enum Latest {
@@ -65,7 +74,18 @@ impl Stream {
                 (Latest::Paper(paper::Latest::new(variables, *orders, weights, links)?), orders.reach() + 1)
             }
         };
+        let mut regressors = Vec::new();
+        let Adjustment { logarithms, deterministic } = &readout.adjustment;
+        deterministic.regressors_at(0.0, &mut regressors);
         Ok(Stream {
+            adjustments: readout
+                .columns
+                .iter()
+                .map(|(Column { name, .. }, _)| {
+                    (logarithms.get(name).copied(), deterministic.coefficients(name).cloned())
+                })
+                .collect(),
+            regressors,
             estimator,
             recent: vec![0.0; rows * variables],
             seen: 0,
@@ -99,8 +119,16 @@ impl Stream {
         self.window.steps()
     }
 
-    /// Starts afresh from a window of one or more rows, oldest first. NaN marks a missing value.
+    /// Starts afresh from a window of one or more rows, oldest first. NaN marks a missing value. A window can
+    /// lie anywhere in a cycle, so a model that has one must have been told [where it starts](super::Model::starting_at).
     pub fn update(&mut self, window: &[f64]) -> Result<Now<'_>> {
+        let Readout { adjustment: Adjustment { deterministic, .. }, start, drivers, varying, .. } = &self.readout;
+        Error::require(
+            start.is_some() || !deterministic.has_cycles() || drivers.is_empty() && varying.is_empty(),
+            || {
+                "the model has cycles, and a window has no dates to place it in them; push the rows that follow the fitted ones, say where the window starts, or fit with keep-trends".into()
+            },
+        )?;
         let width = self.columns().len();
         Error::require(!window.is_empty() && window.len().is_multiple_of(width), || {
             format!("{} values do not fill rows of {width} columns", window.len())
@@ -140,16 +168,22 @@ impl Stream {
         let variables = self.readout.columns.len();
         self.recent.copy_within(variables.., 0);
         let first = if self.seen == 0 { 0 } else { self.recent.len() - variables };
+        let Readout { adjustment: Adjustment { deterministic, .. }, start, columns, .. } = &self.readout;
+        deterministic.regressors_at(
+            start.map_or(deterministic.end(), |start| start as f64) + self.seen as f64,
+            &mut self.regressors,
+        );
         for place in self.recent[first..].chunks_mut(variables) {
-            for (value, (column, at)) in place.iter_mut().zip(&self.readout.columns) {
-                *value = column.standardise(row[*at]);
+            for ((value, (column, at)), (logarithm, own)) in place.iter_mut().zip(columns).zip(&self.adjustments) {
+                let scaled = logarithm.map_or(row[*at], |logarithm| logarithm.of(row[*at]));
+                *value = column.standardise(scaled - own.as_ref().map_or(0.0, |own| own.at(&self.regressors)));
             }
         }
         self.seen += 1;
     }
 
     fn now(&mut self) -> Result<Now<'_>> {
-        let Stream { readout, estimator, recent, seen, window, own_drivers, slopes, drivers, weights } = self;
+        let Stream { readout, estimator, recent, seen, window, own_drivers, slopes, drivers, weights, .. } = self;
         let ([start, span], rows) = (readout.period, window.steps());
         window.refill(recent);
         window.set_ages((0..rows).map(|row| (*seen + row).saturating_sub(rows)), start, span);

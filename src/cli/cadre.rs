@@ -38,6 +38,9 @@ pub(super) struct Arguments {
     /// Let no weight depend on time or on the drivers [default: chosen for each edge]
     #[arg(long)]
     constant_edges: bool,
+    /// Leave trends, cycles and level shifts in the data [default: those that the data show are taken out]
+    #[arg(long)]
+    keep_trends: bool,
     /// The rows are separate samples, not steps in time
     #[arg(long)]
     independent_rows: bool,
@@ -118,6 +121,7 @@ impl Arguments {
             driver_delay: self.driver_delay,
             linear_edges: self.linear_edges,
             constant_edges: self.constant_edges,
+            keep_trends: self.keep_trends,
             independent_rows: self.independent_rows,
             bootstrap: self.bootstrap,
             restarts: self.restarts,

@@ -184,8 +184,11 @@ impl Standardised {
 
     /// The steps that, with the `lags` before them, have no seam and at least half their values.
     pub fn usable_steps(&self, lags: usize) -> Vec<usize> {
-        let usable =
-            |&step: &usize| self.history[step] >= lags && self.filled[step - lags..=step].iter().all(|&filled| filled);
+        let mut filled_in_a_row = 0;
+        let usable = |&step: &usize| {
+            filled_in_a_row = if self.filled[step] { filled_in_a_row + 1 } else { 0 };
+            self.history[step] >= lags && filled_in_a_row > lags
+        };
         (0..self.steps()).filter(usable).collect()
     }
 }

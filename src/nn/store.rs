@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use std::fmt::Display;
 
 /// Earlier versions lack only fields whose defaults describe their models.
-const FORMAT_VERSION: u64 = 3;
+const FORMAT_VERSION: u64 = 4;
 /// All metadata stands under one key, since the order of several would differ from run to run.
 const KEY: &str = "hindcause";
 

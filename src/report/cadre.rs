@@ -41,7 +41,9 @@ pub fn stage_applied(
     (graph, extras): (&CausalGraph, &[Extra]),
 ) -> Result<Option<Series>> {
     let variations = variations(model);
-    let extras = [&[("varies_with", variations)], extras].concat();
+    let probabilities =
+        model.probabilities().map(|all| ("probability", all.iter().map(|&own| Digits::Single.text(own)).collect()));
+    let extras = [&[("varies_with", variations)], extras, probabilities.as_slice()].concat();
     tables::stage_all(folder, "", [(graph, &extras), (model.latent_graph(), &[])], [&hidden.drivers, &hidden.sources])?;
     let weights = weights_over_time(model, series)?;
     if let Some(weights) = &weights {

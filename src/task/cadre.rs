@@ -1,7 +1,7 @@
 //! Fitting CaDRe, and applying a fitted model.
 
 use super::{Claim, Output, Saved, Task};
-use crate::base::{Error, Progress, Result};
+use crate::base::{Progress, Result};
 use crate::cadre::{Cadre, Fit, Hidden, Model};
 use crate::data::input::{Input, Origin};
 use crate::data::{Series, Warning};
@@ -33,7 +33,14 @@ impl Task<Cadre> {
 
     /// Those from reading the data, and then those of the fit.
     pub fn warnings(&self, fit: &Fit) -> Vec<Warning> {
-        [&self.loaded.record.warnings[..], &fit.warnings].concat()
+        [&self.reading_warnings(fit)[..], &fit.warnings].concat()
+    }
+
+    /// A cycle in the data is nothing to be wary of once the model has its own.
+    fn reading_warnings(&self, fit: &Fit) -> Vec<Warning> {
+        let is_met =
+            |warning: &Warning| fit.model.has_cycles() && matches!(warning.code, "seasonal-cycle" | "daily-cycle");
+        self.loaded.record.warnings.iter().filter(|warning| !is_met(warning)).cloned().collect()
     }
 
     /// The report, with its figures.
@@ -54,7 +61,7 @@ impl Task<Cadre> {
         let series = &self.loaded.data;
         let scores = references.score(fit.model.graph(), fit.model.columns(), &fit.hidden.drivers)?;
         let exported = export::stage_cadre(&mut claim.folder, Findings::of(series, fit))?;
-        let warnings = [&self.loaded.record.warnings[..], &references.warnings, &fit.warnings, &exported].concat();
+        let warnings = [&self.reading_warnings(fit)[..], &references.warnings, &fit.warnings, &exported].concat();
         let about = About { wind: references.flow.map(|flow| flow.wind), scores: scores.sentences, ..self.about(None) };
         claim.fill(&about, |folder, about| {
             let mut details = files::stage_fit(folder, series, fit, &warnings, about)?;
@@ -82,9 +89,7 @@ impl Task<()> {
 
     /// What the model's equations give for each value from its parents and the drivers: the data less their noise terms.
     pub fn explained(&self, model: &Model, Hidden { sources, .. }: &Hidden) -> Result<Series> {
-        Error::require(model.is_additive(), || "the paper estimator's noise terms are no part of a sum".into())?;
-        let data = &self.loaded.data;
-        Ok(data.alongside(data.names().to_vec(), |step, at| data.row(step)[at] - sources.row(step)[at]))
+        model.explained(&self.loaded.data, sources)
     }
 
     /// Checks that a folder can take what a model finds in the data. `settings` are those that change it.

@@ -197,7 +197,7 @@ fn impossible_requests_are_refused_and_a_fit_can_be_cancelled() {
     let refusal = |settings: Cadre, data: &Series| settings.fit(data, Progress::SILENT).unwrap_err().to_string();
     assert_eq!(
         refusal(Cadre::default(), &world(50, 20)),
-        "50 columns need at least 60 rows, and the data has 20; is the table transposed?"
+        "at least 30 rows are needed, and the data has 20 rows of 50 columns; is the table transposed?"
     );
     assert!(refusal(Cadre { latents: Some(9), ..Cadre::default() }, &world(5, 100)).contains("from 0 to 5, not 9"));
     assert!(refusal(Cadre { lags: Some(30), ..Cadre::default() }, &world(5, 100)).contains("at least 120 rows"));

@@ -122,7 +122,7 @@ fn bad_input_gets_one_line_and_status_2() {
     shell.write("flat.csv", &format!("a,b\n{}", "1.5,\n".repeat(80)));
     shell.refuses("cadre absent.csv --out out", "absent.csv");
     shell.refuses("cadre . --out out", "cannot be read");
-    shell.refuses("cadre short.csv --out out", "at least 50 rows");
+    shell.refuses("cadre short.csv --out out", "at least 30 rows");
     shell.refuses("cadre flat.csv --out out", "empty or constant");
     shell.refuses("cadre flat.csv --out short.csv", "not a folder");
     shell.refuses("cadre flat.csv --out out --drop c", "no column \"c\"");

@@ -79,7 +79,8 @@ fn a_distance_mask_lets_a_grid_have_more_columns_than_rows() {
     assert_eq!(fit(cells().collect(), 160.0).unwrap(), "");
     let with_copy = cells().chain(["copy_lat0_lon0".into()]).collect();
     assert!(fit(with_copy, 160.0).unwrap().ends_with(r#": "lat0_lon0", "copy_lat0_lon0"."#));
-    assert!(fit(cells().collect(), 600.0).unwrap_err().contains("shorter maximum distance"));
+    // With fewer rows than neighbours, every column depends on the others, and none is blamed for it.
+    assert_eq!(fit(cells().collect(), 600.0).unwrap(), "");
 }
 
 #[test]

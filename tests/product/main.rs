@@ -24,6 +24,7 @@ mod paper;
 mod periods;
 mod prepare;
 mod properties;
+mod real_series;
 mod reuse;
 mod several;
 mod shell;

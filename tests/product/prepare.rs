@@ -79,7 +79,7 @@ fn apply_prepares_new_data_with_the_baseline_of_the_fit() {
     let shell = Shell::new();
     seasonal(&shell);
     let (fit, options) = ("--latents 0 --lags 0 --linear-edges --constant-edges", "--anomalies --detrend --time :2007");
-    shell.succeeds(&format!("cadre all.csv {fit} --out raw --no-report"));
+    shell.succeeds(&format!("cadre all.csv {fit} --keep-trends --out raw --no-report"));
     assert_eq!(json(&shell.read("raw/summary.json"))["warnings"][0]["code"], "seasonal-cycle");
     shell.succeeds(&format!("cadre all.csv {fit} {options} --out fit"));
     shell.succeeds(&format!("prepare all.csv {options} --out prepared.csv"));

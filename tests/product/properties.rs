@@ -25,6 +25,8 @@ fn in_other_units(data: &Series, rng: &mut Rng) -> (Series, HashMap<String, f64>
     let (mut columns, mut factors) = (columns(data), HashMap::new());
     for (name, values) in &mut columns {
         let (factor, zero) = (10f64.powf(rng.uniform(-12.0, 12.0)), 100.0 * rng.normal());
+        // A zero just below the values could make a logarithm the better scale.
+        let zero = zero + 100f64.copysign(zero);
         values.iter_mut().for_each(|value| *value = factor * (*value - zero));
         factors.insert(name.to_string(), factor);
     }

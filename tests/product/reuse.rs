@@ -49,13 +49,19 @@ fn stored_models_of_every_format_give_what_they_gave() {
 }
 
 #[test]
+fn stored_logarithms_trends_cycles_and_shared_noise_give_what_they_gave() {
+    let model = Model::from_bytes(&std::fs::read("tests/fixtures/format-4/model.safetensors").unwrap()).unwrap();
+    assert_close(&model.apply(&fixture(4, "data.csv")).unwrap().sources, &fixture(4, "sources.csv"));
+}
+
+#[test]
 fn a_stored_recipe_prepares_what_it_prepared() {
     let bytes = std::fs::read("tests/fixtures/format-3/model.safetensors").unwrap();
     let model = Model::from_bytes(&bytes).unwrap();
     let (paths, columns) = (["tests/fixtures/format-3/data.csv".into()], model.columns().map(str::to_owned).collect());
     let loaded = model.recipe().read(&paths, columns, &Default::default()).unwrap();
     assert_close(&loaded.data, &fixture(3, "prepared.csv"));
-    assert_eq!(model.to_bytes().unwrap(), bytes);
+    assert_eq!(Model::from_bytes(&model.to_bytes().unwrap()).unwrap(), model);
 }
 
 #[test]
@@ -80,13 +86,13 @@ fn apply_repeats_the_fit_and_refuses_what_it_cannot_use() {
     for name in ["latents.csv", "sources.csv", "latent_edges.csv", "edges_over_time.csv", "adjacency.csv"] {
         assert_eq!(shell.read(&format!("again/{name}")), shell.read(&format!("fit/{name}")), "{name}");
     }
-    let header = "cause,effect,lag,weight,oriented,standardised_weight,varies_with,frequency,weight_low,weight_high\n";
+    let header = "cause,effect,lag,weight,oriented,standardised_weight,varies_with,frequency,weight_low,weight_high,probability\n";
     assert!(shell.read("fit/edges.csv").starts_with(header) && shell.read("fit/bootstrap.csv").contains("frequency"));
 
     shell.succeeds("apply fit/model.safetensors world/data.csv --out at --graph-at 700");
     let (graph, over_time) = (shell.read("at/edges.csv"), shell.read("fit/edges_over_time.csv"));
     let number = |row: &str, column| row.split(',').nth(column).unwrap().parse::<f64>().unwrap() as f32;
-    let varying = graph.lines().skip(1).find(|row| !row.ends_with(',')).unwrap();
+    let varying = graph.lines().skip(1).find(|row| row.split(',').nth(6) != Some("")).unwrap();
     assert_eq!(number(varying, 3), number(over_time.lines().nth(701).unwrap(), 1));
 
     shell.refuses("apply fit world/data.csv --out x --graph-at 2500", "rows 0 to 2499");

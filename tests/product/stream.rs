@@ -38,7 +38,7 @@ fn it_gives_what_the_rows_so_far_give_and_bears_gaps() {
     assert_follows(&fit.model.clone().starting_at(1000), &data);
 
     let error = |is_missing: &dyn Fn(usize, usize) -> bool| {
-        let (mut stream, mut squares) = (fit.model.stream().unwrap(), 0.0);
+        let (mut stream, mut squares) = (fit.model.clone().starting_at(0).stream().unwrap(), 0.0);
         for step in 0..1000 {
             let row = data.row(step).iter().enumerate().map(|(at, &x)| if is_missing(step, at) { f64::NAN } else { x });
             let now = stream.push(&Vec::from_iter(row)).unwrap();

@@ -127,13 +127,15 @@ fn broken_assumptions_are_named() {
     warning(&fit(&three.data), "drivers-not-separable");
     let walks =
         World { observed: 16, steps: 2000, violation: Some(Violation::A2), ..World::default() }.simulate(36).unwrap();
-    warning(&fit(&walks.data), "drivers-wander");
+    let with_trends = Cadre { keep_trends: true, ..Cadre::default() };
+    warning(&with_trends.fit(&walks.data, Progress::SILENT).unwrap(), "drivers-wander");
 
     let rng = &mut Rng::new(7);
     let [a, mut seasonal, b, c] = [(); 4].map(|()| noise(1200, 0.0, rng));
     (20..1200).for_each(|step| seasonal[step] += 0.7 * seasonal[step - 20]);
     let switch = Vec::from_iter((0..1200).map(|_| rng.below(2) as f64));
-    let fit = fit(&series(&[("a", a), ("seasonal", seasonal), ("b", b), ("c", c), ("switch", switch)]));
+    let data = series(&[("a", a), ("seasonal", seasonal), ("b", b), ("c", c), ("switch", switch)]);
+    let fit = Cadre { lags: Some(3), ..Cadre::default() }.fit(&data, Progress::SILENT).unwrap();
     assert_eq!(codes(&fit), ["no-edges", "noise-has-memory", "few-values"]);
     assert!(
         warning(&fit, "noise-has-memory").contains("for \"seasonal\".")

@@ -77,6 +77,7 @@ pub(crate) fn set_cadre(cadre: &mut Cadre, name: &str, value: &str) -> Known {
         "latent-lags" => cadre.latent_lags = Some(parse(value)?),
         "driver-delay" => cadre.driver_delay = Some(parse(value)?),
         "linear-edges" => cadre.linear_edges = switch(value)?,
+        "keep-trends" => cadre.keep_trends = switch(value)?,
         "constant-edges" => cadre.constant_edges = switch(value)?,
         "independent-rows" => cadre.independent_rows = switch(value)?,
         "bootstrap" => cadre.bootstrap = parse(value)?,

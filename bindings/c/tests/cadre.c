@@ -48,7 +48,7 @@ static void fits_as_the_command_line_does(void) {
     text = read_file("cadre/edges.csv", NULL);
     for (size_t i = 0; i < count; i++) {
         EXPECT(strtof(cell(text, i, 7), NULL) == (float)edges[i].frequency);
-        if (edges[i].frequency == 0) continue;
+        if (isnan(edges[i].weight_low)) continue;
         EXPECT(strtof(cell(text, i, 8), NULL) == (float)edges[i].weight_low);
         EXPECT(strtof(cell(text, i, 9), NULL) == (float)edges[i].weight_high);
     }

@@ -104,6 +104,7 @@ impl Cadre {
         let graph = self.model().graph();
         let edges = edges_of(py, self.model(), graph)?;
         self.confidence().map(|rows| add_confidence(&edges, &rows[..graph.edges.len()])).transpose()?;
+        self.model().probabilities().map(|all| edges.add("probability", all, |&own| own)).transpose()?;
         Ok(edges)
     }
 

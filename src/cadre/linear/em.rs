@@ -61,11 +61,14 @@ impl LinearFit {
     }
 }
 
+#[derive(Clone, Copy)]
 pub(super) struct Em<'a> {
     pub design: &'a Design<'a>,
     pub rules: Rules<'a>,
     /// The structure to keep, if none is to be searched for.
     pub fixed: Option<&'a Structure>,
+    /// The structure that a search starts from, if it is not the one with only the required edges.
+    pub start: Option<&'a Structure>,
     /// The order of the drivers' autoregression.
     pub order: usize,
     /// How many steps the drivers go on acting for.
@@ -95,12 +98,15 @@ impl Em<'_> {
         let size = latents * (self.order.max(self.delay) + 1);
         let mut posterior = Posterior { mean, covariance: with_ridge(Mat::zeros(size, size), 0.1), gains: Vec::new() };
         let (mut structure, mut score) = (
-            self.fixed.cloned().unwrap_or_else(|| Structure::required(variables, self.rules.constraints)),
+            self.fixed
+                .or(self.start)
+                .cloned()
+                .unwrap_or_else(|| Structure::required(variables, self.rules.constraints)),
             f64::NEG_INFINITY,
         );
         // Drivers that start beside every possible edge can follow only what is predictable, so they take over no edge.
         // With many variables they are in no such danger.
-        let is_saturated = latents > 0 && self.fixed.is_none() && variables <= MAX_PARENTS + 1;
+        let is_saturated = latents > 0 && self.fixed.or(self.start).is_none() && variables <= MAX_PARENTS + 1;
         if is_saturated {
             structure = structure.saturated(structure.order.clone(), self.rules);
         }
@@ -120,6 +126,7 @@ impl Em<'_> {
                 let GivenDrivers { covariance, slopes, own } = self.given_drivers(&posterior, lags)?;
                 let covariance = if searches { covariance.worked_out() } else { covariance };
                 let evidence = Evidence::pooled(self.rules, covariance, samples, &structure);
+                let evidence = if searches { evidence.with_fresh_innovations() } else { evidence };
                 structure = if searches {
                     structure.search(&evidence, 0, &mut rng, progress)?
                 } else {

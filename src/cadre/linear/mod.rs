@@ -49,7 +49,8 @@ pub(super) fn fit_each(
     progress: Progress,
 ) -> Result<Vec<LinearFit>> {
     let directions = Directions::new(design);
-    let em = Em { design, rules: options.rules, fixed: options.fixed, order: options.latent_lags, delay: 0 };
+    let em =
+        Em { design, rules: options.rules, fixed: options.fixed, start: None, order: options.latent_lags, delay: 0 };
     let fit = |em: &Em, start: MatRef<f64>, rng: Rng, progress: Progress| {
         progress.slot(&rng).remember(|| em.fit(start, rng.clone(), progress))
     };
@@ -61,6 +62,11 @@ pub(super) fn fit_each(
         || (directions.principal(), fit(&em, Mat::new().as_ref(), first, progress.part(0.0, 0.0))),
     );
     let (principal, plain) = (principal?, plain?);
+    // Variables with long memories of their own would lend those to drivers that start without any lagged edge.
+    let has_memory = options.fixed.is_none() && plain.structure.longest_lag() > 0 && *options.latents.end() > 0;
+    let own_past = has_memory
+        .then(|| directions.surprising().map(|start| (start, plain.structure.with_own_pasts(options.rules))))
+        .transpose()?;
     let mut scan = |(delay, timely): (usize, Mat<f64>),
                     latents: RangeInclusive<usize>,
                     patience: usize,
@@ -74,8 +80,14 @@ pub(super) fn fit_each(
                 continue;
             }
             let progress = progress.part(1.0 - 0.8f64.powi(fits.len() as i32), 1.0);
-            let jobs = [&principal, &timely].map(|start| (start.subrows(0, latents), rng.split()));
-            let tries = jobs.into_par_iter().map(|(start, rng)| Ok(fit(&em, start, rng, progress)?.discounted(&plain)));
+            let mut jobs = Vec::from([&principal, &timely].map(|start| (start.subrows(0, latents), em, rng.split())));
+            jobs.extend(
+                own_past.as_ref().map(|(start, own_past)| {
+                    (start.subrows(0, latents), Em { start: Some(own_past), ..em }, rng.split())
+                }),
+            );
+            let tries =
+                jobs.into_par_iter().map(|(start, em, rng)| Ok(fit(&em, start, rng, progress)?.discounted(&plain)));
             let mut tries = tries.collect::<Result<Vec<_>>>()?;
             fits.push(tries.swap_remove(best(&tries)));
             if fits.len() > best(&fits) + patience {
@@ -85,12 +97,15 @@ pub(super) fn fit_each(
         Ok(fits)
     };
     let mut fits = scan((shortest, first_timely?), options.latents.clone(), PATIENCE, progress.part(0.0, 0.6))?;
-    if shortest == longest || !may_hide_delays(&fits[best(&fits)], options.latent_lags)? {
+    if shortest == longest || *options.latents.end() == 0 || !may_hide_delays(&fits[best(&fits)], options.latent_lags)?
+    {
         return Ok(fits);
     }
 
-    // Delays can only do the work of drivers, so no more of those are needed.
-    let (latents, mut delay) = (*options.latents.start().max(&1)..=fits[best(&fits)].latents(), longest);
+    // Delays can only do the work of drivers, so no more of those are needed, unless shared noise stands in for some.
+    let leader = &fits[best(&fits)];
+    let most = if shares_noise(leader) { *options.latents.end() } else { leader.latents() };
+    let (latents, mut delay) = (*options.latents.start().max(&1)..=most, longest);
     while delay > shortest {
         let delayed = scan((delay, timely(delay)?), latents.clone(), 1, progress.part(0.6, 1.0))?;
         let leader = &delayed[best(&delayed)];
@@ -106,12 +121,18 @@ pub(super) fn fit_each(
     Ok(fits)
 }
 
+fn shares_noise(fit: &LinearFit) -> bool {
+    fit.structure.equations.iter().any(|equation| !equation.shared.is_empty())
+}
+
 /// A driver that acts with a delay shows in a fit that has none as lagged edges, or as further drivers that only
 /// repeat its past.
 fn may_hide_delays(fit: &LinearFit, order: usize) -> Result<bool> {
     let (k, variables) = (fit.latents(), fit.structure.variables());
-    if k == 0 || fit.structure.links().any(|(parent, effect)| parent >= variables && parent % variables != effect) {
-        return Ok(k > 0);
+    let has_lagged_edge =
+        fit.structure.links().any(|(parent, effect)| parent >= variables && parent % variables != effect);
+    if k == 0 || has_lagged_edge {
+        return Ok(has_lagged_edge && (k > 0 || shares_noise(fit)));
     }
     let Dynamics(white) = Dynamics::fit(fit.lagged_moments.as_ref(), k, order)?;
     let in_innovations = &white[0] * fit.lagged_moments.submatrix(0, 0, k, k) * white[0].transpose();

@@ -27,12 +27,16 @@ pub(in crate::cadre) fn longest_lag(fit: &LinearFit, data: &Standardised, rules:
 
     let steps = data.usable_steps(most);
     let tests = (rules.variables * rules.most_neighbours * (most - rules.lags)) as f64;
-    let (least, now) =
-        (MIN_EFFECT.max(2.0 * (tests / FALSE_ALARM).ln() / steps.len() as f64), take_rows(noise.as_ref(), &steps));
+    let by_chance = 2.0 * (tests / FALSE_ALARM).ln();
+    let (least, now) = (MIN_EFFECT.max(by_chance / steps.len() as f64), take_rows(noise.as_ref(), &steps));
     let matters = |&lag: &usize| {
         let earlier = take_rows(noise.as_ref(), &Vec::from_iter(steps.iter().map(|step| step - lag)));
         with_neighbours(rules.constraints, earlier.as_ref(), now.as_ref()).any(|(cause, effect, correlation)| {
-            correlation.powi(2) > least && rules.constraints.allows(cause, effect, lag)
+            // White's form of the statistic, which a few coinciding events cannot make large.
+            let products = || earlier.col(cause).iter().zip(now.col(effect).iter()).map(|(a, b)| a * b);
+            correlation.powi(2) > least
+                && rules.constraints.allows(cause, effect, lag)
+                && products().sum::<f64>().powi(2) > by_chance * products().map(|own| own * own).sum::<f64>()
         })
     };
     Ok((rules.lags + 1..=most).rev().find(matters).unwrap_or(rules.lags))

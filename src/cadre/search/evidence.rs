@@ -1,13 +1,14 @@
 //! What the data say about the columns of a lagged design, once the drivers' effects have been taken out.
 
-use super::Rules;
+use super::dispersion::{self, Dispersion};
 use super::noise::NoiseModel;
 use super::offers::{self, Offer};
 use super::partial::Partial;
-use super::prices::{Inflation, Prices};
+use super::prices::{Floor, Inflation, Price, Prices};
+use super::{Rules, innovations};
 use crate::base::Result;
 use crate::cadre::covariance::Covariance;
-use crate::cadre::structure::{Scene, Structure};
+use crate::cadre::structure::{Equation, Innovation, Scene, Structure};
 use crate::linalg::dense::{add_product, columns_in_parallel, lagged_rows, moments, take_rows, whitener, with_ridge};
 use faer::{Mat, MatRef};
 use rayon::prelude::*;
@@ -24,6 +25,8 @@ pub(in crate::cadre) struct Evidence<'a> {
     pub(super) samples: f64,
     pub(super) prices: Prices,
     pub(super) rows: Option<Rows<'a>>,
+    /// Of each variable.
+    pub(super) innovations: Vec<Innovation>,
     /// For each variable, the bends that may be worth their price.
     offers: Vec<Vec<Offer>>,
 }
@@ -45,14 +48,38 @@ pub(super) struct Rows<'a> {
     pub scene: Scene<'a>,
     pub steps: Vec<usize>,
     pub design: Mat<f64>,
+    /// Each variable's innovation; empty where that is the variable itself.
+    innovations: Vec<Vec<f64>>,
     pub noise_floor: f64,
     pub noise: NoiseModel,
     /// For each variable, a factor for each row that evens out its noise; empty if the regimes do.
     pub evening: Vec<Vec<f32>>,
     white_features: Mat<f64>,
+    /// Of each row, if they are in time and there are enough.
+    periods: Vec<u8>,
 }
 
 impl Rows<'_> {
+    /// The values of a candidate: a column of the design, or after those an innovation.
+    pub fn values(&self, candidate: usize) -> &[f64] {
+        match candidate.checked_sub(self.design.ncols()) {
+            Some(variable) if !self.innovations[variable].is_empty() => &self.innovations[variable],
+            variable => self.design.col_as_slice(variable.unwrap_or(candidate)),
+        }
+    }
+
+    fn floor(&self, rules: Rules) -> Floor {
+        match () {
+            _ if self.scene.levers.ncols() > 0 => Floor::BesideDrivers,
+            _ if rules.in_time => Floor::None,
+            _ => Floor::Plain,
+        }
+    }
+
+    pub fn dispersion(&self, effect: usize) -> Dispersion<'_> {
+        Dispersion::new(self.values(self.design.ncols() + effect), &self.evening[effect], &self.periods)
+    }
+
     /// What the drivers leave of some columns.
     pub fn given_drivers(&self, mut columns: Mat<f64>) -> Mat<f64> {
         let slopes = moments(self.white_features.as_ref(), columns.as_ref());
@@ -80,8 +107,9 @@ impl<'a> Evidence<'a> {
     /// Gaussian noise of constant variance, and linear edges. This cannot tell Markov-equivalent graphs apart.
     /// Prices follow from the structure so far.
     pub fn pooled(rules: Rules<'a>, covariance: Covariance<'a>, samples: usize, so_far: &Structure) -> Self {
-        let prices = Prices::new(rules, so_far, samples as f64, Inflation::NONE, false);
-        Evidence { rules, covariance, samples: samples as f64, prices, rows: None, offers: Vec::new() }
+        let prices = Prices::new(rules, so_far, samples as f64, Inflation::NONE, Floor::Plain);
+        let innovations = innovations::kept(so_far);
+        Evidence { rules, covariance, samples: samples as f64, prices, rows: None, innovations, offers: Vec::new() }
     }
 
     /// Noise of any shape and changing variance, either of which makes directions knowable.
@@ -102,7 +130,18 @@ impl<'a> Evidence<'a> {
         let (noise, white_features) =
             (NoiseModel::new(regimes, rules.in_time.then_some(&steps)), features * white.transpose());
         let evening = vec![Vec::new(); rules.variables];
-        let mut rows = Rows { scene, steps, design: Mat::new(), noise_floor, noise, evening, white_features };
+        let periods = if rules.in_time { dispersion::periods(&steps) } else { Vec::new() };
+        let mut rows = Rows {
+            periods,
+            scene,
+            steps,
+            design: Mat::new(),
+            innovations: Vec::new(),
+            noise_floor,
+            noise,
+            evening,
+            white_features,
+        };
         rows.design = rows.given_drivers(lagged_rows(scene.data.values.as_ref(), &rows.steps, sample.lags));
         let covariance = Covariance::new(
             rules.pairs,
@@ -110,8 +149,48 @@ impl<'a> Evidence<'a> {
             rows.design.shape().into(),
             noise_floor,
         );
-        let prices = Prices::new(rules, so_far, labels.len() as f64, Inflation::NONE, scene.levers.ncols() > 0);
-        Ok(Evidence { rows: Some(rows), prices, ..Evidence::pooled(rules, covariance, labels.len(), so_far) })
+        let prices = Prices::new(rules, so_far, labels.len() as f64, Inflation::NONE, rows.floor(rules));
+        let evidence = Evidence { prices, ..Evidence::pooled(rules, covariance, labels.len(), so_far) };
+        let evidence = if rules.in_time { evidence.with_fresh_innovations() } else { evidence };
+        let values = |innovation: &Innovation| {
+            let value =
+                |row: usize| innovation.terms().map(|(column, weight)| weight * rows.design[(row, column)]).sum();
+            (0..if innovation.past.is_empty() { 0 } else { labels.len() }).map(value).collect()
+        };
+        rows.innovations = evidence.innovations.iter().map(values).collect();
+        Ok(Evidence { rows: Some(rows), ..evidence })
+    }
+
+    /// The parents of an equation, and then the innovations that it follows.
+    pub(super) fn candidates_of(&self, equation: &Equation) -> Vec<usize> {
+        equation.parents.iter().copied().chain(equation.sharers().map(|other| self.innovation_of(other))).collect()
+    }
+
+    /// What a candidate costs in an effect's equation.
+    pub(super) fn price(&self, candidate: usize, effect: usize, dispersion: Option<&Dispersion>) -> Price {
+        let of = |candidate: usize| {
+            self.rows.as_ref().zip(dispersion).map_or(1.0, |(rows, dispersion)| dispersion.of(rows.values(candidate)))
+        };
+        if let Some(innovation) = self.as_innovation(candidate) {
+            return self.prices.of_shared_noise(innovation.variable, effect).dispersed(of(candidate));
+        }
+        let price = self.prices.of_parent(candidate, effect);
+        if candidate >= self.rules.variables || !self.may_share(candidate, effect) {
+            return price.dispersed(of(candidate));
+        }
+        // An arrow must not get in where the evidence is too uneven for shared noise to.
+        price.dispersed(of(candidate).max(of(self.innovation_of(candidate)))).plus(innovations::ODDS_FOR_AN_ARROW)
+    }
+
+    /// With the weights of the rows and the prices that a finished structure implies, and with only its own bends.
+    pub fn as_left_by(mut self, structure: &Structure, inflation: Inflation) -> Self {
+        let own = |equation: &Equation| equation.bends.iter().map(|bend| (bend.parent, bend.kind)).collect();
+        self.offers = structure.equations.iter().map(own).collect();
+        if let Some(rows) = &mut self.rows {
+            rows.evening = rows.scaled_noise(structure).1;
+            self.prices = Prices::new(self.rules, structure, self.samples, inflation, rows.floor(self.rules));
+        }
+        self
     }
 
     /// Looks at what a structure leaves unexplained. That shows which rows tell most, and which bends to offer.
@@ -138,7 +217,7 @@ impl<'a> Evidence<'a> {
         let inflation = Inflation::new(structure, self.rules, in_time.as_ref(), &rows.steps);
         let old = std::mem::replace(
             &mut self.prices,
-            Prices::new(self.rules, structure, self.samples, inflation, rows.scene.levers.ncols() > 0),
+            Prices::new(self.rules, structure, self.samples, inflation, rows.floor(self.rules)),
         );
         self.prices.differ_from(&old)
     }
@@ -164,7 +243,7 @@ impl<'a> Evidence<'a> {
                 let among = self.covariance.among(&columns);
                 let mut partial = Partial::of_all(&among);
                 (0..at).for_each(|other| partial.take(other));
-                0.5 * self.samples * partial.gain(at) < self.prices.of_parent(parent, effect)
+                0.5 * self.samples * partial.gain(at) < self.prices.of_parent(parent, effect).cost
                     && partial.slope(at) / equation.weight(parent) < BORNE_OUT
             }
         };

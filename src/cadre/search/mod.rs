@@ -1,20 +1,24 @@
 //! Finds sparse structural equations by searching over causal orders. An order fixes which same-step columns may be a
 //! variable's parents, so every result is acyclic.
 
+mod dispersion;
 mod evidence;
 mod family;
+mod innovations;
 mod noise;
 mod offers;
 mod order;
 mod orient;
 mod partial;
 mod prices;
+mod probability;
 mod regimes;
 mod select;
 
 pub(super) use evidence::{Evidence, Sample};
 pub(super) use family::MAX_PARENTS;
 pub(super) use orient::{Directions, directions};
+pub(super) use partial::Partial;
 pub(super) use prices::Inflation;
 pub(super) use regimes::regimes;
 
@@ -78,16 +82,26 @@ impl Structure {
         self.with_same_step(self.order.clone(), |cause, effect| rules.requires(cause, effect))
     }
 
-    /// The lagged parents stay. There are no bends, and all weights are zero.
+    /// With only the required edges, and each variable's last value if it has that as a parent.
+    pub fn with_own_pasts(&self, rules: Rules) -> Structure {
+        let mut own = self.stripped(rules);
+        for (effect, equation) in own.equations.iter_mut().enumerate() {
+            equation.parents.retain(|&parent| parent == rules.variables + effect || rules.requires(parent, effect));
+            equation.weights.truncate(equation.parents.len());
+        }
+        own
+    }
+
+    /// The lagged parents stay. There are no bends and no shared noise, and all weights are zero.
     fn with_same_step(&self, order: Vec<usize>, has: impl Fn(usize, usize) -> bool) -> Structure {
         let mut equations = self.equations.clone();
         for (position, &effect) in order.iter().enumerate() {
-            let Equation { parents, weights, bends, .. } = &mut equations[effect];
+            let Equation { parents, weights, bends, shared, .. } = &mut equations[effect];
             parents.retain(|&parent| parent >= self.variables());
             let room = MAX_PARENTS - parents.len();
             parents.extend(order[..position].iter().filter(|&&cause| has(cause, effect)).take(room));
             parents.sort_unstable();
-            (*weights, *bends) = (vec![0.0; parents.len()], Vec::new());
+            (*weights, *bends, *shared) = (vec![0.0; parents.len()], Vec::new(), Vec::new());
         }
         Structure { order, equations }
     }
@@ -96,7 +110,7 @@ impl Structure {
     pub fn refit(&self, evidence: &Evidence) -> Structure {
         let equation = |(variable, old): (usize, &Equation)| {
             let bends = Vec::from_iter(old.bends.iter().map(|bend| (bend.parent, bend.kind)));
-            Family::new(evidence, variable, old.parents.clone(), &bends).full_equation()
+            Family::new(evidence, variable, evidence.candidates_of(old), &bends).full_equation()
         };
         Structure {
             order: self.order.clone(),
@@ -128,10 +142,11 @@ impl Structure {
     }
 
     fn families<'a>(&self, evidence: &'a Evidence) -> Vec<Family<'a>> {
-        let family = |variable| {
-            let candidates = select::candidates(evidence, variable, &self.equations[variable].parents);
-            Family::new(evidence, variable, candidates, evidence.offers(variable))
-        };
-        (0..self.variables()).into_par_iter().map(family).collect()
+        (0..self.variables()).into_par_iter().map(|variable| self.family(evidence, variable)).collect()
+    }
+
+    fn family<'a>(&self, evidence: &'a Evidence, variable: usize) -> Family<'a> {
+        let candidates = select::candidates(evidence, variable, &self.equations[variable]);
+        Family::new(evidence, variable, candidates, evidence.offers(variable))
     }
 }

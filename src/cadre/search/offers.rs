@@ -18,6 +18,8 @@ pub(super) const MAX_BENDS: usize = 12;
 const MAX_NEW: usize = 6;
 /// The share of its price that a bend must promise. The test underrates it, as no other weight can adjust.
 const PROMISE: f64 = 0.3;
+/// Beyond this many variables, their pairs would outnumber all the other hidden units that are screened.
+const MOST_PAIRED: usize = 40;
 /// So many parents that have the same effects share one pass over their residuals.
 const TOGETHER: usize = 4;
 
@@ -42,7 +44,7 @@ fn promising(
     }
     let (sums, mut found) = ((all.transpose() * residuals).map(|&sum| f64::from(sum)), Vec::new());
     for (&(parent, kind), (first, white)) in offers.iter().zip(whiteners) {
-        let scale = 0.5 / (rows.steps.len() as f64 * prices.of_bend(kind, width(kind)));
+        let scale = 0.5 / (rows.steps.len() as f64 * prices.of_bend(kind, width(kind)).cost);
         let scores = white * sums.subrows(first, width(kind));
         let promises = scores.col_iter().map(|own| scale * own.squared_norm_l2()).enumerate();
         found.extend(
@@ -87,9 +89,21 @@ pub(super) fn screen(
         }
         Ok(found)
     };
+    // Two causes can act only together, and then neither is a parent yet. So all pairs from the last step are screened.
+    let pairs_are_few = rules.nonlinear && rules.variables <= MOST_PAIRED && rows.design.ncols() > rules.variables;
+    let last_step = rules.variables..rules.variables * if pairs_are_few { 2 } else { 1 };
+    let of_pairs = |other: usize| {
+        let offers = Vec::from_iter((last_step.start..other).map(|parent| (parent, Kind::Product(other))));
+        let mut found = promising(rows, prices, &offers, residuals.as_ref())?;
+        found.retain(|&(effect, (parent, _), _)| rules.allows(parent, effect) && rules.allows(other, effect));
+        Ok(found)
+    };
     let (parents, together) = (Vec::from_iter(0..rows.design.ncols()), if dependants.is_some() { 1 } else { TOGETHER });
-    let found =
-        parents.par_chunks(together).map(of_parents).chain((0..rules.variables).into_par_iter().map(of_products));
+    let found = parents
+        .par_chunks(together)
+        .map(of_parents)
+        .chain((0..rules.variables).into_par_iter().map(of_products))
+        .chain(last_step.clone().into_par_iter().map(of_pairs));
     let mut found = found.collect::<Result<Vec<_>>>()?.concat();
     found.sort_by(|a, b| b.2.total_cmp(&a.2));
 

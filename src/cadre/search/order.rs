@@ -85,20 +85,19 @@ pub(super) fn search(
             }
         }
     }
-    let equations = search
-        .families
-        .par_iter()
-        .zip(&search.states)
-        .with_min_len(8)
-        .map(|(family, state)| family.equation(state.chosen));
-    Ok(Structure { equations: equations.collect(), order: search.order() })
+    let (order, states) = (search.order(), search.states);
+    let equations = families.par_iter_mut().zip(&states).with_min_len(8).map(|(family, state)| {
+        let chosen = family.improved(state.allowed);
+        family.equation(chosen)
+    });
+    Ok(Structure { equations: equations.collect(), order })
 }
 
 fn neighbours(families: &[Family]) -> Vec<Vec<Neighbour>> {
     let mut all = vec![Vec::new(); families.len()];
     for (variable, family) in families.iter().enumerate() {
-        for &other in family.candidates.iter().filter(|&&candidate| candidate < families.len()) {
-            let (as_parent, as_child) = (family.only(other), families[other].only(variable));
+        for other in family.same_step() {
+            let (as_parent, as_child) = (family.after(other), families[other].after(variable));
             all[variable].push(Neighbour { other, as_parent, as_child });
             all[other].extend((as_child == 0).then_some(Neighbour {
                 other: variable,

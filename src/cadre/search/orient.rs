@@ -26,7 +26,8 @@ pub(in crate::cadre) fn directions(structure: &Structure, evidence: &Evidence) -
     let is_reversible =
         |&(cause, effect): &(usize, usize)| cause < structure.variables() && evidence.rules.allows(effect, cause);
     let with_costs = |(cause, effect)| {
-        ((cause, effect), costs_of_reversing(evidence, cause, effect, [parents(cause), parents(effect)].concat()))
+        let candidates = [cause, effect].map(|own: usize| evidence.candidates_of(&structure.equations[own]));
+        ((cause, effect), costs_of_reversing(evidence, cause, effect, candidates.concat()))
     };
     let costs: BTreeMap<_, _> =
         Vec::from_iter(structure.links().filter(is_reversible)).into_par_iter().map(with_costs).collect();
@@ -66,14 +67,16 @@ pub(in crate::cadre) fn directions(structure: &Structure, evidence: &Evidence) -
 /// How much the pair loses if its edge is reversed. First when both have all the `shared` parents: for linear edges
 /// and Gaussian noise of constant variance, that is exactly nothing. Then when each may choose among those.
 fn costs_of_reversing(evidence: &Evidence, cause: usize, effect: usize, mut shared: Vec<usize>) -> [f64; 2] {
-    shared.retain(|&parent| parent != cause);
+    shared.retain(|&parent| parent != cause && parent != evidence.innovation_of(cause));
     shared.sort_unstable();
     shared.dedup();
     let costs_of_link = |from: usize, to: usize| {
         let mut family = Family::new(evidence, to, [&shared[..], &[from]].concat(), evidence.offers(to));
         let (all, link) = (family.all_parents(), family.only(from));
-        let allowed =
-            shared.iter().filter(|&&column| evidence.rules.allows(column, to)).map(|&column| family.only(column));
+        let allowed = shared
+            .iter()
+            .filter(|&&column| evidence.as_innovation(column).is_some() || evidence.rules.allows(column, to))
+            .map(|&column| family.only(column));
         let allowed = allowed.fold(link, |set, member| set | member);
         let mut cost = |allowed, kept| family.best_keeping(allowed, kept).0;
         [cost(all, all) - cost(all ^ link, all ^ link), cost(allowed, link) - cost(allowed ^ link, 0)]

@@ -4,7 +4,7 @@ use faer::Mat;
 use std::ops::Range;
 
 #[derive(Clone)]
-pub(super) struct Partial<'a> {
+pub(in crate::cadre) struct Partial<'a> {
     covariance: &'a Mat<f64>,
     /// The target is last. Methods take positions in this list.
     columns: Vec<usize>,

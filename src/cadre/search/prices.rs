@@ -13,8 +13,6 @@ use faer::MatRef;
 /// The share of a variable's unexplained variance that a term must explain, however long the series. Below it,
 /// small faults of the model would pass for edges.
 const MIN_EFFECT: f64 = 0.01;
-/// It is this many times more given drivers, which were drawn from the same rows and are never quite right.
-const DRAWN_DRIVERS: f64 = 2.0;
 /// The median of χ² with one degree of freedom, and the standard error of its logarithm for one value.
 const NULL_MEDIAN: [f64; 2] = [0.455, 2.33];
 
@@ -23,6 +21,7 @@ enum Class {
     SameStep,
     Lagged,
     OwnPast,
+    SharedNoise,
 }
 
 impl Class {
@@ -50,7 +49,10 @@ impl Inflation {
     pub(super) fn new(structure: &Structure, rules: Rules, noise: MatRef<f64>, steps: &[usize]) -> Self {
         let (variables, mut same_step, mut lagged) = (rules.variables, Vec::new(), Vec::new());
         let design = lagged_rows(noise, steps, structure.longest_lag().min(1));
-        let is_linked = |parent: usize, effect: usize| structure.equations[effect].parents.contains(&parent);
+        let is_linked = |parent: usize, effect: usize| {
+            structure.equations[effect].parents.contains(&parent)
+                || structure.equations[effect].sharers().any(|other| other == parent)
+        };
         let at_lag = |first: usize| {
             let all =
                 with_neighbours(rules.constraints, design.subcols(first, variables), design.subcols(0, variables));
@@ -77,29 +79,72 @@ impl Inflation {
     }
 }
 
+/// The share of the variance that an edge must explain, in units of [`MIN_EFFECT`].
+#[derive(Clone, Copy)]
+pub(super) enum Floor {
+    /// Where the search can see whether an effect holds from period to period, a weak one that does is an edge.
+    None = 0,
+    Plain = 1,
+    /// The drivers were drawn from the same rows, and are never quite right.
+    BesideDrivers = 2,
+}
+
+/// Of one term, in log likelihood.
+#[derive(Clone, Copy)]
+pub(super) struct Price {
+    /// What it would cost if the model were right.
+    penalty: f64,
+    /// What it adds to the cost of an equation.
+    pub cost: f64,
+    /// What it must gain to be there at all. Uneven evidence raises only this: in the cost, it would tilt the choice
+    /// between two well supported accounts of a link.
+    pub hurdle: f64,
+    pub overdispersion: f64,
+}
+
+impl Price {
+    /// For a term whose test statistic varies this many times more than the likelihood assumes.
+    pub fn dispersed(self, factor: f64) -> Price {
+        let overdispersion = self.overdispersion.max(factor);
+        Price { hurdle: self.hurdle.max(self.penalty * overdispersion), overdispersion, ..self }
+    }
+
+    pub fn plus(self, log_odds: f64) -> Price {
+        Price { penalty: self.penalty + log_odds, cost: self.cost + log_odds, hurdle: self.hurdle + log_odds, ..self }
+    }
+
+    /// For the term, if an equation with it costs this much less than the best one without.
+    pub fn log_odds(self, advantage: f64) -> f64 {
+        self.penalty * ((advantage + self.cost) / self.hurdle - 1.0)
+    }
+}
+
 pub(super) struct Prices {
     variables: usize,
     samples: f64,
     /// For each class: how many parents it has, and could have.
-    counts: [(f64, f64); 3],
-    parents: [f64; 3],
+    counts: [(f64, f64); 4],
+    /// For each class, the price of one more before any floor.
+    parents: [f64; 4],
     /// The variables that have no place, and what an edge between one and a cell pays for its choice of all cells.
     unplaced: (Vec<usize>, f64),
     pub inflation: Inflation,
-    /// Whether the drivers were drawn from the same rows.
-    has_drivers: bool,
+    floor: Floor,
 }
 
 impl Prices {
-    pub fn new(rules: Rules, structure: &Structure, samples: f64, inflation: Inflation, has_drivers: bool) -> Prices {
+    pub fn new(rules: Rules, structure: &Structure, samples: f64, inflation: Inflation, floor: Floor) -> Prices {
         let variables = rules.variables;
         let pairs = variables * (rules.most_neighbours - 1);
-        let mut counts = [pairs / 2, pairs * rules.lags, variables * rules.lags].map(|possible| (0.0, possible as f64));
+        let mut counts =
+            [pairs / 2, pairs * rules.lags, variables * rules.lags, pairs / 2].map(|possible| (0.0, possible as f64));
         structure.links().for_each(|(parent, effect)| counts[Class::of(parent, effect, variables) as usize].0 += 1.0);
+        counts[Class::SharedNoise as usize].0 =
+            structure.equations.iter().map(|equation| equation.shared.len() as f64).sum();
         let unplaced = (rules.constraints.unplaced().to_vec(), (variables as f64 / rules.most_neighbours as f64).ln());
-        let mut prices = Prices { variables, samples, counts, parents: [0.0; 3], unplaced, inflation, has_drivers };
-        let factors = [inflation.same_step, inflation.lagged, inflation.lagged];
-        prices.parents = [0, 1, 2].map(|class| prices.of_next(counts[class].0, counts[class].1, factors[class]));
+        let mut prices = Prices { variables, samples, counts, parents: [0.0; 4], unplaced, inflation, floor };
+        let factors = [inflation.same_step, inflation.lagged, inflation.lagged, inflation.same_step];
+        prices.parents = [0, 1, 2, 3].map(|class| prices.of_next(counts[class].0, counts[class].1) * factors[class]);
         prices
     }
 
@@ -111,10 +156,13 @@ impl Prices {
         0.5 * self.samples * MIN_EFFECT
     }
 
-    fn of_next(&self, present: f64, possible: f64, inflation: f64) -> f64 {
+    fn of_next(&self, present: f64, possible: f64) -> f64 {
         let odds_against = ((possible - present) / (present + 0.5)).max(1.0);
-        ((self.of_weight() + odds_against.ln()) * inflation)
-            .max(self.floor() * if self.has_drivers { DRAWN_DRIVERS } else { 1.0 })
+        self.of_weight() + odds_against.ln()
+    }
+
+    fn floored(&self, price: f64) -> f64 {
+        price.max(self.floor() * f64::from(self.floor as u8))
     }
 
     /// What the noise must show for an edge to count as oriented. It is asked of far fewer pairs than an edge is.
@@ -123,21 +171,39 @@ impl Prices {
     }
 
     pub fn differ_from(&self, other: &Prices) -> bool {
-        self.parents.iter().zip(other.parents).any(|(own, other)| (own / other).ln().abs() > 0.1)
+        self.parents
+            .iter()
+            .zip(other.parents)
+            .any(|(&own, other)| (self.floored(own) / self.floored(other)).ln().abs() > 0.1)
     }
 
-    pub fn of_parent(&self, column: usize, effect: usize) -> f64 {
-        let (unplaced, surcharge) = &self.unplaced;
+    pub fn of_parent(&self, column: usize, effect: usize) -> Price {
+        self.of_term(Class::of(column, effect, self.variables), column, effect)
+    }
+
+    pub fn of_shared_noise(&self, other: usize, effect: usize) -> Price {
+        self.of_term(Class::SharedNoise, other, effect)
+    }
+
+    fn of_term(&self, class: Class, column: usize, effect: usize) -> Price {
+        let ((unplaced, surcharge), (present, possible)) = (&self.unplaced, self.counts[class as usize]);
         let [from, to] = [column % self.variables, effect].map(|variable| unplaced.binary_search(&variable).is_ok());
-        self.parents[Class::of(column, effect, self.variables) as usize] + if from == to { 0.0 } else { *surcharge }
+        let (penalty, inflated) = (self.of_next(present, possible), self.parents[class as usize]);
+        let cost = self.floored(inflated);
+        Price { penalty, cost, hurdle: cost, overdispersion: inflated / penalty }.plus(if from == to {
+            0.0
+        } else {
+            *surcharge
+        })
     }
 
     /// A bend must explain more than an edge must, since the simpler description is worth a little likelihood. That is
     /// most so for modulation, with which an edge that points the wrong way can mimic the right one.
-    pub fn of_bend(&self, kind: Kind, width: usize) -> f64 {
+    pub fn of_bend(&self, kind: Kind, width: usize) -> Price {
         let inflation = self.inflation.same_step.max(self.inflation.lagged);
-        (self.of_weight() * (width + 2) as f64 * inflation)
-            .max(self.floor() * if kind == Kind::Modulation { 4.0 } else { 2.0 })
+        let penalty = self.of_weight() * (width + 2) as f64;
+        let cost = (penalty * inflation).max(self.floor() * if kind == Kind::Modulation { 4.0 } else { 2.0 });
+        Price { penalty, cost, hurdle: cost, overdispersion: inflation }
     }
 
     /// A driver's loadings need not each stand out as an edge must.
@@ -148,7 +214,7 @@ impl Prices {
     /// Of all the parents of the structure that these prices came from, had they been bought one after another.
     fn of_all_parents(&self) -> f64 {
         let of_class = |&(present, possible): &(f64, f64)| {
-            (0..present as usize).map(|earlier| self.of_next(earlier as f64, possible, 1.0)).sum::<f64>()
+            (0..present as usize).map(|earlier| self.floored(self.of_next(earlier as f64, possible))).sum::<f64>()
         };
         self.counts.iter().map(of_class).sum()
     }
@@ -157,8 +223,8 @@ impl Prices {
 impl Structure {
     /// What a model must gain in log likelihood, for each step, to earn these equations and this many loadings.
     pub fn complexity(&self, rules: Rules, samples: usize, loadings: usize) -> f64 {
-        let prices = Prices::new(rules, self, samples as f64, Inflation::NONE, false);
-        let bends: f64 = self.bends().map(|(bend, _)| prices.of_bend(bend.kind, bend.weights.len())).sum();
+        let prices = Prices::new(rules, self, samples as f64, Inflation::NONE, Floor::Plain);
+        let bends: f64 = self.bends().map(|(bend, _)| prices.of_bend(bend.kind, bend.weights.len()).cost).sum();
         (prices.of_all_parents() + bends + prices.of_loading() * loadings as f64) / prices.samples
     }
 }

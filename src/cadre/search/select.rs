@@ -1,7 +1,8 @@
 //! The shortlist of parents for each variable.
 
-use super::Evidence;
 use super::partial::Partial;
+use super::{Evidence, MAX_PARENTS};
+use crate::cadre::structure::Equation;
 use faer::Mat;
 use std::ops::Range;
 
@@ -9,8 +10,10 @@ const CORRELATES: usize = 8;
 /// Of more allowed columns than the first of these, only the most promising are weighed: the second by each of two tests.
 const WIDE: [usize; 2] = [1000, 128];
 
-/// The columns that may become parents of `variable`: few enough that, with its bends, a set of them is a bit mask.
-pub(super) fn candidates(evidence: &Evidence, variable: usize, parents: &[usize]) -> Vec<usize> {
+/// The columns that may become parents of `variable`, and then the innovations that it may follow. They are few enough
+/// that, with its bends, a set of them is a bit mask.
+pub(super) fn candidates(evidence: &Evidence, variable: usize, so_far: &Equation) -> Vec<usize> {
+    let parents = &so_far.parents;
     let (rules, near) = (evidence.rules, evidence.rules.constraints.neighbours(variable));
     let lags = 0..evidence.covariance.width() / rules.variables;
     let at_all_lags = lags.flat_map(|lag| near.clone().map(move |cause| lag * rules.variables + cause));
@@ -22,7 +25,7 @@ pub(super) fn candidates(evidence: &Evidence, variable: usize, parents: &[usize]
     let (same_step, allowed) = (columns.partition_point(|&column| column < rules.variables), columns.len());
     columns.extend(parents);
     let least_gains = Vec::from_iter(
-        columns.iter().map(|&column| 0.5 * evidence.prices.of_parent(column, variable) / evidence.samples),
+        columns.iter().map(|&column| 0.5 * evidence.prices.of_parent(column, variable).cost / evidence.samples),
     );
     let (covariance, mut places) = evidence.covariance.covering([&columns[..], &[variable]].concat());
     let target = places.pop().expect("the variable is last");
@@ -47,6 +50,18 @@ pub(super) fn candidates(evidence: &Evidence, variable: usize, parents: &[usize]
     all.extend(parents);
     all.extend(evidence.offers(variable).iter().flat_map(|&(parent, kind)| kind.parents(parent)));
     all.extend(rules.constraints.required(variable).iter().map(|&(cause, lag)| lag * rules.variables + cause));
+    // The innovations that it follows now, those of its same-step candidates, and those that are closest to its own.
+    let mut sharers = evidence.shared_variances(variable);
+    let is_near = |&(share, other): &(f64, usize)| {
+        share > 0.5 * evidence.prices.of_shared_noise(other, variable).cost / evidence.samples
+    };
+    let is_present = |other: usize| so_far.sharers().any(|own| own == other);
+    sharers.retain(|sharer| is_present(sharer.1) || all.contains(&sharer.1) || is_near(sharer));
+    let rank = |other: usize| (is_present(other), parents.contains(&other), all.contains(&other));
+    sharers.sort_by(|a, b| rank(b.1).cmp(&rank(a.1)).then(b.0.total_cmp(&a.0)));
+    sharers.truncate(MAX_PARENTS);
+    all.extend(sharers.iter().map(|sharer| sharer.1).take(CORRELATES));
+    all.extend(sharers.iter().map(|sharer| evidence.innovation_of(sharer.1)));
     all.sort_unstable();
     all.dedup();
     all

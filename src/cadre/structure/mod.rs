@@ -3,8 +3,10 @@
 //! Parents are numbered as columns of a lagged design: column `lag * variables + v` is variable `v`, `lag` steps ago.
 
 mod bend;
+mod shared;
 
 pub(super) use bend::{Bend, Kind, Scene};
+pub(super) use shared::{Innovation, SharedNoise};
 
 use crate::data::Constraints;
 use crate::linalg::dense::columns_in_parallel;
@@ -20,11 +22,36 @@ pub(super) struct Equation {
     /// What it has beyond constant weights.
     #[serde(default)]
     pub bends: Vec<Bend>,
+    /// The other variables' innovations that its noise follows.
+    #[serde(default)]
+    pub shared: Vec<SharedNoise>,
     /// The variance that the parents and the drivers leave.
     pub variance: f64,
 }
 
 impl Equation {
+    /// With constant weights, and noise of its own.
+    pub fn linear(parents: Vec<usize>, weights: Vec<f64>, variance: f64) -> Equation {
+        Equation { parents, weights, bends: Vec::new(), shared: Vec::new(), variance }
+    }
+
+    /// The variables whose innovations it follows.
+    pub fn sharers(&self) -> impl Iterator<Item = usize> + Clone {
+        self.shared.iter().map(|shared| shared.innovation.variable)
+    }
+
+    /// Its shared noise, as weights on columns of the design. A column can occur more than once.
+    pub fn shared_terms(&self) -> impl Iterator<Item = (usize, f64)> + Clone {
+        self.shared
+            .iter()
+            .flat_map(|shared| shared.innovation.terms().map(|(column, weight)| (column, weight * shared.weight)))
+    }
+
+    /// Every column of the design that it reads.
+    pub fn columns(&self) -> impl Iterator<Item = usize> {
+        self.parents.iter().copied().chain(self.shared_terms().map(|term| term.0))
+    }
+
     /// The linear part of a column's effect.
     pub fn weight(&self, column: usize) -> f64 {
         self.parents.iter().position(|&own| own == column).map_or(0.0, |at| self.weights[at])
@@ -61,7 +88,8 @@ impl Structure {
             let mut parents =
                 Vec::from_iter(constraints.required(effect).iter().map(|&(cause, lag)| lag * variables + cause));
             parents.sort_unstable();
-            Equation { weights: vec![0.0; parents.len()], parents, bends: Vec::new(), variance: 1.0 }
+            let weights = vec![0.0; parents.len()];
+            Equation::linear(parents, weights, 1.0)
         };
         let equations: Vec<Equation> = (0..variables).map(equation).collect();
         let (mut order, mut placed) = (Vec::new(), vec![false; variables]);
@@ -79,8 +107,9 @@ impl Structure {
     /// Whether its parts fit together, which those from a damaged file may not.
     #[cfg(feature = "files")]
     pub fn is_consistent(&self, variables: usize, latents: usize) -> bool {
-        let is_whole = |Equation { parents, weights, bends, variance }: &Equation| {
-            weights.len() == parents.len()
+        let is_whole = |Equation { parents, weights, bends, shared, variance }: &Equation| {
+            shared.iter().all(|shared| shared.innovation.variable < variables)
+                && weights.len() == parents.len()
                 && *variance > 0.0
                 && bends.iter().flat_map(|bend| bend.kind.parents(bend.parent)).all(|own| parents.contains(&own))
         };
@@ -115,7 +144,7 @@ impl Structure {
             [cause, effect].map(|variable| self.order.iter().take_while(|&&own| own != variable).count());
         let mut moved = vec![effect];
         for &between in self.order[first + 1..last].iter().rev() {
-            if moved.iter().any(|&later| self.equations[later].parents.contains(&between)) {
+            if moved.iter().any(|&later| self.equations[later].columns().any(|column| column == between)) {
                 moved.insert(0, between);
             }
         }
@@ -124,23 +153,28 @@ impl Structure {
     }
 
     pub fn longest_lag(&self) -> usize {
-        self.links().map(|(parent, _)| parent / self.variables()).max().unwrap_or(0)
+        self.equations.iter().flat_map(Equation::columns).map(|column| column / self.variables()).max().unwrap_or(0)
     }
 
-    /// Each column of the design with its coefficient in `variable` minus its parents' linear effects.
+    /// Each column of the design with its coefficient in `variable` minus its parents' linear effects and its shared
+    /// noise. A column can occur more than once.
     pub fn residual_terms(&self, variable: usize) -> impl Iterator<Item = (usize, f64)> + Clone {
-        let Equation { parents, weights, .. } = &self.equations[variable];
-        [(variable, 1.0)].into_iter().chain(parents.iter().zip(weights).map(|(&parent, &weight)| (parent, -weight)))
+        let equation = &self.equations[variable];
+        let terms =
+            equation.parents.iter().copied().zip(equation.weights.iter().copied()).chain(equation.shared_terms());
+        [(variable, 1.0)].into_iter().chain(terms.map(|(column, weight)| (column, -weight)))
     }
 
     /// Whether all but a fiftieth of its equations have the same terms as the other's.
     pub fn is_like(&self, other: &Structure) -> bool {
         let bends = |equation: &Equation| Vec::from_iter(equation.bends.iter().map(|bend| (bend.parent, bend.kind)));
-        let differ = |(a, b): &(&Equation, &Equation)| a.parents != b.parents || bends(a) != bends(b);
+        let differ = |(a, b): &(&Equation, &Equation)| {
+            a.parents != b.parents || bends(a) != bends(b) || a.sharers().ne(b.sharers())
+        };
         self.equations.iter().zip(&other.equations).filter(differ).count() <= self.variables() / 50
     }
 
-    /// Each variable less its parents' effects, in units of its noise, as steps by variables. A scene without drivers
+    /// Each variable less its parents' effects and its shared noise, in units of its noise, as steps by variables. A scene without drivers
     /// leaves in what they modulate.
     pub fn residuals(&self, scene: Scene) -> Mat<f64> {
         let (data, all) = (scene.data, Vec::from_iter(0..scene.data.steps()));

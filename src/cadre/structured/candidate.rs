@@ -61,7 +61,8 @@ impl<'a> Candidate<'a> {
         let (data, k, mut structure) = (&problem.data, start.latents(), start.structure.clone());
         // Their weights are for other drivers. The first search finds them again.
         structure.equations.iter_mut().for_each(|equation| equation.bends.retain(|bend| bend.kind != Kind::Modulation));
-        let keeps_all_lags = problem.lags_are_given || problem.rank.is_degenerate_field();
+        // Without drivers, a search can see weaker effects than the linear fit did.
+        let keeps_all_lags = problem.lags_are_given || k == 0 || problem.rank.is_degenerate_field();
         let lags = if keeps_all_lags { problem.lags } else { structure.longest_lag() };
         let (mut latent_lags, mut weights) = (0, noise::initial_weights(data.variables()));
         if k == 0 {
@@ -196,6 +197,27 @@ impl<'a> Candidate<'a> {
         Ok(())
     }
 
+    fn evidence<'e>(&'e self, inference: &'e Inference, so_far: &Structure, rng: &mut Rng) -> Result<Evidence<'e>> {
+        let sample = Sample {
+            scene: inference.scene(&self.data),
+            steps: &self.steps,
+            regimes: &search::regimes(take_rows(inference.mean.as_ref(), &self.steps).as_ref(), rng),
+            features: inference.features.as_ref(),
+            lags: self.lags,
+            noise_floor: self.problem.rank.noise_floor(),
+        };
+        Evidence::of_sample(self.problem.rules(), sample, so_far)
+    }
+
+    /// Of some of its edges, given a fresh draw of the drivers.
+    pub fn probabilities(&self, edges: &[Edge], rng: &mut Rng) -> Result<Vec<f64>> {
+        let inference = self.infer(Some(rng.split()))?;
+        let evidence =
+            self.evidence(&inference, &self.structure, rng)?.as_left_by(&self.structure, self.findings.inflation);
+        let all = self.structure.probabilities(&evidence, &self.findings.directions);
+        Ok(edges.iter().map(|edge| all[&(edge.lag * self.data.variables() + edge.cause, edge.effect)]).collect())
+    }
+
     fn search_given(
         &self,
         inference: &Inference,
@@ -203,20 +225,11 @@ impl<'a> Candidate<'a> {
         rng: &mut Rng,
         progress: Progress,
     ) -> Result<(Structure, Findings)> {
-        let steps = &self.steps;
-        let sample = Sample {
-            scene: inference.scene(&self.data),
-            steps,
-            regimes: &search::regimes(take_rows(inference.mean.as_ref(), steps).as_ref(), rng),
-            features: inference.features.as_ref(),
-            lags: self.lags,
-            noise_floor: self.problem.rank.noise_floor(),
-        };
         // Without lags to orient them, the linear fit's directions are arbitrary, and evidence weighted by its residuals
         // would favour them. But any drivers were trained under them, so there they must stay.
-        let is_afresh = !self.has_searched && self.lags == 0 && self.shapes().latents == 0;
+        let is_afresh = !self.has_searched && self.structure.longest_lag() == 0 && self.shapes().latents == 0;
         let so_far = if is_afresh { self.structure.stripped(self.problem.rules()) } else { self.structure.clone() };
-        let mut evidence = Evidence::of_sample(self.problem.rules(), sample, &so_far)?;
+        let mut evidence = self.evidence(inference, &so_far, rng)?;
         let found = if self.problem.rank.is_degenerate_field() {
             so_far.search(&evidence, 0, rng, progress)?
         } else {

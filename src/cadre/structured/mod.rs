@@ -56,6 +56,7 @@ pub(super) fn fit(problem: &Problem, starts: &[LinearFit], rng: &mut Rng, progre
     }
     let (edges, corrections) = best.edges()?;
     Ok(Estimate {
+        probabilities: best.probabilities(&edges, rng)?,
         weights: best.weights,
         edges,
         corrections,

@@ -4,10 +4,10 @@ use super::infer::{Inference, infer};
 use crate::base::Result;
 use crate::cadre::estimate::Link;
 use crate::cadre::gaps;
-use crate::cadre::structure::{Scene, Structure};
+use crate::cadre::structure::{Scene, SharedNoise, Structure};
 use crate::data::{Edge, Standardised};
 use crate::nn::Weights;
-use faer::Mat;
+use faer::{Col, Mat};
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 
@@ -28,7 +28,19 @@ pub(super) fn edges(
         let (cause, lag) = (parent % structure.variables(), parent / structure.variables());
         Edge { cause, effect, lag, weight, standardised_weight: weight, oriented: directed.contains(&(parent, effect)) }
     };
-    structure.links().map(edge).collect()
+    // Where one of the two also causes the other, that edge is their link.
+    let shared = structure.equations.iter().enumerate().flat_map(|(effect, equation)| {
+        let links = equation.shared.iter().filter(|shared| !equation.parents.contains(&shared.innovation.variable));
+        links.map(move |&SharedNoise { ref innovation, weight }| Edge {
+            cause: innovation.variable,
+            effect,
+            lag: 0,
+            weight,
+            standardised_weight: weight,
+            oriented: false,
+        })
+    });
+    structure.links().map(edge).chain(shared).collect()
 }
 
 /// The posterior means, and the data with its gaps at their expected values.
@@ -52,11 +64,36 @@ pub(in crate::cadre) fn apply(
     weights: &Weights,
 ) -> Result<(Mat<f64>, Mat<f64>)> {
     let (inference, data) = expect(data, structure, weights)?;
-    let y = structure.residuals(inference.scene(&data)) - &inference.explained;
-    Ok((
-        inference.mean,
-        Mat::from_fn(y.nrows(), y.ncols(), |step, i| y[(step, i)] * structure.equations[i].variance.sqrt()),
-    ))
+    let sd = Col::from_fn(data.variables(), |variable| structure.equations[variable].variance.sqrt());
+    let mut noise = (structure.residuals(inference.scene(&data)) - &inference.explained) * sd.as_diagonal();
+    if structure.equations.iter().any(|equation| !equation.shared.is_empty()) {
+        add_shared_noise(&mut noise, &data, structure, &inference.explained * sd.as_diagonal());
+    }
+    Ok((inference.mean, noise))
+}
+
+/// A noise term includes what it shares with others, but not what the drivers put into their innovations. `driven`
+/// starts as the drivers' part in each equation, and becomes their part in each innovation.
+fn add_shared_noise(noise: &mut Mat<f64>, data: &Standardised, structure: &Structure, mut driven: Mat<f64>) {
+    let steps = Vec::from_iter(0..data.steps());
+    for &variable in &structure.order {
+        let equation = &structure.equations[variable];
+        for (column, weight) in equation.shared_terms() {
+            noise
+                .col_mut(variable)
+                .iter_mut()
+                .zip(data.lagged(column, &steps))
+                .for_each(|(sum, value)| *sum += weight * value);
+        }
+        for shared in &equation.shared {
+            steps.iter().for_each(|&step| {
+                noise[(step, variable)] -= shared.weight * driven[(step, shared.innovation.variable)]
+            });
+        }
+        for (cause, negated) in structure.residual_terms(variable).skip(1).filter(|term| term.0 < data.variables()) {
+            steps.iter().for_each(|&step| driven[(step, variable)] -= negated * driven[(step, cause)]);
+        }
+    }
 }
 
 /// As steps by links.

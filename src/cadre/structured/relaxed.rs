@@ -41,11 +41,12 @@ pub(super) fn initial_weights(
 ) -> Result<Weights> {
     let (variables, lagged) = (structure.order.len(), past.ncols());
     let noise_sd: Vec<f64> = structure.equations.iter().map(|equation| equation.variance.sqrt()).collect();
-    let (mut graph, mut mixing) = (Mat::zeros(variables, variables + lagged), Mat::<f64>::zeros(variables, variables));
+    let (mut graph, mut mixing) =
+        (Mat::<f64>::zeros(variables, variables + lagged), Mat::<f64>::zeros(variables, variables));
     for &effect in &structure.order {
         mixing[(effect, effect)] = noise_sd[effect];
         for (cause, negated) in structure.residual_terms(effect).skip(1) {
-            graph[(effect, cause)] = -negated;
+            graph[(effect, cause)] -= negated;
             if cause < variables {
                 (0..variables).for_each(|source| mixing[(effect, source)] -= negated * mixing[(cause, source)]);
             }

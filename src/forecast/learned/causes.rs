@@ -39,9 +39,15 @@ impl Causes {
         let most = (MAX_VALUES / variables).clamp(2 * variables.min(2000), MAX_ROWS);
         let mut steps = rows[rows.len().saturating_sub(most)..].to_vec();
         steps.sort_unstable();
-        // The network bends what it reads, so plain edges are enough.
-        let settings =
-            Cadre { linear_edges: true, constant_edges: true, lags: (variables > MANY).then_some(1), ..cadre };
+        // The network bends what it reads, so plain edges are enough. It reads the variables with their trends, so the
+        // drivers must have them too.
+        let settings = Cadre {
+            linear_edges: true,
+            constant_edges: true,
+            keep_trends: true,
+            lags: (variables > MANY).then_some(1),
+            ..cadre
+        };
         let fit = settings.fit(&series.at(&steps), progress)?;
 
         let (graph, mut relatives) = (fit.model.graph(), vec![[Vec::new(), Vec::new()]; variables]);

@@ -39,7 +39,7 @@ pub fn of_fit(
     page.figures("Training", figures::of_training(&fit.training));
     page.about(about, warnings);
     page.settings(run, &fit.choices);
-    page.strongest_edges(graph, confidence);
+    page.strongest_edges(graph, fit.model.probabilities(), confidence);
     page
 }
 

@@ -41,13 +41,20 @@ pub fn findings(graph: &CausalGraph) -> Vec<String> {
 
 impl Page {
     /// `confidence`, if there is any, starts with the graph's edges in order.
-    pub(super) fn strongest_edges(&mut self, graph: &CausalGraph, confidence: Option<&[Confidence]>) {
+    pub(super) fn strongest_edges(
+        &mut self,
+        graph: &CausalGraph,
+        probabilities: Option<&[f64]>,
+        confidence: Option<&[Confidence]>,
+    ) {
         let (edges, has_lags) = (by_strength(graph.cross_edges()), graph.edges.iter().any(|edge| edge.lag > 0));
         let row = |&edge: &&Edge| {
             let mut cells = Vec::from([edge.cause, edge.effect].map(|variable| graph.names[variable].clone()));
             cells.extend(has_lags.then(|| edge.lag.to_string()));
             cells.extend([two_places(edge.standardised_weight), significant(edge.weight, 3)]);
             cells.push(if edge.oriented { "known" } else { "unknown" }.into());
+            let place = graph.edges.iter().position(|own| own == edge);
+            cells.extend(probabilities.zip(place).map(|(all, place)| percent(all[place])));
             if let Some(found) = confidence.and_then(|all| all.iter().find(|found| found.edge == *edge)) {
                 let [low, high] = found.interval.map(|end| significant(end, 3));
                 let interval = if found.interval[0].is_nan() { String::new() } else { format!("{low} to {high}") };
@@ -58,6 +65,7 @@ impl Page {
         let mut columns = vec!["Cause", "Effect"];
         columns.extend(has_lags.then_some("Lag"));
         columns.extend(["Standardised", "Weight", "Direction"]);
+        columns.extend(probabilities.map(|_| "Probability"));
         columns.extend(confidence.into_iter().flat_map(|_| ["Found again", "95% of weights"]));
         let lead = format!(
             "Listed: {}; all are in edges.csv. A weight is the change of the effect for one unit of the cause. \

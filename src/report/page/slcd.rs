@@ -69,6 +69,6 @@ pub fn of_solution(run: &Run, solution: &Solution, moments: &Moments, (about, wa
     );
     page.about(about, warnings);
     page.settings(run, &[]);
-    page.strongest_edges(graph, None);
+    page.strongest_edges(graph, None, None);
     page
 }

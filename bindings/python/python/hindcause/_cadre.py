@@ -25,7 +25,9 @@ if TYPE_CHECKING:
 #: A cause and an effect, and perhaps a lag.
 Rule = tuple[Hashable, Hashable] | tuple[Hashable, Hashable, int | None]
 _RULES = "required", "forbidden", "forbidden_links"
-_SETTINGS = "estimator latents lags latent_lags driver_delay linear_edges constant_edges independent_rows".split()
+_SETTINGS = (
+    "estimator latents lags latent_lags driver_delay linear_edges constant_edges keep_trends independent_rows".split()
+)
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -43,6 +45,7 @@ class CaDRe(Discovery):
     driver_delay: int | None = None
     linear_edges: bool = False
     constant_edges: bool = False
+    keep_trends: bool = False
     independent_rows: bool = False
     estimator: Literal["structured", "paper"] | None = None
     paper: Mapping[str, float] | None = None

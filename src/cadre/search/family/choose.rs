@@ -79,7 +79,22 @@ impl Family<'_> {
         (self.row_cost(set).unwrap_or(cost), set)
     }
 
-    fn shrunk(&mut self, allowed: Set, kept: Set) -> (f64, Set) {
+    /// Growth is greedy, so it can take two terms where one would do. This bans each chosen candidate in turn, and
+    /// keeps any better set that growth then finds.
+    pub fn improved(&mut self, mut allowed: Set) -> Set {
+        let required = self.required & allowed;
+        let (mut cost, mut set) = self.shrunk(allowed, required);
+        loop {
+            let rivals = members(set & self.all_parents() & !required)
+                .map(|term| (self.shrunk(allowed & !(1 << term), required), term));
+            match rivals.min_by(|a, b| a.0.0.total_cmp(&b.0.0)) {
+                Some((rival, term)) if rival.0 < cost => ((cost, set), allowed) = (rival, allowed & !(1 << term)),
+                _ => return set,
+            }
+        }
+    }
+
+    pub(super) fn shrunk(&mut self, allowed: Set, kept: Set) -> (f64, Set) {
         let mut growth = std::mem::take(&mut self.growth);
         let (node, grown) = self.grow(&mut growth, allowed, kept);
         let best = *growth.nodes[node].shrunk.get_or_insert_with(|| self.shrink(grown, kept));
@@ -123,12 +138,13 @@ impl Family<'_> {
             if !has_room(added) {
                 continue;
             }
-            let merit = if at < self.candidates.len() {
-                partial.gain(at) * samples - term.price
+            let share = if at < self.candidates.len() {
+                partial.gain(at)
             } else {
-                partial.joint_gain(&Vec::from_iter(self.features(added))) * samples - self.price(added)
+                partial.joint_gain(&Vec::from_iter(self.features(added)))
             };
-            branches.extend((merit > 0.0).then_some(Branch { added, merit, node: None }));
+            let merit = share * samples - self.price(added);
+            branches.extend((share * samples > self.hurdle(added)).then_some(Branch { added, merit, node: None }));
         }
         branches[start..].sort_by(|a, b| b.merit.total_cmp(&a.merit));
         nodes.push(Node { branches: start..branches.len(), shrunk: None });
@@ -139,7 +155,7 @@ impl Family<'_> {
         members(set).map(|term| self.terms[term].features.len()).sum()
     }
 
-    /// Drops one term after another, for as long as that lowers the Gaussian cost.
+    /// Drops one term after another, for as long as one gains less than its hurdle.
     fn shrink(&mut self, mut set: Set, kept: Set) -> (f64, Set) {
         if self.regimes.len() == 1 && set & !self.all_parents() == 0 {
             return self.shrink_plain(set, kept);
@@ -150,9 +166,11 @@ impl Family<'_> {
                 members(set).filter(|&term| self.terms[term].brings >> gone & 1 == 0).map(|term| 1 << term).sum()
             };
             let smaller: Vec<Set> = members(set & !kept).map(without).collect();
-            let costs = smaller.into_iter().map(|smaller| (self.gaussian_cost(smaller), smaller));
-            match costs.min_by(|a, b| a.0.total_cmp(&b.0)) {
-                Some(better) if better.0 < cost => (cost, set) = better,
+            let judged = |smaller: Set| {
+                (self.gaussian_cost(smaller) + self.price(set ^ smaller) - self.hurdle(set ^ smaller), smaller)
+            };
+            match smaller.into_iter().map(judged).min_by(|a, b| a.0.total_cmp(&b.0)) {
+                Some((judged, smaller)) if judged < cost => (cost, set) = (self.gaussian_cost(smaller), smaller),
                 _ => return (cost, set),
             }
         }
@@ -165,7 +183,7 @@ impl Family<'_> {
         loop {
             let droppable = parents.iter().enumerate().filter(|&(_, &term)| (set & !kept) >> term & 1 == 1);
             let savings =
-                droppable.map(|(at, &term)| (self.terms[term].price - half * regression.loss(at).ln_1p(), at));
+                droppable.map(|(at, &term)| (self.terms[term].price.hurdle - half * regression.loss(at).ln_1p(), at));
             let Some((_, at)) = savings.filter(|saving| saving.0 > 0.0).min_by(|a, b| b.0.total_cmp(&a.0)) else {
                 return (half * regression.unexplained().ln() + self.price(set), set);
             };

@@ -3,19 +3,22 @@
 mod choose;
 
 use super::Evidence;
+use super::dispersion::weighted_mean;
 use super::offers::Offer;
 use super::partial::solve_small;
-use crate::cadre::structure::{Bend, Equation};
+use super::prices::Price;
+use crate::cadre::structure::{Bend, Equation, SharedNoise};
 use crate::linalg::dense::{moments, with_ridge};
 use faer::Mat;
 use rustc_hash::FxHashMap;
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 pub(in crate::cadre) const MAX_PARENTS: usize = 16;
 /// Keeps the weights of hidden units that nearly repeat each other small.
-const UNIT_RIDGE: f64 = 1e-5;
+pub(super) const UNIT_RIDGE: f64 = 1e-5;
 
-/// A set of a family's terms: first its candidate parents, then its bends.
+/// A set of a family's terms: first its candidates, which are parents or innovations, then its bends.
 pub(super) type Set = u128;
 
 fn members(mut set: Set) -> impl Iterator<Item = usize> + Clone {
@@ -28,7 +31,7 @@ fn members(mut set: Set) -> impl Iterator<Item = usize> + Clone {
 
 struct Term {
     features: Range<usize>,
-    price: f64,
+    price: Price,
     /// Itself and, for a bend, the parents that it involves.
     brings: Set,
 }
@@ -37,7 +40,7 @@ struct Term {
 pub(super) struct Family<'a> {
     evidence: &'a Evidence<'a>,
     variable: usize,
-    pub candidates: Vec<usize>,
+    candidates: Vec<usize>,
     offers: Vec<Offer>,
     terms: Vec<Term>,
     required: Set,
@@ -63,9 +66,10 @@ impl<'a> Family<'a> {
     /// Offers that involve others than these candidates are passed over.
     pub fn new(evidence: &'a Evidence<'a>, variable: usize, candidates: Vec<usize>, offers: &[Offer]) -> Self {
         let bit = |column: usize| candidates.iter().position(|&own| own == column).map(|at| 1 << at);
+        let dispersion = evidence.rows.as_ref().map(|rows| rows.dispersion(variable));
         let of_parent = |(at, &column): (usize, &usize)| Term {
             features: at..at + 1,
-            price: evidence.prices.of_parent(column, variable),
+            price: evidence.price(column, variable, dispersion.as_ref()),
             brings: 1 << at,
         };
         let mut terms: Vec<Term> = candidates.iter().enumerate().map(of_parent).collect();
@@ -73,8 +77,9 @@ impl<'a> Family<'a> {
         for &(parent, kind) in offers {
             if let (Some(rows), [Some(a), Some(b)]) = (&evidence.rows, kind.parents(parent).map(bit)) {
                 let block = rows.given_drivers(kind.units(parent, rows.scene, &rows.steps));
+                let overdispersion = dispersion.as_ref().map_or(1.0, |own| own.of_all(&block));
                 let (price, brings): (_, Set) =
-                    (evidence.prices.of_bend(kind, block.ncols()), a | b | 1 << terms.len());
+                    (evidence.prices.of_bend(kind, block.ncols()).dispersed(overdispersion), a | b | 1 << terms.len());
                 terms.push(Term { features: features..features + block.ncols(), price, brings });
                 features += block.ncols();
                 kept.push((parent, kind));
@@ -83,7 +88,9 @@ impl<'a> Family<'a> {
         }
         let columns = Vec::from_iter(blocks.iter().flat_map(|block| block.col_iter()));
         let units = Mat::from_fn(columns.first().map_or(0, |first| first.nrows()), columns.len(), |i, j| columns[j][i]);
-        let required = candidates.iter().filter(|&&column| evidence.rules.requires(column, variable));
+        let required = candidates
+            .iter()
+            .filter(|&&column| evidence.rules.requires(column, variable) && evidence.as_innovation(column).is_none());
         let mut family = Family {
             evidence,
             variable,
@@ -110,8 +117,7 @@ impl<'a> Family<'a> {
 
     /// The values of a feature, if the evidence has rows.
     fn values(&self, feature: usize) -> &[f64] {
-        let design =
-            |column: usize| self.evidence.rows.as_ref().map_or(&[][..], |rows| rows.design.col_as_slice(column));
+        let design = |column: usize| self.evidence.rows.as_ref().map_or(&[][..], |rows| rows.values(column));
         match self.candidates.get(feature) {
             Some(&column) => design(column),
             None if feature == self.target() => design(self.variable),
@@ -120,17 +126,21 @@ impl<'a> Family<'a> {
     }
 
     fn moments_by_regime(&self) -> Vec<(f64, Mat<f64>)> {
-        let (Evidence { rows, covariance, samples, .. }, size) = (self.evidence, self.target() + 1);
+        let (Evidence { rows, samples, .. }, size) = (self.evidence, self.target() + 1);
         let Some(rows) = rows else {
-            return vec![(*samples, covariance.among(&[&self.candidates[..], &[self.variable]].concat()))];
+            return vec![(*samples, self.evidence.among(&[&self.candidates[..], &[self.variable]].concat()))];
         };
+        // The columns have a mean of zero, but not once the rows are weighted. Any of them could then gain by standing in
+        // for an intercept.
+        let means =
+            Vec::from_iter((0..size).map(|feature| weighted_mean(self.values(feature), &rows.evening[self.variable])));
         let in_regime = |regime: &Range<usize>| {
             let mut part = Mat::zeros(regime.len(), size);
             let evening = rows.evening[self.variable].get(regime.clone()).unwrap_or_default();
-            for feature in 0..size {
+            for (feature, mean) in means.iter().enumerate() {
                 let part = part.col_as_slice_mut(feature);
                 part.copy_from_slice(&self.values(feature)[regime.clone()]);
-                part.iter_mut().zip(evening).for_each(|(value, &factor)| *value *= f64::from(factor));
+                part.iter_mut().zip(evening).for_each(|(value, &factor)| *value = (*value - mean) * f64::from(factor));
             }
             let mut moments = with_ridge(moments(part.as_ref(), part.as_ref()), rows.noise_floor);
             (self.candidates.len()..self.target()).for_each(|unit| moments[(unit, unit)] += UNIT_RIDGE);
@@ -144,6 +154,18 @@ impl<'a> Family<'a> {
         self.candidates.iter().position(|&own| own == column).map_or(0, |at| 1 << at)
     }
 
+    /// The candidates that need this variable to come earlier in the causal order: its value, and its innovation.
+    pub fn after(&self, variable: usize) -> Set {
+        self.only(variable) | self.only(self.evidence.innovation_of(variable))
+    }
+
+    /// The variables of which that is not empty.
+    pub fn same_step(&self) -> BTreeSet<usize> {
+        let variable =
+            |&candidate: &usize| self.evidence.as_innovation(candidate).map_or(candidate, |own| own.variable);
+        self.candidates.iter().map(variable).filter(|&own| own < self.evidence.rules.variables).collect()
+    }
+
     pub fn all_parents(&self) -> Set {
         (1 << self.candidates.len()) - 1
     }
@@ -153,7 +175,20 @@ impl<'a> Family<'a> {
     }
 
     fn price(&self, set: Set) -> f64 {
-        members(set).map(|term| self.terms[term].price).sum()
+        members(set).map(|term| self.terms[term].price.cost).sum()
+    }
+
+    fn hurdle(&self, set: Set) -> f64 {
+        members(set).map(|term| self.terms[term].price.hurdle).sum()
+    }
+
+    /// The log odds for the `kept` candidate against the best equation without the `banned` ones, and the overdispersion
+    /// that went into them. There are none for a required parent.
+    pub fn support(&mut self, allowed: Set, kept: Set, banned: Set) -> Option<(f64, f64)> {
+        let Some(term) = members(kept).next() else { return Some((0.0, 1.0)) };
+        let price = Some(self.terms[term].price).filter(|_| banned & self.required == 0)?;
+        let (with, _) = self.shrunk(allowed, self.required | kept);
+        Some((price.log_odds(self.shrunk(allowed & !banned, self.required).0 - with), price.overdispersion))
     }
 
     /// The negative log likelihood, plus the prices.
@@ -220,13 +255,22 @@ impl<'a> Family<'a> {
     pub fn equation(&self, set: Set) -> Equation {
         let (fitted, parents) = (self.fit(set), set & self.all_parents());
         let mut weights = fitted.weights.iter().copied();
-        let linear = weights.by_ref().take(parents.count_ones() as usize).collect();
+        let (mut columns, mut linear, mut shared) = (Vec::new(), Vec::new(), Vec::new());
+        for (candidate, weight) in members(parents).map(|member| self.candidates[member]).zip(weights.by_ref()) {
+            if let Some(innovation) = self.evidence.as_innovation(candidate) {
+                shared.push(SharedNoise { innovation: innovation.clone(), weight });
+            } else {
+                columns.push(candidate);
+                linear.push(weight);
+            }
+        }
         let bend = |term: usize| {
             let (parent, kind) = self.offers[term - self.candidates.len()];
             Bend { parent, kind, weights: weights.by_ref().take(self.terms[term].features.len()).collect() }
         };
         Equation {
-            parents: members(parents).map(|member| self.candidates[member]).collect(),
+            parents: columns,
+            shared,
             weights: linear,
             bends: members(set & !parents).map(bend).collect(),
             variance: self.evidence.rows.as_ref().map_or(fitted.residual_variance(&self.pooled), |rows| {
