@@ -118,8 +118,8 @@ pub(super) fn choose(series: &Series, in_time: bool) -> Result<BTreeMap<String, 
             Result::Ok((entropy((y - &x * regress(x.as_ref(), y, 1e-9)?).col_as_slice(0).to_vec()), chosen.len()))
         };
         let ((plain, _), (logged, used)) = (entropy_of(predictors)?, entropy_of(predictors + 1)?);
-        // The difference has a standard error of about one over the root of the rows.
-        Result::Ok(used > 0 && plain - logged > (steps.len() as f64).sqrt().recip())
+        // The difference must be two standard errors, each about one over the root of the rows.
+        Result::Ok(used > 0 && plain - logged > 2.0 / (steps.len() as f64).sqrt())
     };
     let chosen = |variable: usize| {
         Ok(match logarithms[variable] {

@@ -21,12 +21,10 @@ fn shuffled(data: &Series, rng: &mut Rng) -> Series {
 }
 
 /// Each column with another zero, and in a unit up to 10¹² times larger or smaller. Also gives those factors.
-fn in_other_units(data: &Series, rng: &mut Rng) -> (Series, HashMap<String, f64>) {
+fn in_other_units(data: &Series, shift: f64, rng: &mut Rng) -> (Series, HashMap<String, f64>) {
     let (mut columns, mut factors) = (columns(data), HashMap::new());
     for (name, values) in &mut columns {
-        let (factor, zero) = (10f64.powf(rng.uniform(-12.0, 12.0)), 100.0 * rng.normal());
-        // A zero just below the values could make a logarithm the better scale.
-        let zero = zero + 100f64.copysign(zero);
+        let (factor, zero) = (10f64.powf(rng.uniform(-12.0, 12.0)), shift * rng.normal());
         values.iter_mut().for_each(|value| *value = factor * (*value - zero));
         factors.insert(name.to_string(), factor);
     }
@@ -81,7 +79,9 @@ fn cadre_ignores_threads_order_and_units_and_is_the_same_once_saved() {
         let (first, other) = (fit(1, &data), fit(2 + rng.below(3), &shuffled(&data, rng)));
         assert_eq!(weights(other.model.graph()), weights(first.model.graph()));
         assert_eq!(other.hidden.drivers, first.hidden.drivers);
-        let (converted, factors) = in_other_units(&data, rng);
+        // Only the choice of logarithms may depend on where a column's zero lies.
+        let has_logarithms = first.choices.iter().any(|choice| choice.setting == "logarithms");
+        let (converted, factors) = in_other_units(&data, if has_logarithms { 0.0 } else { 100.0 }, rng);
         assert_converted(fit(1, &converted).model.graph(), first.model.graph(), &factors, 1e-9);
 
         let bytes = first.model.to_bytes().unwrap();
@@ -106,7 +106,7 @@ fn slcd_ignores_threads_order_and_units() {
         };
         let first = solve(1, &data);
         assert!(solve(2 + rng.below(3), &data) == first);
-        let (converted, factors) = in_other_units(&shuffled(&data, rng), rng);
+        let (converted, factors) = in_other_units(&shuffled(&data, rng), 100.0, rng);
         let other = solve(1, &converted);
         assert_eq!(other.verdict, first.verdict);
         assert_converted(&other.graph, &first.graph, &factors, 1e-6);

@@ -22,7 +22,7 @@ from sklearn.utils.estimator_checks import estimator_checks_generator
 from sklearn.utils.validation import check_is_fitted
 
 #: Many checks fit fewer rows than a time series needs.
-TOO_SHORT = re.compile("at least 50 rows|training rows|training windows")
+TOO_SHORT = re.compile("at least 30 rows|training rows|training windows")
 #: Here a vector is one variable, too few rows are refused in other words, and all arrays are NumPy's.
 OTHER_WAYS = {"check_fit1d", "check_fit2d_predict1d", "check_fit2d_1sample", "check_array_api_input"}
 

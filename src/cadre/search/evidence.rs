@@ -183,7 +183,7 @@ impl<'a> Evidence<'a> {
     }
 
     /// With the weights of the rows and the prices that a finished structure implies, and with only its own bends.
-    pub fn as_left_by(mut self, structure: &Structure, inflation: Inflation) -> Self {
+    pub fn left_by(mut self, structure: &Structure, inflation: Inflation) -> Self {
         let own = |equation: &Equation| equation.bends.iter().map(|bend| (bend.parent, bend.kind)).collect();
         self.offers = structure.equations.iter().map(own).collect();
         if let Some(rows) = &mut self.rows {

@@ -213,7 +213,7 @@ impl<'a> Candidate<'a> {
     pub fn probabilities(&self, edges: &[Edge], rng: &mut Rng) -> Result<Vec<f64>> {
         let inference = self.infer(Some(rng.split()))?;
         let evidence =
-            self.evidence(&inference, &self.structure, rng)?.as_left_by(&self.structure, self.findings.inflation);
+            self.evidence(&inference, &self.structure, rng)?.left_by(&self.structure, self.findings.inflation);
         let all = self.structure.probabilities(&evidence, &self.findings.directions);
         Ok(edges.iter().map(|edge| all[&(edge.lag * self.data.variables() + edge.cause, edge.effect)]).collect())
     }

@@ -186,7 +186,7 @@ impl<'a> Family<'a> {
     /// that went into them. There are none for a required parent.
     pub fn support(&mut self, allowed: Set, kept: Set, banned: Set) -> Option<(f64, f64)> {
         let Some(term) = members(kept).next() else { return Some((0.0, 1.0)) };
-        let price = Some(self.terms[term].price).filter(|_| banned & self.required == 0)?;
+        let price = (banned & self.required == 0).then_some(self.terms[term].price)?;
         let (with, _) = self.shrunk(allowed, self.required | kept);
         Some((price.log_odds(self.shrunk(allowed & !banned, self.required).0 - with), price.overdispersion))
     }
