@@ -4,7 +4,7 @@
 //! alone is no reason for a logarithm, since noise may have any shape. So each scale is judged by how well the variable
 //! can be predicted on it, with the density of the errors left free.
 
-use super::problem::GRAIN;
+use super::problem::rounded;
 use super::search::Partial;
 use crate::base::Result;
 use crate::data::{Column, Series, Standardised, usable_columns};
@@ -87,7 +87,7 @@ pub(super) fn choose(series: &Series, in_time: bool) -> Result<BTreeMap<String, 
             (&columns[column % variables], logarithms[column % variables].filter(|_| is_logged));
         let scaled =
             move |value: f64| logarithm.map_or(value, |own| (own.of(mean + sd * value) - own.geometric_mean) / sd);
-        data.lagged(column, &steps).map(move |value| (scaled(value) / GRAIN).round() * GRAIN)
+        data.lagged(column, &steps).map(move |value| rounded(scaled(value)))
     };
     let pays = |variable: usize| {
         let others = (0..variables).filter(|&other| other != variable && variables <= MOST_VARIABLES);

@@ -30,9 +30,13 @@ const ROWS_PER_FIRST_LAG: usize = 30;
 const MAX_CHOSEN_COLUMNS: usize = 1500;
 const MAX_CHOSEN_LATENT_LAGS: usize = 2;
 const MAX_CHOSEN_DELAY: usize = 3;
-/// Standardised values are rounded to this, far below any noise that a fit allows for. Other units change only their last
-/// bits, but training would amplify that until close calls fell differently.
-pub(super) const GRAIN: f64 = 1.0 / (1 << 20) as f64;
+
+/// Rounds a standardised value, far below any noise that a fit allows for. Other units change only its last bits, but
+/// training would amplify that until close calls fell differently.
+pub(super) fn rounded(value: f64) -> f64 {
+    const GRAIN: f64 = 1.0 / (1 << 20) as f64;
+    (value / GRAIN).round() * GRAIN
+}
 
 pub(super) struct Problem {
     pub columns: Vec<Column>,
@@ -70,7 +74,7 @@ impl Problem {
         let variables = columns.len();
         let mut constraints = limits::constraints(settings, series, &columns)?;
         let mut data = Standardised::new(series, &columns)?;
-        faer::zip!(&mut data.values).for_each(|faer::unzip!(value)| *value = (*value / GRAIN).round() * GRAIN);
+        faer::zip!(&mut data.values).for_each(|faer::unzip!(value)| *value = rounded(*value));
         data.set_ages(excerpt.ages.iter().copied(), 0, excerpt.span);
         shortlist::narrow(&mut constraints, &data);
         let pairs = limits::pairs(&constraints)?;

@@ -9,7 +9,7 @@ mod spectrum;
 mod terms;
 
 use super::Choice;
-use super::problem::GRAIN;
+use super::problem::rounded;
 use crate::base::Result;
 use crate::data::{Column, Series, Standardised, usable_columns};
 use crate::linalg::dense::{moments, solve, take_rows, with_ridge};
@@ -68,7 +68,7 @@ impl Deterministic {
         let sampled =
             Vec::from_iter(columns.iter().step_by((columns.len() * rows.steps()).div_ceil(SAMPLED_VALUES)).cloned());
         let mut sample = Standardised::new(rows, &sampled)?;
-        faer::zip!(&mut sample.values).for_each(|faer::unzip!(value)| *value = (*value / GRAIN).round() * GRAIN);
+        faer::zip!(&mut sample.values).for_each(|faer::unzip!(value)| *value = rounded(*value));
         let (terms, has_levels) = choose::choose(&sample, &times, axis.last, &members, &axis.calendar_periods(rows))?;
         if terms.is_empty() && !has_levels {
             return Ok(Deterministic::default());
