@@ -4,7 +4,6 @@ use super::console::Console;
 use super::input::Data;
 use crate::base::Result;
 use crate::cadre::Model;
-use crate::data::input::Recipe;
 use crate::task::{Saved, Task};
 use serde_json::json;
 use std::path::PathBuf;
@@ -38,7 +37,7 @@ pub(super) fn apply(arguments: &Arguments, console: &Console) -> Result<()> {
     if let Some(start) = start {
         model = model.starting_at(*start);
     }
-    let as_given = Recipe::default();
+    let as_given = model.recipe().for_prepared();
     let recipe = if *prepared { &as_given } else { model.recipe() };
     let task = Task::reusing(recipe, model.columns(), &data.input, data.origins())?;
     let settings = json!({ "prepared": prepared, "graph_at": graph_at, "start": start });

@@ -2,6 +2,7 @@
 
 use super::console::{Console, to_stderr, to_stdout};
 use crate::base::{Error, Result};
+use crate::data::level_in;
 use crate::data::prepare::Season;
 use crate::data::{CausalGraph, Series};
 use crate::eval::{self, Generator, Noise, Physics, Regime, SizedScore, TwoLayers, Violation, WindFiles, World};
@@ -182,8 +183,9 @@ fn against_truth(results: &Path, truth: &Path) -> Result<Value> {
     let (truth, has_lags) = read_edges(if truth.is_dir() { &edges.1 } else { truth })?;
     let columns =
         [&sources.0, &structure.0].into_iter().find(|path| path.exists()).map(|path| read_names(path)).transpose()?;
-    if let Some(name) = truth.names.iter().find(|name| columns.as_ref().is_some_and(|columns| !columns.contains(name)))
-    {
+    let lacks =
+        |columns: &[String], name: &String| columns.iter().all(|own| own != name && level_in(own, name).is_none());
+    if let Some(name) = truth.names.iter().find(|name| columns.as_ref().is_some_and(|columns| lacks(columns, name))) {
         return Err(Error::Input(format!("the truth names {name:?}, which is not a column of the fitted data")));
     }
     if !has_lags {

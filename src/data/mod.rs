@@ -36,6 +36,8 @@ pub use knowledge::{Knowledge, NamedEdge};
 pub(crate) use lattice::{east_of, extent};
 pub use moments::{Moments, MomentsBuilder};
 pub use series::Series;
+#[cfg(feature = "files")]
+pub(crate) use series::{indicator_name, level_in};
 pub use standardise::Column;
 pub(crate) use standardise::{Standardised, runs, span, usable_columns};
 pub use structural_matrix::{Errors, StructuralMatrix};

@@ -44,7 +44,13 @@ pub fn stage_applied(
     let probabilities =
         model.probabilities().map(|all| ("probability", all.iter().map(|&own| Digits::Single.text(own)).collect()));
     let extras = [&[("varies_with", variations)], extras, probabilities.as_slice()].concat();
-    tables::stage_all(folder, "", [(graph, &extras), (model.latent_graph(), &[])], [&hidden.drivers, &hidden.sources])?;
+    let (graph, extras) = tables::by_column(graph, &extras, series);
+    tables::stage_all(
+        folder,
+        "",
+        [(&graph, &extras), (model.latent_graph(), &[])],
+        [&hidden.drivers, &hidden.sources],
+    )?;
     let weights = weights_over_time(model, series)?;
     if let Some(weights) = &weights {
         folder.stage(OVER_TIME, |file| tables::write_series(file, weights, Digits::Single))?;
@@ -102,6 +108,7 @@ pub fn stage_fit(
         ];
         let all =
             CausalGraph { names: graph.names.clone(), edges: confidence.iter().map(|found| found.edge).collect() };
+        let (all, extras) = tables::by_column(&all, &extras, series);
         folder.stage(BOOTSTRAP, |file| tables::write_edges(file, &all, &extras))?;
     }
     let weights = stage_applied(folder, &fit.model, series, &fit.hidden, (graph, &extras))?;

@@ -67,6 +67,18 @@ pub(super) fn stage_all(
 /// A further column of a table of edges: its name, and a cell for each edge.
 pub type Extra = (&'static str, Vec<String>);
 
+/// Names each indicator of a series by its column. If there are any, the levels follow the other extras.
+pub(super) fn by_column(graph: &CausalGraph, extras: &[Extra], series: &Series) -> (CausalGraph, Vec<Extra>) {
+    let parts = Vec::from_iter(graph.names.iter().map(|name| series.category_named(name).unwrap_or((name, ""))));
+    let levels = |end: fn(&Edge) -> usize| graph.edges.iter().map(|edge| as_text(parts[end(edge)].1).into()).collect();
+    let mut extras = extras.to_vec();
+    if parts.iter().any(|(_, level)| !level.is_empty()) {
+        extras.extend([("cause_level", levels(|edge| edge.cause)), ("effect_level", levels(|edge| edge.effect))]);
+    }
+    let names = parts.iter().map(|&(column, _)| column.to_owned()).collect();
+    (CausalGraph { names, edges: graph.edges.clone() }, extras)
+}
+
 /// `cause,effect,lag,weight,oriented,standardised_weight`, by name, and then the extras.
 pub fn write_edges(file: impl Write, graph: &CausalGraph, extras: &[Extra]) -> io::Result<()> {
     let mut writer = csv::Writer::from_writer(file);

@@ -19,7 +19,7 @@ impl Cadre {
         let mut task = Task::new(self, input, origins, |origins| {
             input.load(origins).map(|loaded| if has_steps { loaded.noting_cycles() } else { loaded })
         })?;
-        task.settings.knowledge = knowledge.without(&task.loaded.unused)?;
+        task.settings.knowledge = knowledge.for_indicators(&task.loaded.data).without(&task.loaded.unused)?;
         Ok(task)
     }
 }

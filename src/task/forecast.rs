@@ -14,7 +14,7 @@ impl Forecaster {
     /// Reads the data with their cycle and trend, which the forecaster takes out by its training rows alone.
     pub fn task(self, input: &Input, origins: Vec<Origin>) -> Result<Task<Forecaster>> {
         let (preparation, removal) = input.preparation.split_for_forecast()?;
-        let load = |origins| Input { preparation, ..input.clone() }.load(origins);
+        let load = |origins| Input { preparation, ..input.clone() }.load_quantities(origins);
         Task::new(Forecaster { removal, ..self }, input, origins, load)
     }
 }

@@ -125,7 +125,7 @@ fn parquet_gives_what_the_same_table_gives_as_text() {
         shell.write_bytes("cut.parquet", &bytes[..bytes.len() - 20]);
         shell.cannot_load("cut.parquet", "cut.parquet: cannot be read");
     }
-    shell.cannot_load("t.parquet --columns site", "row 1, column \"site\": \"Kiel\" is not a number");
+    shell.cannot_load("t.parquet --columns site", "booleans or a few categories, and has only \"Kiel\"");
 }
 
 /// November 1999 to February 2001, less June 2000, with `code` for the other months.

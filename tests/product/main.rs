@@ -3,6 +3,7 @@
 mod awkward;
 mod baselines;
 mod cadre;
+mod categories;
 mod cli;
 #[cfg(unix)]
 mod crashes;

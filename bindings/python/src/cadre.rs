@@ -8,7 +8,6 @@ use crate::outputs::{self, Edges, Figures, Object, Table, plain};
 use crate::state::{self, State};
 use crate::stream::Stream;
 use hindcause::cadre::{self, Confidence, Fit, Model};
-use hindcause::data::input::Recipe;
 use hindcause::data::table::Source;
 use hindcause::data::{CausalGraph, Geography, Knowledge};
 use hindcause::eval::Physics;
@@ -140,7 +139,7 @@ impl Cadre {
     fn apply(&self, call: Call, request: Request, prepared: bool, start: Option<usize>) -> PyResult<Applied> {
         let (this, (changes, origins)) = (self.clone(), request.open(&call)?);
         call.run(move |_| {
-            let (model, as_given) = (this.model().clone(), Recipe::default());
+            let (model, as_given) = (this.model().clone(), this.model().recipe().for_prepared());
             let model = if let Some(start) = start { model.starting_at(start) } else { model };
             let recipe = if prepared { &as_given } else { model.recipe() };
             let task = Task::reusing(recipe, model.columns(), &changes, origins)?;

@@ -7,7 +7,7 @@ use crate::base::{Error, Result};
 use crate::data::netcdf::{self, Store, Survey};
 use crate::data::prepare::{Labelled, Record};
 use crate::data::region::Region;
-use crate::data::table::{self, Source, Table, TableOptions, unreadable};
+use crate::data::table::{self, Categories, Codings, Raw, Source, Table, TableOptions, unreadable};
 use crate::data::{Position, Series, Span, Warning};
 use sha2::{Digest, Sha256};
 use std::io::Read as _;
@@ -22,6 +22,7 @@ pub(super) struct Read {
     pub unused: Vec<String>,
     pub sha256: String,
     pub trace: Trace,
+    pub codings: Codings,
 }
 
 struct Reader<'a> {
@@ -44,6 +45,7 @@ pub(super) fn read(
     input: &Input,
     asked: &Input,
     span: Option<Span>,
+    categories: Categories,
     record: &mut Record,
 ) -> Result<Read> {
     Error::require(!origins.is_empty(), || "there is no file to read".into())?;
@@ -56,12 +58,17 @@ pub(super) fn read(
     let (surveys, taken, trace) = Default::default();
     let mut reader = Reader { input, coordinates, span, is_alone, surveys, taken, trace };
     let (mut parts, mut unused, mut hashes, mut raised) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-    let (are_several, mut cells) = (origins.len() > 1, 0);
+    let (are_several, mut tables, mut cells) = (origins.len() > 1, Vec::new(), 0);
     for ((origin, start), label) in origins.into_iter().zip(&starts).zip(labels) {
         let name = origin.path().map(|path| path.display().to_string()).or(are_several.then(|| label.clone()));
-        let Some(table) = reader.read(origin, start, &name).map_err(|cause| blame(&name, cause))? else { continue };
-        cells += table.data.steps() * table.data.names().len();
+        let Some(raw) = reader.read(origin, start, &name).map_err(|cause| blame(&name, cause))? else { continue };
+        cells += raw.table.data.steps() * raw.table.data.names().len();
         table::require_size(1, cells)?;
+        tables.push((label, name, raw));
+    }
+    let codings = Codings::choose(&Vec::from_iter(tables.iter().map(|own| own.2.outline())), &input.table, categories);
+    for (label, name, raw) in tables {
+        let table = codings.apply(raw, &input.table).map_err(|cause| blame(&name, cause))?;
         record.steps.extend((parts.len() < DESCRIBED_FILES).then(|| describe::file(&label, &table.data)));
         hashes.push(table.sha256);
         unused.extend(table.unused);
@@ -71,6 +78,7 @@ pub(super) fn read(
     require_each_within_span(&reader.surveys)?;
     reader.taken.require(asked)?;
     record.warnings.extend(Warning::once_each(raised));
+    record.warnings.extend(codings.warning().filter(|_| !matches!(categories, Categories::Fitted(_))));
     record
         .steps
         .extend((parts.len() > DESCRIBED_FILES).then(|| format!("Read {} more files.", parts.len() - DESCRIBED_FILES)));
@@ -81,7 +89,7 @@ pub(super) fn read(
     }
     let sha256 =
         if hashes.len() == 1 { hashes.remove(0) } else { table::hexadecimal(Sha256::new_with_prefix(hashes.concat())) };
-    Ok(Read { parts, unused, sha256, trace: if are_several { Trace::default() } else { reader.trace } })
+    Ok(Read { parts, unused, sha256, codings, trace: if are_several { Trace::default() } else { reader.trace } })
 }
 
 fn blame(name: &Option<String>, cause: Error) -> Error {
@@ -93,29 +101,30 @@ fn blame(name: &Option<String>, cause: Error) -> Error {
 
 impl Reader<'_> {
     /// Nothing for a NetCDF file that lies outside the span.
-    fn read(&mut self, origin: Origin, start: &[u8], name: &Option<String>) -> Result<Option<Table<Series>>> {
+    fn read(&mut self, origin: Origin, start: &[u8], name: &Option<String>) -> Result<Option<Raw>> {
         let mut options = self.input.table.clone();
         if self.input.region.coarsens() {
             // Those are the names of blocks, which need all their cells.
             options.columns.clear();
             options.drop.retain(|name| Position::from_name(name).is_none());
         }
-        let table = match origin {
+        let mut raw = match origin {
             Origin::File(path) if netcdf::is_netcdf(start) => return self.netcdf(Store::File(&path), name),
             Origin::Memory(_, InMemory::Dataset(dataset)) => return self.netcdf(Store::Memory(&dataset), name),
             Origin::File(path) => table::read_any(&path, start, &options)?,
             Origin::Memory(_, InMemory::Series(series)) => table::take_series(series, &options)?,
             Origin::Memory(_, InMemory::Frame(frame)) => {
-                let (table, rows) = table::take_frame(frame, &options)?;
-                self.trace.rows = Some(rows);
-                table
+                let mut raw = table::take_frame(frame, &options)?;
+                self.trace.rows = raw.rows.take();
+                raw
             }
         };
-        self.taken.has_series |= options.series.as_ref().is_some_and(|name| table.unused.contains(name));
-        self.within(table, &self.input.region).map(Some)
+        self.taken.has_series |= options.series.as_ref().is_some_and(|name| raw.table.unused.contains(name));
+        raw.table = self.within(raw.table, &self.input.region)?;
+        Ok(Some(raw))
     }
 
-    fn netcdf(&mut self, store: Store, name: &Option<String>) -> Result<Option<Table<Series>>> {
+    fn netcdf(&mut self, store: Store, name: &Option<String>) -> Result<Option<Raw>> {
         let survey = netcdf::survey(store, &self.input.selection, self.is_alone, self.span)?;
         let (missing, whole, mut table) = (self.input.table.missing, &self.input.region, None);
         if survey.outside.is_none() {
@@ -128,7 +137,7 @@ impl Reader<'_> {
             table = Some(self.within(read, &late)?);
         }
         self.surveys.push((name.clone(), survey));
-        Ok(table)
+        Ok(table.map(Raw::from))
     }
 
     /// Places the variables, and cuts them to as much of the region as applies to them.

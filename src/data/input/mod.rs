@@ -17,7 +17,7 @@ pub use recipe::Recipe;
 use super::netcdf::Selection;
 use super::prepare::{Baseline, Preparation, Record, cycles_left};
 use super::region::Region;
-use super::table::{self, Source, TableOptions};
+use super::table::{self, Categories, Source, TableOptions};
 use super::{Moments, Series, set_aside_unfilled};
 use crate::base::Result;
 use std::path::PathBuf;
@@ -80,7 +80,12 @@ impl Input {
 
     /// [`Input::read`] for inputs that may be in memory.
     pub fn load(&self, origins: Vec<Origin>) -> Result<Loaded<Series>> {
-        self.read_checking(origins, self, None)
+        self.read_checking(origins, self, None, Categories::All)
+    }
+
+    /// [`Input::load`] for models of quantities, which take categories only from the columns that are named.
+    pub(crate) fn load_quantities(&self, origins: Vec<Origin>) -> Result<Loaded<Series>> {
+        self.read_checking(origins, self, None, Categories::Named)
     }
 
     /// The moments of the complete rows. A plain text table that needs no preparation may have any number of rows.
@@ -95,7 +100,8 @@ impl Input {
             && is_bare
             && files::is_plain_text(path, &self.table)?
         {
-            let table::Table { data, unused, warnings, sha256 } = table::read_moments(Source::Path(path), &self.table)?;
+            let (table::Table { data, unused, warnings, sha256 }, codings) =
+                table::read_coded_moments(Source::Path(path), &self.table)?;
             let rows = data.rows() + data.incomplete_rows();
             let steps = vec![format!("Read {}: {}.", describe::name(path), describe::size(rows, data.names().len()))];
             return Ok(Loaded {
@@ -103,11 +109,11 @@ impl Input {
                 unused,
                 record: Record { steps, warnings },
                 sha256,
-                recipe: Recipe::new(self, None),
+                recipe: Recipe::new(self, None, codings),
                 trace: Trace::default(),
             });
         }
-        let Loaded { data, unused, mut record, sha256, recipe, trace } = self.load(origins)?;
+        let Loaded { data, unused, mut record, sha256, recipe, trace } = self.load_quantities(origins)?;
         let count = |at| data.column(at).filter(|value| !value.is_nan()).count();
         let mut filled =
             Vec::from_iter(data.names().iter().enumerate().map(|(at, name)| (at, name.clone(), count(at))));
@@ -131,18 +137,24 @@ impl Input {
     }
 
     /// Only the options in `asked` must apply to some file. A `fitted` baseline is subtracted as it is.
-    fn read_checking(&self, origins: Vec<Origin>, asked: &Input, fitted: Option<Baseline>) -> Result<Loaded<Series>> {
+    fn read_checking(
+        &self,
+        origins: Vec<Origin>,
+        asked: &Input,
+        fitted: Option<Baseline>,
+        categories: Categories,
+    ) -> Result<Loaded<Series>> {
         self.preparation.check()?;
         let mut record = Record::default();
         let span = if fitted.is_some() { self.preparation.time } else { self.preparation.span_needed() };
-        let files::Read { mut parts, mut unused, sha256, mut trace } =
-            files::read(origins, self, asked, span, &mut record)?;
+        let files::Read { mut parts, mut unused, sha256, mut trace, codings } =
+            files::read(origins, self, asked, span, categories, &mut record)?;
         let Preparation { time, season, average, .. } = &self.preparation;
         trace.rows.take_if(|_| average.is_some());
         let is_cut = trace.rows.is_some() && (time.is_some() || season.is_some());
         let uncut = is_cut.then(|| origin::keys(&parts[0].1).collect());
         variables::qualify(&mut parts);
-        let names = Vec::from_iter(parts.iter().flat_map(|part| part.1.names()).chain(&unused));
+        let names = Vec::from_iter(parts.iter().flat_map(|part| part.1.known_names()).chain(&unused));
         TableOptions { series: None, ..asked.table.clone() }.require_known(&names)?;
         let parts = variables::choose(parts, &self.table, &mut unused, &mut record)?;
 
@@ -154,10 +166,10 @@ impl Input {
         let (data, baseline) = self.preparation.apply_joining(parts, join, fitted, &mut record)?;
         uncut.into_iter().for_each(|all| trace.cut(all, &data));
 
-        let used = std::collections::HashSet::<_>::from_iter(data.names());
+        let used = std::collections::HashSet::<_>::from_iter(data.known_names());
         unused.retain(|name| !used.contains(name));
         unused.sort_unstable();
         unused.dedup();
-        Ok(Loaded { data, unused, record, sha256, recipe: Recipe::new(self, baseline), trace })
+        Ok(Loaded { data, unused, record, sha256, recipe: Recipe::new(self, baseline, codings), trace })
     }
 }

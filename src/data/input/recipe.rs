@@ -4,19 +4,22 @@ use super::{Input, Loaded, Origin, describe};
 use crate::base::{Error, Result};
 use crate::data::Series;
 use crate::data::prepare::{Baseline, Preparation};
-use crate::data::table::TableOptions;
+use crate::data::table::{Categories, Codings, TableOptions};
 use serde_json::{Value, json};
 use std::path::PathBuf;
 
-/// The options that some data were read with, and the cycle and trend that were taken from them.
+/// The options that some data were read with, the coding of their text, and the cycle and trend that were taken
+/// from them.
 #[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Recipe {
     input: Input,
     baseline: Option<Baseline>,
+    #[serde(default)]
+    codings: Codings,
 }
 
 impl Recipe {
-    pub(super) fn new(input: &Input, baseline: Option<Baseline>) -> Recipe {
+    pub(super) fn new(input: &Input, baseline: Option<Baseline>, codings: Codings) -> Recipe {
         // A model is passed on to others, so it names no folder.
         let mut input = input.without_folders();
         // New data have times of their own, and their variables are chosen by name. Files matter only to coarse cells.
@@ -24,7 +27,12 @@ impl Recipe {
         if !input.region.coarsens() {
             (input.coordinates, input.region.mask, input.region.mask_var, input.region.only) = (None, None, None, None);
         }
-        Recipe { input, baseline }
+        Recipe { input, baseline, codings }
+    }
+
+    /// For data that are prepared already. It only codes any categories that are still text.
+    pub fn for_prepared(&self) -> Recipe {
+        Recipe { codings: self.codings.clone(), ..Recipe::default() }
     }
 
     pub(crate) fn has_baseline(&self) -> bool {
@@ -52,8 +60,9 @@ impl Recipe {
         )?;
         let asked = Input { table: TableOptions { columns, ..changes.table.clone() }, ..changes.clone() };
         input.table.columns.extend(asked.table.columns.iter().cloned());
-        let mut loaded = input.read_checking(origins, &asked, self.baseline.clone())?;
-        changes.table.require_known(&[loaded.data.names(), &loaded.unused].concat())?;
+        let mut loaded =
+            input.read_checking(origins, &asked, self.baseline.clone(), Categories::Fitted(&self.codings))?;
+        changes.table.require_known(&Vec::from_iter(loaded.data.known_names().chain(&loaded.unused)))?;
 
         loaded.record.warnings.extend(self.baseline.as_ref().and_then(|own| own.doubt_numbering(&loaded.data)));
         Ok(loaded)

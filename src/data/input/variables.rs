@@ -31,11 +31,15 @@ pub(super) fn choose(
     unused: &mut Vec<String>,
     record: &mut Record,
 ) -> Result<Vec<Labelled>> {
-    let [chosen, dropped] = [&options.columns, &options.drop].map(HashSet::<&String>::from_iter);
+    let [chosen, dropped] =
+        [&options.columns, &options.drop].map(|list| HashSet::from_iter(list.iter().map(String::as_str)));
     let (mut kept, mut idle) = (Vec::new(), Vec::new());
     for (label, series) in parts {
-        let is_used = |name: &String| (chosen.is_empty() || chosen.contains(name)) && !dropped.contains(name);
-        unused.extend(series.names().iter().filter(|name| !is_used(name)).cloned());
+        let is_in = |list: &HashSet<&str>, name: &str| {
+            list.contains(name) || series.category_named(name).is_some_and(|(column, _)| list.contains(column))
+        };
+        let is_used = |name: &str| (chosen.is_empty() || is_in(&chosen, name)) && !is_in(&dropped, name);
+        unused.extend(series.known_names().filter(|name| !is_used(name)).cloned());
         match Vec::from_iter((0..series.names().len()).filter(|&at| is_used(&series.names()[at]))) {
             none if none.is_empty() => idle.push(label),
             variables => kept.push((label, series.select(&variables))),

@@ -8,6 +8,7 @@ mod read;
 pub(crate) use constraints::Constraints;
 pub(crate) use neighbourhood::Reach;
 
+use super::Series;
 use crate::base::{Error, Result};
 
 /// An edge between two columns, by name.
@@ -53,6 +54,32 @@ pub struct Knowledge {
 }
 
 impl Knowledge {
+    /// With each name of a column of categories replaced by those of all its [indicators](Series::category).
+    pub fn for_indicators(&self, series: &Series) -> Knowledge {
+        let indicators = (0..series.names().len()).filter_map(|at| Some((series.category(at)?.0, &series.names()[at])));
+        let indicators = Vec::from_iter(indicators);
+        let variables = |name: &String| {
+            let own = Vec::from_iter(indicators.iter().filter(|own| own.0 == name).map(|own| own.1.clone()));
+            if own.is_empty() { vec![name.clone()] } else { own }
+        };
+        let edges = |edges: &[NamedEdge]| {
+            let mut all = Vec::new();
+            for NamedEdge { cause, effect, lag } in edges {
+                for cause in variables(cause) {
+                    all.extend(variables(effect).iter().map(|effect| NamedEdge::new(&cause, effect, *lag)));
+                }
+            }
+            all
+        };
+        Knowledge {
+            required: edges(&self.required),
+            forbidden: edges(&self.forbidden),
+            forbidden_links: edges(&self.forbidden_links),
+            tiers: self.tiers.iter().map(|tier| tier.iter().flat_map(variables).collect()).collect(),
+            max_distance: self.max_distance,
+        }
+    }
+
     /// What is left to say once these columns are set aside. It is an error if an edge of one is required.
     pub fn without(&self, set_aside: &[String]) -> Result<Knowledge> {
         let set_aside = std::collections::HashSet::<_>::from_iter(set_aside);

@@ -1,8 +1,9 @@
 //! Putting several series together.
 
 use super::select::gather;
-use super::{Series, align};
+use super::{Series, align, require_distinct};
 use crate::base::Result;
+use crate::data::table::require_size;
 use crate::data::{Calendar, Geography};
 use std::collections::HashMap;
 use std::ops::Range;
@@ -23,6 +24,20 @@ impl Series {
     /// Lets the variables be renamed.
     pub(crate) fn names_mut(&mut self) -> &mut [String] {
         &mut self.names
+    }
+
+    /// Variables that each come from one of its own, and keep that one's place. `value` is given the position of the
+    /// new variable and a value of its source.
+    pub(crate) fn derived(
+        &self,
+        sources: &[usize],
+        names: Vec<String>,
+        value: impl Fn(usize, f64) -> f64,
+    ) -> Result<Series> {
+        require_distinct(&names)?;
+        require_size(self.steps, names.len())?;
+        let geography = gather(&[self.geography()], sources.iter().map(|&source| (0, source)));
+        Ok(Series { geography, ..self.alongside(names, |step, at| value(at, self.row(step)[sources[at]])) })
     }
 
     /// Places the variables that have a site in `placed`, and leaves the others where they were.
@@ -74,6 +89,6 @@ impl Series {
         all.seams.sort_unstable();
         all.seams.dedup();
         all.geography = gather(&Vec::from_iter(parts.iter().map(|part| part.geography())), origins.into_iter());
-        all
+        all.with_categories(parts.iter().flat_map(|part| part.categories.clone()).collect())
     }
 }

@@ -1,8 +1,12 @@
+mod categories;
 #[cfg(feature = "files")]
 mod combine;
 mod labels;
 mod select;
 mod steps;
+
+#[cfg(feature = "files")]
+pub(crate) use categories::{indicator_name, level_in};
 
 use super::{Dates, Geography, list_names};
 use crate::base::{Error, Result};
@@ -21,6 +25,8 @@ pub struct Series {
     members: Vec<(usize, String)>,
     dates: Option<Dates>,
     geography: Option<Geography>,
+    /// The columns whose categories have indicators among the variables.
+    categories: Vec<String>,
 }
 
 impl Series {
@@ -51,6 +57,7 @@ impl Series {
             members: Vec::new(),
             dates: None,
             geography: None,
+            categories: Vec::new(),
         }
     }
 
@@ -63,7 +70,7 @@ impl Series {
         }
         let (first_label, mut all) =
             (parts[0].0.clone(), Series { names: parts[0].1.names.clone(), ..Series::without_variables(0) });
-        all.geography = parts[0].1.geography.clone();
+        (all.geography, all.categories) = (parts[0].1.geography.clone(), parts[0].1.categories.clone());
         all.dates = parts[0].1.dates().map(|dates| Dates { calendar: dates.calendar, steps: Vec::new() });
         let mut labels = HashSet::new();
         for (label, part) in parts {
@@ -130,7 +137,7 @@ impl Series {
         Ok(Series { seams, ..self })
     }
 
-    /// Other variables over the same steps. There may be none.
+    /// Other variables over the same steps. There may be none. Those with the name of an indicator stay indicators.
     pub(crate) fn alongside(&self, names: Vec<String>, mut value: impl FnMut(usize, usize) -> f64) -> Series {
         let values = (0..self.steps * names.len()).map(|at| value(at / names.len(), at % names.len())).collect();
         Series {
@@ -142,7 +149,9 @@ impl Series {
             members: self.members.clone(),
             dates: self.dates.clone(),
             geography: None,
+            categories: Vec::new(),
         }
+        .with_categories(self.categories.clone())
     }
 
     /// Other variables at some of the steps, which must rise.
@@ -157,7 +166,8 @@ impl Series {
         let time = steps.iter().map(|&step| self.time(step)).collect();
         let dates =
             self.dates().map(|dates| Dates { steps: steps.iter().map(|&step| dates.steps[step]).collect(), ..*dates });
-        Series { time, members, dates, ..Series::without_variables(steps.len()) }.alongside(names, value)
+        let categories = self.categories.clone();
+        Series { time, members, dates, categories, ..Series::without_variables(steps.len()) }.alongside(names, value)
     }
 
     /// For each step, how many before it belong to the same [member](Series::member).

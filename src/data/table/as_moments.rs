@@ -6,13 +6,14 @@
 use super::columns::Roles;
 use super::layout::Layout;
 use super::scan::{Entry, scan};
-use super::{Source, Table, TableOptions};
+use super::{Categories, Codings, Source, Table, TableOptions};
 use crate::base::{Error, Result};
 use crate::data::{Moments, MomentsBuilder, set_aside_unfilled};
+use std::collections::HashSet;
 
 const MAX_KEPT_CELLS: usize = 1 << 18;
 
-pub(super) fn read(source: Source, options: &TableOptions) -> Result<Table<Moments>> {
+pub(super) fn read(source: Source, options: &TableOptions) -> Result<(Table<Moments>, Codings)> {
     let (mut warnings, mut kept) = (Vec::new(), Some(Vec::new()));
     let ((layout, profiles), sha256) = source.with_text(|start, text| {
         let layout = Layout::detect(start, &mut warnings)?;
@@ -28,12 +29,19 @@ pub(super) fn read(source: Source, options: &TableOptions) -> Result<Table<Momen
     })?;
 
     let mut roles = Roles::new(&layout.names, &profiles, 0, options, &mut warnings)?;
+    let names = roles.names();
+    let codings = Codings::choose(&[(&names, &roles.texts)], options, Categories::Named);
+    let (mut variables, _) = codings.variables((&names, &roles.texts), options, &mut warnings)?;
+    warnings.extend(codings.warning());
     // One nearly empty column would otherwise cost nearly every row.
-    set_aside_unfilled(&mut roles.variables, |variable| (&variable.name, variable.numbers), &mut warnings)?;
-    let (mut builder, mut row) = (MomentsBuilder::new(roles.names())?, Vec::new());
+    set_aside_unfilled(&mut variables, |own| (&own.name, roles.variables[own.source].filled), &mut warnings)?;
+    let mut builder = MomentsBuilder::new(variables.iter().map(|variable| variable.name.clone()).collect())?;
+    let (mut picked, mut row) = (Vec::new(), Vec::new());
     let mut add = |cells: &[f64]| {
+        picked.clear();
+        picked.extend(roles.pick(cells));
         row.clear();
-        row.extend(roles.pick(cells));
+        row.extend(variables.iter().map(|variable| variable.value(picked[variable.source])));
         builder.push(&row)
     };
     if let Some(kept) = kept {
@@ -47,5 +55,7 @@ pub(super) fn read(source: Source, options: &TableOptions) -> Result<Table<Momen
         })?;
     }
     warnings.extend(roles.codes_warning());
-    Ok(Table { data: builder.finish()?, unused: roles.unused(&layout.names), warnings, sha256 })
+    let used = HashSet::<_>::from_iter(variables.iter().map(|variable| &names[variable.source]));
+    roles.variables.retain(|variable| used.contains(&variable.name));
+    Ok((Table { data: builder.finish()?, unused: roles.unused(&layout.names), warnings, sha256 }, codings))
 }

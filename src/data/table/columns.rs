@@ -1,9 +1,11 @@
 //! Sorts a table's columns into variables, time, and what is set aside.
 
 use super::clock::Clock;
+use super::coding::TextColumn;
 use super::missing::Extent;
 use super::profile::Profile;
-use super::stamp::is_time_of_day;
+use super::stamp::{is_date, is_time_of_day};
+use super::vocabulary::Vocabulary;
 use super::{Missing, SERIES, TableOptions};
 use crate::base::{Error, Result};
 use crate::data::Warning;
@@ -31,6 +33,16 @@ impl Column<'_> {
 
     pub fn holds(&self, is_kind: fn(&str) -> bool) -> bool {
         self.is_text() && self.profile.first_word.as_ref().is_some_and(|(_, word)| is_kind(word))
+    }
+
+    /// Whether it may hold booleans or categories.
+    fn may_be_coded(&self) -> bool {
+        self.profile.has_few_words() && !self.holds(is_date)
+    }
+
+    /// Its name as a variable.
+    fn label(&self) -> String {
+        if self.name.is_empty() { format!("unnamed{}", self.position) } else { self.name.to_owned() }
     }
 
     /// Whether it says where a row is, and not what was measured.
@@ -69,8 +81,10 @@ pub(super) fn labelling(names: &[String], profiles: &[Profile], options: &TableO
 pub(super) struct Variable {
     pub position: usize,
     pub name: String,
-    /// Its cells that hold a number.
-    pub numbers: usize,
+    /// Its cells that hold a value.
+    pub filled: usize,
+    /// Whether its values are the positions of words.
+    is_text: bool,
     extent: Extent,
     codes_found: usize,
 }
@@ -78,6 +92,8 @@ pub(super) struct Variable {
 /// What each column is for.
 pub(super) struct Roles {
     pub variables: Vec<Variable>,
+    /// Those with a few words are among the variables, until they are coded or set aside.
+    pub texts: Vec<TextColumn>,
     pub clock: Clock,
     missing: Missing,
 }
@@ -107,7 +123,10 @@ impl Roles {
                 && labelling != Some(column.position)
                 && (!column.name.is_empty() || column.profile.words + column.profile.numbers > 0)
         }));
-        let is_chosen = |column: &Column| chosen.contains(column.name);
+        let is_chosen = |column: &Column| {
+            chosen.contains(column.name)
+                || column.profile.numbers <= column.profile.words && options.chooses_text(column.name)
+        };
         let is_choosing = columns.iter().any(is_chosen);
         let clock = Clock::find(&Vec::from_iter(columns.iter().filter(|column| !is_chosen(column))));
         let (mut bookkeeping, mut variables): (Vec<_>, Vec<_>) = columns
@@ -115,7 +134,15 @@ impl Roles {
             .filter(|column| column.position >= index)
             .partition(|column| clock.uses(column.position) || column.is_bookkeeping() && !is_chosen(column));
         variables.retain(|column| !is_choosing || is_chosen(column));
-        let texts: Vec<_> = variables.extract_if(.., |column| column.is_text() && !is_choosing).collect();
+        let is_coded = |column: &Column| {
+            column.may_be_coded() && (is_choosing || !column.is_named(&INDEX_NAMES) && !column.is_named(&DATE_PARTS))
+        };
+        let text = |column: &Column| {
+            let words = if is_coded(column) { column.profile.vocabulary.words() } else { Vec::new() };
+            TextColumn { name: column.label(), words }
+        };
+        let texts = variables.iter().filter(|column| column.is_text() || is_coded(column)).map(text).collect();
+        variables.retain(|column| !column.is_text() || is_coded(column) || is_choosing);
 
         // A counter under an ordinary name might have been meant as a variable, so it is named even when it is the clock.
         bookkeeping.retain(|column| {
@@ -124,26 +151,29 @@ impl Roles {
                     && column.as_clock() == [false, false, false, true]
                     && !column.is_named(&INDEX_NAMES)
         });
-        for (code, why, columns) in
-            [("text-columns", "text", texts), ("index-columns", "an index or a part of the time", bookkeeping)]
-        {
-            warnings.extend(Warning::set_aside(code, why, &Vec::from_iter(columns.iter().map(|column| column.name))));
-        }
+        let bookkeeping = Vec::from_iter(bookkeeping.iter().map(|column| column.name));
+        warnings.extend(Warning::set_aside("index-columns", "an index or a part of the time", &bookkeeping));
 
         Error::require(!variables.is_empty(), || "no column holds measurements".into())?;
-        if let Some((name, (place, word))) =
-            variables.iter().find_map(|column| Some((column.name, column.profile.first_word.as_ref()?)))
+        if let Some((name, (place, word))) = variables
+            .iter()
+            .filter(|column| !is_coded(column))
+            .find_map(|column| Some((column.name, column.profile.first_word.as_ref()?)))
         {
             return Err(Error::Input(format!(
                 "{place}, column {name:?}: {word:?} is not a number; empty the cell if the value is missing, or drop the column"
             )));
         }
         let all = variables.iter().map(|column| column.profile.extent).fold(Extent::EMPTY, Extent::with);
-        let variable = |Column { position, name, profile, .. }: Column| {
-            let name = if name.is_empty() { format!("unnamed{position}") } else { name.to_owned() };
-            Variable { position, name, numbers: profile.numbers, extent: profile.extent.or(all), codes_found: 0 }
+        let variable = |column: &Column| Variable {
+            position: column.position,
+            name: column.label(),
+            filled: column.profile.numbers + column.profile.words,
+            is_text: is_coded(column),
+            extent: column.profile.extent.or(all),
+            codes_found: 0,
         };
-        Ok(Roles { variables: variables.into_iter().map(variable).collect(), clock, missing: options.missing })
+        Ok(Roles { variables: variables.iter().map(variable).collect(), texts, clock, missing: options.missing })
     }
 
     pub fn names(&self) -> Vec<String> {
@@ -156,13 +186,17 @@ impl Roles {
         (0..names.len()).filter(|&position| !is_used(position)).map(|position| names[position].clone()).collect()
     }
 
-    /// The variables' values in a whole row, with codes for a missing value as NaN.
+    /// The variables' values in a whole row, with codes for a missing value as NaN, and each word as its position.
     pub fn pick<'a>(&'a mut self, row: &'a [f64]) -> impl Iterator<Item = f64> {
         let missing = self.missing;
         self.variables.iter_mut().map(move |variable| {
-            let is_code = missing.is_code(row[variable.position], variable.extent);
+            let value = row[variable.position];
+            if variable.is_text {
+                return Vocabulary::position(value).map_or(f64::NAN, |position| position as f64);
+            }
+            let is_code = missing.is_code(value, variable.extent);
             variable.codes_found += usize::from(is_code);
-            if is_code { f64::NAN } else { row[variable.position] }
+            if is_code || value.is_nan() { f64::NAN } else { value }
         })
     }
 

@@ -1,5 +1,6 @@
 //! The hash of data that are known by their values, and not by the bytes of a file.
 
+use super::coding::TextColumn;
 use super::hexadecimal;
 use crate::data::Series;
 use rayon::prelude::*;
@@ -22,4 +23,10 @@ pub(crate) fn hash(series: &Series) -> String {
     let mut hash = Sha256::new_with_prefix(series.names().join("\0"));
     Vec::from_par_iter(runs).into_iter().for_each(|run| hash.update(run));
     hexadecimal(hash)
+}
+
+/// The same for a series that holds the positions of these words.
+pub(super) fn with_words(series: &Series, texts: &[TextColumn]) -> String {
+    let words = texts.iter().flat_map(|column| &column.words);
+    words.fold(hash(series), |sum, (word, _)| hexadecimal(Sha256::new_with_prefix(sum + word)))
 }

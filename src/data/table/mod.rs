@@ -2,6 +2,7 @@
 
 mod as_moments;
 mod clock;
+mod coding;
 mod columns;
 mod frame;
 mod hash;
@@ -19,7 +20,9 @@ mod sheet;
 mod stamp;
 mod text;
 mod time;
+mod vocabulary;
 
+pub(crate) use coding::{Categories, Codings};
 pub use frame::{Cells, Frame};
 pub(crate) use hash::hash;
 pub(super) use missing::Extent;
@@ -29,8 +32,9 @@ pub(crate) use records::{for_each_record, parse_small_number, read_text_rows};
 pub use text::Source;
 pub(crate) use text::{hexadecimal, unreadable};
 
-use super::{Moments, Series, Warning, list_names};
+use super::{Moments, Series, Warning, level_in, list_names};
 use crate::base::{Error, Result};
+use coding::{Outline, TextColumn};
 use sheet::Sheet;
 use std::collections::HashSet;
 use std::fs::File;
@@ -61,6 +65,11 @@ pub struct TableOptions {
 }
 
 impl TableOptions {
+    /// Whether `columns` names this column of text, or one of its indicators.
+    fn chooses_text(&self, column: &str) -> bool {
+        self.columns.iter().any(|name| name == column || level_in(name, column).is_some())
+    }
+
     /// Refuses a name that is not among those of the columns.
     pub(crate) fn require_known(&self, names: &[impl AsRef<str>]) -> Result<()> {
         let known = HashSet::<&str>::from_iter(names.iter().map(AsRef::as_ref));
@@ -86,11 +95,39 @@ pub struct Table<T> {
     pub sha256: String,
 }
 
+/// A table whose booleans and categories are not yet [coded](Codings).
+pub(crate) struct Raw {
+    pub table: Table<Series>,
+    texts: Vec<TextColumn>,
+    /// The row of each step, if it comes from one.
+    pub rows: Option<Vec<usize>>,
+}
+
+impl Raw {
+    pub fn outline(&self) -> Outline<'_> {
+        (self.table.data.names(), &self.texts)
+    }
+
+    fn hashed(mut self, sha256: String) -> Raw {
+        self.table.sha256 = sha256;
+        self
+    }
+}
+
+impl From<Table<Series>> for Raw {
+    fn from(table: Table<Series>) -> Raw {
+        Raw { table, texts: Vec::new(), rows: None }
+    }
+}
+
 /// Reads a text table as a series, oldest row first. Every error is a [`crate::Error::Input`] that names the file.
 /// [`Input`](super::input::Input) also reads the other formats, and several files.
 pub fn read_series(source: Source, options: &TableOptions) -> Result<Table<Series>> {
-    let checked = read_text(source, options).and_then(|table| {
-        options.require_known(&[table.data.names(), &table.unused].concat())?;
+    let checked = read_text(source, options).and_then(|raw| {
+        let codings = Codings::choose(&[raw.outline()], options, Categories::All);
+        let mut table = codings.apply(raw, options)?;
+        table.warnings.extend(codings.warning());
+        options.require_known(&Vec::from_iter(table.data.known_names().chain(&table.unused)))?;
         Ok(table)
     });
     checked.map_err(|cause| source.blame(cause))
@@ -98,38 +135,47 @@ pub fn read_series(source: Source, options: &TableOptions) -> Result<Table<Serie
 
 /// Reads the moments of a text table's complete rows, however many there are. Errors are as for [`read_series`].
 pub fn read_moments(source: Source, options: &TableOptions) -> Result<Table<Moments>> {
+    Ok(read_coded_moments(source, options)?.0)
+}
+
+/// The same, with the coding of its text.
+pub(crate) fn read_coded_moments(source: Source, options: &TableOptions) -> Result<(Table<Moments>, Codings)> {
     as_moments::read(source, options).map_err(|cause| source.blame(cause))
 }
 
 /// Reads a table in the format that the bytes at its `start` show. Names in the options that it lacks are passed over,
 /// and choosing among the variables is left to the caller.
-pub(crate) fn read_any(path: &Path, start: &[u8], options: &TableOptions) -> Result<Table<Series>> {
-    let (source, mut warnings, open) = (Source::Path(path), Vec::new(), || File::open(path).map_err(unreadable));
-    let (data, unused) = if start.starts_with(parquet::MAGIC) {
-        parquet::read(open()?, options)?.into_series(options, &mut warnings)?
+pub(crate) fn read_any(path: &Path, start: &[u8], options: &TableOptions) -> Result<Raw> {
+    let (source, open) = (Source::Path(path), || File::open(path).map_err(unreadable));
+    let raw = if start.starts_with(parquet::MAGIC) {
+        parquet::read(open()?, options)?.into_table(options, Vec::new())?
     } else if start.starts_with(npy::MAGIC) {
-        let mut series = npy::read(BufReader::new(open()?), &source.stem())?;
-        options.missing.blank(&mut series, &mut warnings);
-        (series, Vec::new())
+        numbers(npy::read(BufReader::new(open()?), &source.stem())?, options)
     } else {
         return read_text(source, options);
     };
-    Ok(Table { data, unused, warnings, sha256: source.sha256()? })
+    Ok(raw.hashed(source.sha256()?))
 }
 
 /// As [`read_any`] takes a `.npy` file.
-pub(crate) fn take_series(mut data: Series, options: &TableOptions) -> Result<Table<Series>> {
+pub(crate) fn take_series(data: Series, options: &TableOptions) -> Result<Raw> {
     Error::require(data.steps() > 0 && !data.names().is_empty(), || "the series is empty".into())?;
-    let (sha256, mut warnings) = (hash(&data), Vec::new());
-    options.missing.blank(&mut data, &mut warnings);
-    Ok(Table { data, unused: Vec::new(), warnings, sha256 })
+    let sha256 = hash(&data);
+    Ok(numbers(data, options).hashed(sha256))
 }
 
-/// As [`read_any`] takes a Parquet file. Also gives the row of each step.
-pub(crate) fn take_frame(frame: Frame, options: &TableOptions) -> Result<(Table<Series>, Vec<usize>)> {
-    let (mut rows, mut warnings) = (Vec::new(), Vec::new());
-    let (data, unused) = frame.into_sheet(options)?.into_traced_series(options, &mut rows, &mut warnings)?;
-    Ok((Table { sha256: hash(&data), data, unused, warnings }, rows))
+/// A table of nothing but variables, without its hash.
+fn numbers(mut data: Series, options: &TableOptions) -> Raw {
+    let mut warnings = Vec::new();
+    options.missing.blank(&mut data, &mut warnings);
+    Table { data: data.categorised_by_names(), unused: Vec::new(), warnings, sha256: String::new() }.into()
+}
+
+/// As [`read_any`] takes a Parquet file.
+pub(crate) fn take_frame(frame: Frame, options: &TableOptions) -> Result<Raw> {
+    let raw = frame.into_sheet(options)?.into_table(options, Vec::new())?;
+    let sha256 = hash::with_words(&raw.table.data, &raw.texts);
+    Ok(raw.hashed(sha256))
 }
 
 /// Whether [`read_moments`] can read a file that has these bytes at its `start`. It is so for a pipe, which has none.
@@ -140,15 +186,16 @@ pub(crate) fn is_plain_text(path: &Path, start: &[u8], options: &TableOptions) -
             && !matches!(is_index(), Ok((true, _)))
 }
 
-fn read_text(source: Source, options: &TableOptions) -> Result<Table<Series>> {
+fn read_text(source: Source, options: &TableOptions) -> Result<Raw> {
     let mut warnings = Vec::new();
-    let ((data, unused), sha256) = source.with_text(|start, text| match index::recognise(start, options) {
+    let (raw, sha256) = source.with_text(|start, text| match index::recognise(start, options) {
         Some(evidence) => {
-            Ok((index::read(text, &source.stem(), evidence, options.missing, &mut warnings)?, Vec::new()))
+            let data = index::read(text, &source.stem(), evidence, options.missing, &mut warnings)?;
+            Ok(Table { data, unused: Vec::new(), warnings, sha256: String::new() }.into())
         }
-        None => Sheet::from_text(source, start, text, options, &mut warnings)?.into_series(options, &mut warnings),
+        None => Sheet::from_text(source, start, text, options, &mut warnings)?.into_table(options, warnings),
     })?;
-    Ok(Table { data, unused, warnings, sha256 })
+    Ok(raw.hashed(sha256))
 }
 
 /// Refuses data that would take more memory than the limit.

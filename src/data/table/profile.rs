@@ -1,8 +1,10 @@
 //! What a column turns out to hold.
 
+use super::coding::{MAX_CATEGORIES, is_none};
 use super::missing::Extent;
 use super::number::Decimal;
 use super::stamp;
+use super::vocabulary::Vocabulary;
 
 /// What is known of a column after a pass. It takes no memory for each row.
 #[derive(Clone)]
@@ -11,6 +13,7 @@ pub(super) struct Profile {
     /// How many cells are neither numbers nor missing, and the first of them after its place, such as `line 3`.
     pub words: usize,
     pub first_word: Option<(String, String)>,
+    pub vocabulary: Vocabulary,
     /// The place of the first empty cell.
     pub first_empty: Option<String>,
     pub is_whole: bool,
@@ -32,6 +35,7 @@ impl Profile {
         numbers: 0,
         words: 0,
         first_word: None,
+        vocabulary: Vocabulary::EMPTY,
         first_empty: None,
         is_whole: true,
         is_packed_date: true,
@@ -59,18 +63,28 @@ impl Profile {
         self.rows += 1;
     }
 
-    /// Takes the next row's cell, and gives its value: NaN unless it is a number.
+    /// Takes the next row's cell, and gives its value: unless it is a number, a NaN of its [`Vocabulary`].
     pub fn add_cell(&mut self, cell: &str, decimal: Decimal, place: impl Fn() -> String) -> f64 {
         if cell.is_empty() {
             self.first_empty.get_or_insert_with(&place);
         }
-        let value = decimal.parse(cell).filter(|value| !value.is_infinite()).unwrap_or_else(|| {
-            self.words += 1;
-            self.first_word.get_or_insert_with(|| (place(), cell.chars().take(40).collect()));
-            f64::NAN
-        });
+        let value = match decimal.parse(cell).filter(|value| !value.is_infinite()) {
+            Some(value) if !value.is_nan() => value,
+            Some(_) if is_none(cell) => self.vocabulary.add(cell),
+            Some(_) => Vocabulary::NO_WORD,
+            None => {
+                self.words += 1;
+                self.first_word.get_or_insert_with(|| (place(), cell.chars().take(40).collect()));
+                self.vocabulary.add(cell)
+            }
+        };
         self.add(value);
         value
+    }
+
+    /// Whether it has a few different words, and no number.
+    pub fn has_few_words(&self) -> bool {
+        self.numbers == 0 && (1..=MAX_CATEGORIES).contains(&self.vocabulary.size())
     }
 
     /// Looks at the column again, with the values of each series apart.

@@ -7,7 +7,7 @@ use super::number::Decimal;
 use super::profile::Profile;
 use super::scan::{Entry, scan};
 use super::time::{self, Reading};
-use super::{MAX_CELLS, Source, TableOptions, from_text, require_size};
+use super::{MAX_CELLS, Raw, Source, Table, TableOptions, from_text, require_size};
 use crate::base::{Error, Result};
 use crate::data::{Dates, Series, Warning};
 use std::collections::{BTreeMap, HashMap};
@@ -71,18 +71,8 @@ impl Sheet {
         Ok(Sheet { names: layout.names.clone(), profiles, cells, texts, blanks, decimal: layout.decimal, index: 0 })
     }
 
-    /// Oldest row first. Also gives the names of the columns that are no variables.
-    pub fn into_series(self, options: &TableOptions, warnings: &mut Vec<Warning>) -> Result<(Series, Vec<String>)> {
-        self.into_traced_series(options, &mut Vec::new(), warnings)
-    }
-
-    /// The same, with the rows added to `order` as they become steps.
-    pub fn into_traced_series(
-        mut self,
-        options: &TableOptions,
-        order: &mut Vec<usize>,
-        warnings: &mut Vec<Warning>,
-    ) -> Result<(Series, Vec<String>)> {
+    /// Oldest row first. `warnings` are those so far, and the hash is left to the caller.
+    pub fn into_table(mut self, options: &TableOptions, mut warnings: Vec<Warning>) -> Result<Raw> {
         let (width, cells) = (self.names.len(), &self.cells);
         Error::require(!cells.is_empty(), || "the table has no rows below its header".into())?;
         let labels = labelling(&self.names, &self.profiles, options)?.and_then(|position| self.texts.remove(&position));
@@ -94,19 +84,21 @@ impl Sheet {
                     .split(members.iter().map(|(_, rows)| rows.iter().map(move |row| cells[row * width + position])));
             }
         }
-        let mut roles = Roles::new(&self.names, &self.profiles, self.index, options, warnings)?;
+        let mut roles = Roles::new(&self.names, &self.profiles, self.index, options, &mut warnings)?;
         let mut stamps = roles.clock.stamps(cells.chunks(width), &mut self.texts);
-        let (mut parts, mut raised) = (Vec::new(), Vec::new());
+        let (mut parts, mut raised, mut order) = (Vec::new(), Vec::new(), Vec::new());
         for (label, rows) in members {
             let stamps =
                 stamps.as_mut().map(|all| Vec::from_iter(rows.iter().map(|&row| std::mem::take(&mut all[row]))));
             let mut warnings = Vec::new();
-            parts.push((label.clone(), self.member(&rows, stamps, &mut roles, order, &mut warnings)?));
+            parts.push((label.clone(), self.member(&rows, stamps, &mut roles, &mut order, &mut warnings)?));
             raised.push((label, warnings));
         }
         warnings.extend(Warning::once_each(raised));
         warnings.extend(roles.codes_warning());
-        Ok((super::stack(parts)?.located_by_names(), roles.unused(&self.names)))
+        let data = super::stack(parts)?.located_by_names().categorised_by_names();
+        let table = Table { data, unused: roles.unused(&self.names), warnings, sha256: String::new() };
+        Ok(Raw { table, texts: roles.texts, rows: Some(order) })
     }
 
     /// The series of some rows, which may have stamps.
