@@ -2,13 +2,14 @@
 
 use super::{Folder, TABLES};
 use crate::base::{Error, Result};
-use crate::data::table::{self, SERIES, Source, TableOptions, from_text, looks_like_formula};
+use crate::data::table::{self, SERIES, Source, TableOptions, from_text};
 use crate::data::{CausalGraph, Edge, Series, StructuralMatrix};
 use rayon::prelude::*;
-use std::borrow::Cow;
 use std::collections::HashMap;
 use std::io::{self, Write};
 use std::path::Path;
+
+pub(super) use crate::data::table::as_text;
 
 /// How precisely numbers are written.
 #[derive(Clone, Copy)]
@@ -40,11 +41,6 @@ impl Digits {
             _ => buffer.format(value),
         });
     }
-}
-
-/// A leading apostrophe keeps a spreadsheet from running the text as a formula.
-pub(super) fn as_text(text: &str) -> Cow<'_, str> {
-    if looks_like_formula(text) { format!("'{text}").into() } else { text.into() }
 }
 
 pub(super) fn stage_all(
@@ -197,8 +193,8 @@ pub fn read_edges(path: &Path) -> Result<(CausalGraph, bool)> {
         let cell = |column: usize| row.get(column).map_or("", String::as_str);
         let mut variable = |column: usize, what: &str| {
             let name = Some(from_text(cell(column))).filter(|name| !name.is_empty()).ok_or_else(|| invalid(what))?;
-            Ok::<_, Error>(*numbers.entry(name).or_insert_with(|| {
-                graph.names.push(name.to_owned());
+            Ok::<_, Error>(*numbers.entry(name.clone()).or_insert_with(|| {
+                graph.names.push(name.into_owned());
                 graph.names.len() - 1
             }))
         };
@@ -221,7 +217,7 @@ pub fn read_names(path: &Path) -> Result<Vec<String>> {
 /// The variables, and the column that labels several series if there is one.
 fn read_header(path: &Path) -> Result<(Vec<String>, Option<String>)> {
     let header = open(path).and_then(|mut reader| reader.headers().cloned()).map_err(|cause| in_file(path, cause))?;
-    let mut names = Vec::from_iter(header.iter().skip(1).map(|name| from_text(name).to_owned()));
+    let mut names = Vec::from_iter(header.iter().skip(1).map(|name| from_text(name).into_owned()));
     let series = names.pop_if(|last| last == SERIES && &header[0] == "time");
     Ok((names, series))
 }

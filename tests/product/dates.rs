@@ -16,6 +16,7 @@ fn read(header: &str, stamps: &str) -> Loaded<Series> {
 #[test]
 fn time_is_dated_however_it_is_written() {
     let monthly = "2023-11-01 2023-12-01 2024-01-01";
+    let quarterly = "2023-07-01 2023-10-01 2024-01-01";
     let daily = "2024-01-30 2024-01-31 2024-02-01";
     let hourly = "2024-01-31T23:00:00 2024-02-01 2024-02-01T01:00:00";
     for (header, stamps, expected) in [
@@ -39,7 +40,17 @@ fn time_is_dated_however_it_is_written() {
         ("year;mo;dy;hr", "2024;1;31;23|2024;1;31;24|2024;2;1;1", hourly),
         ("date", "2024-02-01T00:00+01:00|2024-02-01T02:00+02:00|2024-02-01T01:00Z", hourly),
         ("Year", "1920|1921|1922", "1920-01-01 1921-01-01 1922-01-01"),
-        ("date", "2023Q3|2023Q4|2024Q1", "2023-07-01 2023-10-01 2024-01-01"),
+        ("date", "2023Q3|2023Q4|2024Q1", quarterly),
+        ("when", "Q3 2023|Q4 2023|Q1 2024", quarterly),
+        ("when", "2023:q3|2023:q4|2024:q1", quarterly),
+        ("year;quarter", "2023.0;3.0|2023.0;4.0|2024.0;1.0", quarterly),
+        ("Qtr;Year", "Q3;2023|Q4;2023|Q1;2024", quarterly),
+        ("year", "2023.5|2023.75|2024", quarterly),
+        ("year;quarter;month", "2023;4;11|2023;4;12|2024;1;1", monthly),
+        ("when", "2023M11|2023M12|2024M01", monthly),
+        ("decimal date", "2024.0792|2024.0820|2024.0847", daily),
+        ("ts", "1706742000|1706745600|1706749200", hourly),
+        ("time_ms", "1706749200000|1706745600000|1706742000000", hourly),
         ("date", "30/12/68|31/12/68|01/01/69", "1968-12-30 1968-12-31 1969-01-01"),
         ("time", "0001-01-16|0001-02-15|0001-03-16", "0001-01-16 0001-02-15 0001-03-16"),
     ] {
@@ -50,6 +61,35 @@ fn time_is_dated_however_it_is_written() {
             "{stamps}"
         );
     }
+}
+
+#[test]
+fn an_unnamed_clock_may_have_gaps() {
+    let stamps = |stamp: &dyn Fn(usize) -> String| Vec::from_iter((0..20).chain(25..40).map(stamp)).join("|");
+    for (stamps, start) in [
+        (stamps(&|step| (1_700_000_000 + 600 * step).to_string()), "2023-11-14T22:13:20"),
+        (stamps(&|step| format!("{:.4}", 2001.0 + step as f64 / 12.0)), "2001-01-01"),
+    ] {
+        let data = read("x", &stamps).data;
+        assert_eq!((data.names().join(""), dates(&data)[0].as_str(), data.seams()), ("a".into(), start, &[20][..]));
+    }
+    let people = stamps(&|year| format!("{:.0}", 1e9 * 1.01f64.powi(year as i32)));
+    assert_eq!(read("people", &people).data.names(), ["people", "a"]);
+}
+
+#[test]
+fn a_series_from_the_climate_explorer_is_dated_and_named_after_its_file() {
+    let shell = Shell::new();
+    let comments = String::from_iter((0..900).map(|note| format!("# history :: step {note}, \"of a long record\n")));
+    let rows = (0..30).map(|month| format!(" {:.4} {:.6E}  \n", 2001.0 + month as f64 / 12.0, scattered(month)));
+    shell.write("tas.dat", &format!("{comments}# tas [K]\n{}", String::from_iter(rows.clone())));
+    let data = shell.load("tas.dat").data;
+    assert_eq!(
+        (data.names().join(""), dates(&data)[13].as_str(), data.row(2)),
+        ("tas".into(), "2002-02-01", &[4.5][..])
+    );
+    shell.write("tas.dat", &format!("{}{}2003.5 oops\n", comments.replace("::", "is"), String::from_iter(rows)));
+    shell.cannot_load("tas.dat", r#"line 931, column "x1""#);
 }
 
 #[test]

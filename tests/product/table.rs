@@ -1,5 +1,5 @@
 use hindcause::Error;
-use hindcause::data::table::{Missing, Source, TableOptions, read_moments, read_series};
+use hindcause::data::table::{Decimal, Missing, Source, TableOptions, read_moments, read_series};
 use hindcause::data::{Moments, Series};
 use std::io::Write;
 
@@ -84,6 +84,50 @@ fn missing_values_are_gaps_and_codes_are_counted() {
     let with = |missing| parse(text.into(), &TableOptions { missing, ..Default::default() }).unwrap().data;
     assert_eq!(with(Missing::None).row(1), [-9999.0, 2.0]);
     assert!(with(Missing::Code(2.0)).row(1)[1].is_nan() && with(Missing::Code(2.0)).row(1)[0] == -9999.0);
+}
+
+#[test]
+fn a_code_is_one_where_it_stands_apart() {
+    for (cells, missing) in [
+        ("-1.2 0.4 2.1 99.99", 1),
+        ("0.3 -0.2 0.9 -9.99", 1),
+        ("1 5 99 3", 1),
+        ("120 5400 -999 0", 1),
+        ("-12 5400 -999 80", 1),
+        ("2100 6500 9999 9999 3300 9999", 3),
+        ("2100 6500 9999 3300", 0),
+        ("60.5 71.2 99.9 55", 0),
+        ("99.95 99.97 99 99.99", 0),
+        ("99.9 99.99 99 99.9", 0),
+        ("1010 1014 999 1012", 0),
+        ("0 0 99 0", 0),
+        ("-400 5400 -999 80", 0),
+    ] {
+        let rows = cells.split(' ').zip([0.5, 0.1].repeat(3)).map(|(cell, other)| format!("{cell},{other}\n"));
+        let table = read(format!("a,b\n{}", String::from_iter(rows)));
+        assert_eq!(table.data.column(0).filter(|value| value.is_nan()).count(), missing, "{cells}");
+    }
+}
+
+#[test]
+fn dots_that_may_mark_thousands_need_an_option() {
+    let late = format!("a\n{}1.204\n", "980\n7\n".repeat(200));
+    for text in ["b;a\n5;1.950\n2;1.204\n", "day\ta\n01.02.2024\t1.950\n13.02.2024\t1.204\n", &late] {
+        assert!(refusal(text).contains("could mark thousands or decimals"), "{text}");
+        for (mark, value) in [(Decimal::Comma, 1204.0), (Decimal::Point, 1.204)] {
+            let data = parse(text.into(), &TableOptions { decimal: Some(mark), ..Default::default() }).unwrap().data;
+            assert_eq!(data.row(data.steps() - 1).last(), Some(&value));
+        }
+    }
+    assert_eq!(values(&read("a;b\n1.204;1.950\n0.125;2.000\n")), "[[1.204, 1.95], [0.125, 2.0]]");
+    assert_eq!(values(&read("a,b\n1.204,1.950\n1.125,2.000\n")), "[[1.204, 1.95], [1.125, 2.0]]");
+}
+
+#[test]
+fn another_encoding_is_refused_only_where_it_would_change_a_name() {
+    assert!(refusal(b"H\xf6he,b\n1,2\n4,3\n2,9\n").contains("not UTF-8, so \"H?he\""));
+    assert!(refusal(b"a,b\n1,S\xfcd\n4,Nord\n2,Nord\n").contains("not UTF-8, so \"S?d\""));
+    assert_eq!(read(b"# W\xe4rme\na,b\n\xb0C,m\n1,2\n4,3\n2,9\n").data.names(), ["a", "b"]);
 }
 
 #[test]

@@ -42,6 +42,7 @@ pub(crate) fn set_input(input: &mut Input, name: &str, value: &str) -> Known {
         "columns" => table.columns.extend(list(value)),
         "drop" => table.drop.extend(list(value)),
         "missing" => table.missing = parse(value)?,
+        "decimal" => table.decimal = Some(word(value)?),
         "series" => table.series = Some(value.into()),
         "var" => selection.variables.extend(list(value)),
         "level" => selection.levels.extend(list(value)),

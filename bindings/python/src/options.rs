@@ -79,6 +79,7 @@ impl InputOptions {
         let Input { table, selection, region, preparation, .. } = &mut input;
         (table.columns, table.drop, table.series) = (given.get("columns")?, given.get("drop")?, given.get("series")?);
         table.missing = given.read("missing", FromStr::from_str)?.unwrap_or_default();
+        table.decimal = given.get("decimal")?;
         (selection.variables, selection.levels) = (given.get("var")?, given.get("level")?);
         (selection.members, selection.entries) = (given.get("member")?, given.get("select")?);
         (region.lat, region.lon) = (given.read("lat", latitudes)?, given.read("lon", longitudes)?);

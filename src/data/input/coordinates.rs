@@ -30,7 +30,7 @@ impl Coordinates {
                 return Err("the latitude must be within ±90 and the longitude within ±360; are they swapped?");
             }
             let is_first =
-                places.insert(from_text(name).to_owned(), position).is_none_or(|earlier| earlier == position);
+                places.insert(from_text(name).into_owned(), position).is_none_or(|earlier| earlier == position);
             is_first.then_some(()).ok_or("the name has another place in an earlier row")
         })?;
         Error::require(!places.is_empty(), || format!("{}: there are no rows of coordinates", path.display()))?;

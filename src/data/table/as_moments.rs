@@ -16,7 +16,7 @@ const MAX_KEPT_CELLS: usize = 1 << 18;
 pub(super) fn read(source: Source, options: &TableOptions) -> Result<(Table<Moments>, Codings)> {
     let (mut warnings, mut kept) = (Vec::new(), Some(Vec::new()));
     let ((layout, profiles), sha256) = source.with_text(|start, text| {
-        let layout = Layout::detect(start, &mut warnings)?;
+        let layout = Layout::detect(start, &source.stem(), options.decimal, &mut warnings)?;
         options.require_known(&layout.names)?;
         let profiles = scan(text, &layout, &mut warnings, |entry| {
             if let Entry::Cells(_, values) = entry {

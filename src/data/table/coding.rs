@@ -3,6 +3,7 @@
 //! A table first gives such a column as one variable, which holds the position of each cell's word. The coding is chosen
 //! afterwards, so that several files, and new data for a fitted model, all get the same one.
 
+use super::text::require_decoded;
 use super::{Raw, Table, TableOptions};
 use crate::base::{Error, Result};
 use crate::data::{Series, Warning, indicator_name, list_names};
@@ -138,6 +139,7 @@ impl Codings {
                 // A column that is empty in this file has its indicators all the same.
                 (Some(Coding::Categories(levels)), _) if words.is_some() || levels.len() > 2 => {
                     let words = Vec::from_iter(words.into_iter().flatten().map(|(word, _)| word));
+                    require_decoded(&words)?;
                     if let Some(word) = words.iter().find(|word| !levels.contains(word)) {
                         return Err(unknown(name, word, &list_names(levels)));
                     }

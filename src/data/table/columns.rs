@@ -13,12 +13,12 @@ use std::collections::HashSet;
 
 /// Names of columns that count rows or hold parts of a date, in lower case.
 const INDEX_NAMES: [&str; 8] = ["", "index", "unnamed: 0", "rownames", "row", "step", "id", "#"];
-const DATE_PARTS: [&str; 5] = ["year", "month", "day", "hour", "minute"];
+const DATE_PARTS: [&str; 6] = ["year", "quarter", "month", "day", "hour", "minute"];
 
 pub(super) struct Column<'a> {
     pub position: usize,
     pub is_first: bool,
-    name: &'a str,
+    pub name: &'a str,
     pub profile: &'a Profile,
 }
 

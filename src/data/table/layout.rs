@@ -4,11 +4,14 @@ use super::from_text;
 use super::number::{Decimal, is_missing, is_number};
 use super::rows::{DELIMITERS, Dialect, Row};
 use super::stamp::is_date;
+use super::text::require_decoded;
 use crate::base::{Error, Result};
 use crate::data::Warning;
 
 /// The most rows that the layout is judged by.
 const SAMPLE_ROWS: usize = 200;
+/// A header among the comments above the data is one of this many last ones.
+const LAST_COMMENTS: usize = 20;
 
 pub(super) struct Layout {
     pub dialect: Dialect,
@@ -16,6 +19,8 @@ pub(super) struct Layout {
     pub start: u64,
     pub names: Vec<String>,
     pub decimal: Decimal,
+    /// Whether no later cell can put the decimal mark in doubt.
+    pub is_decimal_known: bool,
 }
 
 fn is_value(cell: &str) -> bool {
@@ -26,11 +31,24 @@ fn filled(row: &Row) -> usize {
     row.cells.iter().filter(|cell| !cell.is_empty()).count()
 }
 
+/// How many of the comments that a text starts with cannot be its header, and whether they are the Climate Explorer's,
+/// which writes none. A lone quote in one would otherwise swallow the lines after it.
+fn preamble(start: &str) -> (usize, bool) {
+    let comments = Vec::from_iter(start.lines().take_while(|line| line.starts_with('#')));
+    if comments.iter().any(|line| line.contains(" :: ")) {
+        return (comments.len(), true);
+    }
+    let quoting = comments.iter().rposition(|line| line.matches('"').count() % 2 == 1).map_or(0, |last| last + 1);
+    (quoting.max(comments.len().saturating_sub(LAST_COMMENTS)), false)
+}
+
 /// The delimiter under which most of the text is values. A numeric table needs no more than that; general
 /// sniffers go by the number of cells, and so split at decimal commas.
-fn dialect(start: &str) -> Dialect {
+fn dialect(start: &str, skipped: usize) -> Dialect {
     // Rows such as 1,2 are one column with decimal commas only under a header without any.
-    let starts_with_commas = start.lines().next().is_some_and(|line| line.contains(','));
+    let lines = || start.lines().skip(skipped).filter(|line| !is_missing(line.trim())).take(SAMPLE_ROWS);
+    let header = lines().take_while(|line| !is_number(line.trim())).last().or_else(|| lines().next());
+    let starts_with_commas = header.is_some_and(|line| line.contains(','));
     let value_bytes = |dialect: &Dialect| {
         let rows =
             dialect.filled_rows(start).take(SAMPLE_ROWS).filter(|row| row.cells.len() > 1 || !starts_with_commas);
@@ -40,19 +58,21 @@ fn dialect(start: &str) -> Dialect {
         .sum::<usize>()
     };
     DELIMITERS
-        .map(|delimiter| Dialect::new(start, delimiter))
+        .map(|delimiter| Dialect { skipped: skipped as u64, ..Dialect::new(start, delimiter) })
         .into_iter()
         .max_by_key(value_bytes)
         .expect("there are delimiters")
 }
 
 impl Layout {
-    /// From the first lines of the text.
-    pub fn detect(start: &str, warnings: &mut Vec<Warning>) -> Result<Layout> {
-        let dialect = dialect(start);
+    /// From the first lines of the text. A series from the Climate Explorer is named after the `stem` of its file.
+    pub fn detect(start: &str, stem: &str, mark: Option<Decimal>, warnings: &mut Vec<Warning>) -> Result<Layout> {
+        let (comments, is_explorers) = preamble(start);
+        let dialect = dialect(start, comments);
         let sample: Vec<Row> = dialect.filled_rows(start).take(SAMPLE_ROWS).collect();
         Error::require(!sample.is_empty(), || "the file is empty".into())?;
-        let later = &sample[sample.len() / 2..];
+        let first = sample.iter().position(|row| !row.cells[0].starts_with('#')).unwrap_or(0);
+        let later = &sample[first.midpoint(sample.len())..];
         let width = later
             .iter()
             .map(|row| row.cells.len())
@@ -91,6 +111,7 @@ impl Layout {
         }
         let names = match header {
             Some(header) => names(header, width),
+            None if is_explorers && width == 2 => vec!["date".into(), stem.into()],
             None => {
                 warnings.push(Warning::new(
                     "no-header",
@@ -99,8 +120,11 @@ impl Layout {
                 (0..width).map(|column| format!("x{column}")).collect()
             }
         };
-        let decimal = Decimal::detect(sample[skipped..].iter().flat_map(|row| &row.cells), dialect.delimiter)?;
-        Ok(Layout { dialect, start: sample.get(skipped).map_or(u64::MAX, |row| row.start), names, decimal })
+        require_decoded(&names)?;
+        let cells = sample[skipped..].iter().flat_map(|row| &row.cells);
+        let decimal = mark.map_or_else(|| Decimal::detect(cells, dialect.delimiter), Ok)?;
+        let start = sample.get(skipped).map_or(u64::MAX, |row| row.start);
+        Ok(Layout { dialect, start, names, decimal, is_decimal_known: mark.is_some() || decimal == Decimal::Comma })
     }
 }
 
@@ -126,7 +150,7 @@ fn choose_header<'a>(above: &[&'a Row]) -> Option<&'a Row> {
 }
 
 fn names(header: &Row, width: usize) -> Vec<String> {
-    let mut names: Vec<String> = header.cells.iter().map(|name| from_text(name).to_owned()).collect();
+    let mut names: Vec<String> = header.cells.iter().map(|name| from_text(name).into_owned()).collect();
     if names.len() > width && names[0] == "#" {
         names.remove(0);
     }

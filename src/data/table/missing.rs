@@ -35,45 +35,81 @@ impl FromStr for Missing {
 pub(crate) struct Extent {
     pub low: f64,
     pub high: f64,
+    /// How many [long](LONG_CODE) codes were left out.
+    long_codes: usize,
+    /// Whether it is that of other columns.
+    is_borrowed: bool,
 }
 
 impl Extent {
-    pub const EMPTY: Extent = Extent { low: f64::INFINITY, high: f64::NEG_INFINITY };
+    pub const EMPTY: Extent = Extent { low: f64::INFINITY, high: f64::NEG_INFINITY, long_codes: 0, is_borrowed: false };
 
     pub fn add(&mut self, value: f64) {
-        if !is_customary_code(value) {
-            *self = self.with(Extent { low: value, high: value });
+        if is_customary_code(value) {
+            self.long_codes += usize::from(value.abs() >= LONG_CODE);
+        } else {
+            (self.low, self.high) = (self.low.min(value), self.high.max(value));
         }
     }
 
     pub fn with(self, other: Extent) -> Extent {
-        Extent { low: self.low.min(other.low), high: self.high.max(other.high) }
+        let long_codes = self.long_codes + other.long_codes;
+        Extent { low: self.low.min(other.low), high: self.high.max(other.high), long_codes, ..self }
     }
 
     /// A column of nothing but codes, such as land, is judged by all the others.
     pub fn or(self, all: Extent) -> Extent {
-        if self.low <= self.high { self } else { all }
+        if self.low <= self.high { self } else { Extent { is_borrowed: true, ..all } }
     }
+
+    /// Whether a customary code stands so far apart from these numbers that it is none of them.
+    fn excludes(self, code: f64) -> bool {
+        let Extent { low, high, long_codes, is_borrowed } = self;
+        let (gap, range) = ((low - code).max(code - high), high - low);
+        let is_far = low <= high && gap > range;
+        if is_borrowed {
+            return is_far && !is_among(&COMMON_CODES, code);
+        }
+        let recurs = code.abs() >= LONG_CODE && long_codes >= 3 && low < high && gap > range / 4.0;
+        if is_among(&COMMON_CODES, code) {
+            return recurs || is_far && low < high && code.abs() > 2.0 * low.abs().max(high.abs());
+        }
+        // A quantity that is hardly ever negative may have any range above that.
+        is_far || recurs || low <= high && code < 10.0 * low.min(0.0)
+    }
+}
+
+/// Measurements seldom hit a code of this size several times, while they hit nothing near it.
+const LONG_CODE: f64 = 999.0;
+const NEGATIVE_CODES: [f64; 7] = [-99.0, -99.9, -99.99, -999.0, -999.99, -32767.0, -32768.0];
+/// The large ones are the fill values of NetCDF, GRIB and the climate models.
+const CODES_OF_EITHER_SIGN: [f64; 13] =
+    [999.9, 9999.0, 9999.9, 9999.99, 99999.0, 99999.9, 999999.0, 1e20, 9.999e20, 1e30, 1e36, 9.96921e36, 3.402823e38];
+/// These are also common as percentages, prices and counts.
+const COMMON_CODES: [f64; 6] = [-9.99, 99.0, 99.9, 99.99, 999.0, 999.99];
+
+/// In single precision or better.
+fn is_among(codes: &[f64], value: f64) -> bool {
+    codes.iter().any(|code| (value - code).abs() < 1e-6 * code.abs())
 }
 
 /// Whether a number is one that customarily stands for a missing value.
 fn is_customary_code(value: f64) -> bool {
-    const NEGATIVE: [f64; 10] = [99.0, 99.9, 99.99, 999.0, 999.9, 999.99, 9999.0, 9999.9, 99999.0, 32768.0];
-    // The large ones are the fill values of NetCDF, GRIB and the climate models.
-    const EITHER: [f64; 10] = [999.9, 9999.0, 9999.9, 99999.0, 1e20, 9.999e20, 1e30, 1e36, 9.96921e36, 3.402823e38];
-    let is_among = |codes: [f64; 10]| codes.iter().any(|code| (value.abs() - code).abs() < 1e-6 * code);
-    value.abs() > 98.0 && (is_among(EITHER) || value < 0.0 && is_among(NEGATIVE))
+    !(-9.9..98.0).contains(&value)
+        && (is_among(&CODES_OF_EITHER_SIGN, value.abs())
+            || is_among(&NEGATIVE_CODES, value)
+            || is_among(&COMMON_CODES, value))
 }
 
 impl Missing {
-    /// A customary code counts where it lies farther from the `rest` of its column than that column's whole range.
-    pub(crate) fn is_code(self, value: f64, Extent { low, high }: Extent) -> bool {
+    /// A customary code counts where it stands apart from the `rest` of its column.
+    pub(crate) fn is_code(self, value: f64, rest: Extent) -> bool {
         match self {
             Missing::None => false,
             // The file may hold it in single precision.
             Missing::Code(code) => value == code || value == f64::from(code as f32),
             Missing::Auto => {
-                low <= high && (value < low - (high - low) || value > high + (high - low)) && is_customary_code(value)
+                (value < rest.low || value > rest.high) && is_customary_code(value) && rest.excludes(value)
             }
         }
     }

@@ -4,6 +4,7 @@ mod as_moments;
 mod clock;
 mod coding;
 mod columns;
+mod formula;
 mod frame;
 mod hash;
 mod index;
@@ -11,6 +12,7 @@ mod layout;
 mod missing;
 mod npy;
 mod number;
+mod pace;
 mod parquet;
 mod profile;
 mod records;
@@ -19,15 +21,18 @@ mod scan;
 mod sheet;
 mod stamp;
 mod text;
+mod thousands;
 mod time;
 mod vocabulary;
 
 pub(crate) use coding::{Categories, Codings};
+pub(crate) use formula::{as_text, from_text};
 pub use frame::{Cells, Frame};
 pub(crate) use hash::hash;
 pub(super) use missing::Extent;
 pub use missing::Missing;
 pub use npy::array_names;
+pub use number::Decimal;
 pub(crate) use records::{for_each_record, parse_small_number, read_text_rows};
 pub use text::Source;
 pub(crate) use text::{hexadecimal, unreadable};
@@ -59,6 +64,9 @@ pub struct TableOptions {
     /// The number that marks a missing value; `none` takes every number at face value
     #[cfg_attr(feature = "cli", arg(long, value_name = "CODE", default_value = "auto", allow_hyphen_values = true))]
     pub missing: Missing,
+    /// The mark before the decimals in text, where the numbers leave it open; the other one separates thousands
+    #[cfg_attr(feature = "cli", arg(long, value_name = "MARK"))]
+    pub decimal: Option<Decimal>,
     /// The column that says which series, such as a run or an ensemble member, each row belongs to
     #[cfg_attr(feature = "cli", arg(long, value_name = "COLUMN"))]
     pub series: Option<String>,
@@ -212,14 +220,4 @@ pub(crate) fn stack(parts: Vec<(String, Series)>) -> Result<Series> {
         format!("results label several series in a column named {SERIES:?}, so no variable may be; rename or drop it")
     })?;
     Ok(all)
-}
-
-/// Whether a spreadsheet would run this text, which our own tables prevent with an apostrophe before it.
-pub(crate) fn looks_like_formula(text: &str) -> bool {
-    text.starts_with(['=', '+', '-', '@', '\t', '\r']) && text.parse::<f64>().is_err()
-}
-
-/// Takes that apostrophe off again.
-pub(crate) fn from_text(cell: &str) -> &str {
-    cell.strip_prefix('\'').filter(|rest| looks_like_formula(rest)).unwrap_or(cell)
 }

@@ -6,9 +6,13 @@ const MISSING_WORDS: [&str; 14] =
     ["", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null", "none", "missing", "-", "--", ".", "?"];
 
 /// The character before the decimals. The other of the two may separate thousands.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Decimal {
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[serde(rename_all = "snake_case")]
+pub enum Decimal {
+    /// As in 1,234.5
     Point,
+    /// As in 1.234,5
     Comma,
 }
 
@@ -24,7 +28,7 @@ pub(super) fn is_number(cell: &str) -> bool {
 impl Decimal {
     /// Decides from cells that read in only one way. If all that matter read in both (1,234), the delimiter decides:
     /// semicolons go with decimal commas, and commas with decimal points.
-    pub fn detect<'a>(cells: impl Iterator<Item = &'a str>, delimiter: u8) -> Result<Decimal> {
+    pub(super) fn detect<'a>(cells: impl Iterator<Item = &'a str>, delimiter: u8) -> Result<Decimal> {
         let (mut points, mut commas, mut ambiguous) = (0, 0, None);
         for cell in cells.filter(|cell| cell.contains([',', '.'])).take(2000) {
             match (Decimal::Point.parse(cell), Decimal::Comma.parse(cell)) {
@@ -39,13 +43,13 @@ impl Decimal {
             (None, _) | (_, b',') => Ok(Decimal::Point),
             (_, b';') => Ok(Decimal::Comma),
             (Some(cell), _) => Err(Error::Input(format!(
-                "the comma in {cell:?} could mark decimals or thousands; save the numbers with a decimal point"
+                "the comma in {cell:?} could mark decimals or thousands; give --decimal comma for decimals, or --decimal point"
             ))),
         }
     }
 
     /// NaN for a missing value, and nothing for text.
-    pub fn parse(self, cell: &str) -> Option<f64> {
+    pub(super) fn parse(self, cell: &str) -> Option<f64> {
         if let (Decimal::Point, Ok(value)) = (self, cell.parse()) {
             return Some(value);
         }

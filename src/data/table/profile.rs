@@ -3,6 +3,7 @@
 use super::coding::{MAX_CATEGORIES, is_none};
 use super::missing::Extent;
 use super::number::Decimal;
+use super::pace::Pace;
 use super::stamp;
 use super::vocabulary::Vocabulary;
 
@@ -22,6 +23,7 @@ pub(super) struct Profile {
     /// How often a number differs from the one before.
     pub changes: usize,
     pub extent: Extent,
+    pub pace: Pace,
     rows: usize,
     first_step: f64,
     previous: f64,
@@ -41,6 +43,7 @@ impl Profile {
         is_packed_date: true,
         changes: 0,
         extent: Extent::EMPTY,
+        pace: Pace::EMPTY,
         rows: 0,
         first_step: f64::NAN,
         previous: f64::NAN,
@@ -60,6 +63,7 @@ impl Profile {
         self.changes += usize::from(step.abs() > 0.0);
         self.numbers += usize::from(!value.is_nan());
         self.extent.add(value);
+        self.pace.add(value);
         self.rows += 1;
     }
 
@@ -110,6 +114,11 @@ impl Profile {
 
     /// Whether it has nothing but whole numbers from `low` to `high`, and some.
     pub fn is_whole_within(&self, low: f64, high: f64) -> bool {
-        self.is_whole && self.words == 0 && self.numbers > 0 && low <= self.extent.low && self.extent.high <= high
+        self.is_whole && self.is_within(low, high)
+    }
+
+    /// The same for any numbers.
+    pub fn is_within(&self, low: f64, high: f64) -> bool {
+        self.words == 0 && self.numbers > 0 && low <= self.extent.low && self.extent.high <= high
     }
 }

@@ -3,6 +3,7 @@
 use super::Source;
 use super::number::{is_missing, is_number};
 use super::rows::{DELIMITERS, Dialect, Row};
+use super::text::require_decoded;
 use crate::base::{Error, Result};
 
 /// The columns that a table of records must have and fill are its first three.
@@ -57,6 +58,7 @@ pub(crate) fn for_each_record<const N: usize>(
         .filter(|row| *row != header && !is_comment(row))
     {
         let cells = columns.map(|column| column.and_then(|column| row.get(column)).map_or("", String::as_str));
+        require_decoded(cells).map_err(|cause| source.blame(cause))?;
         let in_row = |cause: &str| refuse(format!("in the row {:?}, {cause}", row.join(",")));
         if let Some(empty) = cells[..NEEDED].iter().position(|cell| cell.is_empty()) {
             return Err(in_row(&format!("the {} is missing", headings[empty][0])));

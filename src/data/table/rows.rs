@@ -3,7 +3,7 @@
 use super::text::unreadable;
 use crate::base::Result;
 use csv::{StringRecord, Terminator};
-use std::io::Read;
+use std::io::{BufRead, BufReader, Read};
 
 /// In rising order of preference.
 pub(super) const DELIMITERS: [u8; 5] = *b" |,\t;";
@@ -13,6 +13,8 @@ pub(super) struct Dialect {
     /// A space stands for any run of spaces.
     pub delimiter: u8,
     pub line_end: u8,
+    /// How many of the first lines are passed over unread.
+    pub skipped: u64,
 }
 
 /// A row, with its cells trimmed.
@@ -32,11 +34,13 @@ impl Row {
 impl Dialect {
     pub fn new(start: &str, delimiter: u8) -> Dialect {
         // Left to find line ends by itself, the parser would miscount lines that end in CR LF. A CR is trimmed away.
-        Dialect { delimiter, line_end: if start.contains('\n') { b'\n' } else { b'\r' } }
+        Dialect { delimiter, line_end: if start.contains('\n') { b'\n' } else { b'\r' }, skipped: 0 }
     }
 
     /// Keeps rows of nothing but delimiters, though not empty lines.
     pub fn rows(self, text: impl Read) -> impl Iterator<Item = Result<Row>> {
+        let mut text = BufReader::new(text);
+        let failure = (0..self.skipped).find_map(|_| text.skip_until(self.line_end).err()).map(unreadable);
         let mut builder = csv::ReaderBuilder::new();
         builder.delimiter(self.delimiter).terminator(Terminator::Any(self.line_end)).has_headers(false).flexible(true);
         let (mut reader, mut raw) = (builder.buffer_capacity(1 << 16).from_reader(text), StringRecord::new());
@@ -47,13 +51,17 @@ impl Dialect {
                 .map(|found| {
                     found.then(|| Row {
                         start,
-                        line: first_line.max(reader.position().line() - 1),
+                        line: self.skipped + first_line.max(reader.position().line() - 1),
                         cells: self.tidy(&raw),
                     })
                 })
                 .transpose()
         };
-        std::iter::from_fn(next).filter(|row| !row.as_ref().is_ok_and(|row| row.cells.len() <= 1 && row.is_blank()))
+        failure
+            .map(Err)
+            .into_iter()
+            .chain(std::iter::from_fn(next))
+            .filter(|row| !row.as_ref().is_ok_and(|row| row.cells.len() <= 1 && row.is_blank()))
     }
 
     /// The rows of a text in memory that are not blank.

@@ -5,6 +5,7 @@ use super::number::is_number;
 use super::profile::Profile;
 use super::rows::Row;
 use super::stamp::is_date;
+use super::thousands::Dots;
 use crate::base::{Error, Result};
 use crate::data::Warning;
 use std::io::Read;
@@ -33,6 +34,7 @@ pub(super) fn scan(
         Error::Input(format!("line {} has {} cells, and the table has {width} columns", row.line, row.cells.len()))
     };
     let (mut profiles, mut values, mut note) = (vec![Profile::EMPTY; width], vec![f64::NAN; width], None);
+    let mut dots = Dots::new(width, layout.dialect.delimiter, layout.is_decimal_known);
     for row in layout.dialect.rows(text) {
         let row = row?;
         let label = row.cells.iter().find(|cell| !cell.is_empty()).unwrap_or_default();
@@ -62,8 +64,10 @@ pub(super) fn scan(
             {
                 *value = profile.add_cell(cell, layout.decimal, || format!("line {}", row.line));
             }
+            dots.add(&row, &values);
             visit(Entry::Cells(&row, &values))?;
         }
     }
+    dots.require_clear()?;
     Ok(profiles)
 }

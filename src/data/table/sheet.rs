@@ -6,6 +6,7 @@ use super::layout::Layout;
 use super::number::Decimal;
 use super::profile::Profile;
 use super::scan::{Entry, scan};
+use super::text::require_decoded;
 use super::time::{self, Reading};
 use super::{MAX_CELLS, Raw, Source, Table, TableOptions, from_text, require_size};
 use crate::base::{Error, Result};
@@ -47,7 +48,7 @@ impl Sheet {
         options: &TableOptions,
         warnings: &mut Vec<Warning>,
     ) -> Result<Sheet> {
-        let layout = Layout::detect(start, warnings)?;
+        let layout = Layout::detect(start, &source.stem(), options.decimal, warnings)?;
         let (mut cells, mut blanks, mut texts) = (Vec::new(), Vec::new(), BTreeMap::<_, Vec<_>>::new());
         let (width, needs_text) = (layout.names.len(), needs_text(&layout.names, options));
         let profiles = scan(text, &layout, warnings, |entry| {
@@ -56,9 +57,9 @@ impl Sheet {
                 Entry::Cells(row, values) => {
                     let cell = |position| from_text(row.cells.get(position).unwrap_or_default());
                     if cells.is_empty() {
-                        texts.extend((0..width).filter(|&at| needs_text(at, cell(at))).map(|at| (at, Vec::new())));
+                        texts.extend((0..width).filter(|&at| needs_text(at, &cell(at))).map(|at| (at, Vec::new())));
                     }
-                    texts.iter_mut().for_each(|(&position, texts)| texts.push(cell(position).to_owned()));
+                    texts.iter_mut().for_each(|(&position, texts)| texts.push(cell(position).into_owned()));
                     cells.extend_from_slice(values);
                     if cells.len() / width == COUNTED_FROM.div_ceil(width) {
                         let lines = source.count_lines(layout.dialect.line_end, MAX_CELLS / width + 1 + OTHER_LINES)?;
@@ -78,6 +79,7 @@ impl Sheet {
         let labels = labelling(&self.names, &self.profiles, options)?.and_then(|position| self.texts.remove(&position));
         let members =
             labels.map_or_else(|| vec![(String::new(), Vec::from_iter(0..cells.len() / width))], rows_by_label);
+        require_decoded(members.iter().map(|(label, _)| label))?;
         if members.len() > 1 {
             for (position, profile) in self.profiles.iter_mut().enumerate() {
                 profile

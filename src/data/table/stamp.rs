@@ -5,6 +5,7 @@ use crate::data::{Calendar, Date};
 use jiff::civil::{DateTime, Time};
 use jiff::fmt::strtime;
 use jiff::tz::Offset;
+use std::ops::Range;
 
 /// Ways to write a date, besides ISO 8601, once dots and slashes have become dashes. Two-digit years come first,
 /// since `%Y` would read them as the first century.
@@ -31,13 +32,17 @@ const DATE_FORMATS: [&str; 19] = [
 ];
 const TIME_FORMATS: [&str; 4] = ["%H:%M", "%H:%M:%S", "%I:%M %p", "%I:%M:%S %p"];
 
+/// The seconds since 1970 that are taken for such, which run from 1989 to 2052.
+const EPOCH_SECONDS: Range<f64> = 6e8..2.6e9;
+pub(super) const EPOCH: Date = Date::new(1970, 1, 1);
+
 /// A date, and the nanoseconds after its second.
 pub(super) type Stamp = (Date, u32);
 
 /// A way to write time stamps.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Format {
-    /// As [`Date`] is displayed, in any calendar; also quarters, such as `2020Q3`.
+    /// As [`Date`] is displayed, in any calendar; also quarters and months such as `2020Q3` and `2020M07`.
     Plain,
     /// ISO 8601, by the local clock.
     Local,
@@ -58,7 +63,7 @@ impl Format {
 
     pub fn read(self, label: &str) -> Option<Stamp> {
         let civil = match self {
-            Format::Plain => return plain(label).or_else(|| quarter(label)).map(|date| (date, 0)),
+            Format::Plain => return plain(label).or_else(|| numbered(label)).map(|date| (date, 0)),
             Format::Local => label.parse().ok().or_else(|| Some(Offset::UTC.to_datetime(label.parse().ok()?)))?,
             Format::Universal => Offset::UTC.to_datetime(label.parse().ok()?),
             Format::Pattern(pattern) => {
@@ -104,10 +109,36 @@ fn plain(label: &str) -> Option<Date> {
     }
 }
 
-fn quarter(label: &str) -> Option<Date> {
-    let (year, quarter) = label.split_once('Q')?;
-    let quarter = digits(quarter, 1..=1).filter(|quarter| (1..=4).contains(quarter))?;
-    Some(Date::new(digits(year.trim_end_matches(['-', ' ']), 4..=4)? as i32, 3 * quarter as u8 - 2, 1))
+/// From `Q3`.
+pub(super) fn quarter_named(word: &str) -> Option<u8> {
+    digits(word.strip_prefix(['Q', 'q'])?, 1..=1).filter(|quarter| (1..=4).contains(quarter)).map(|own| own as u8)
+}
+
+/// From `2020Q3`, `2020:Q3`, `Q3 2020` or `2020M07`.
+fn numbered(label: &str) -> Option<Date> {
+    let (year, part) = match label.split_at_checked(2)? {
+        (quarter, year) if quarter.starts_with(['Q', 'q']) => (year, quarter),
+        _ => label.split_at_checked(4)?,
+    };
+    let [year, part] = [year, part].map(|text| text.trim_start_matches(['-', ' ', ':', '/']));
+    let month = match part.strip_prefix(['M', 'm']) {
+        Some(month) => digits(month, 1..=2).filter(|month| (1..=12).contains(month))? as u8,
+        None => 3 * quarter_named(part)? - 2,
+    };
+    Some(Date::new(digits(year, 4..=4)? as i32, month, 1))
+}
+
+/// How many of its units make a second, if a number could count seconds or their thousandths, millionths or
+/// billionths since 1970.
+pub(super) fn epoch_unit(count: f64) -> Option<f64> {
+    [1.0, 1e3, 1e6, 1e9].into_iter().find(|unit| EPOCH_SECONDS.contains(&(count / unit)))
+}
+
+/// Such a count as a time in UTC, to the microsecond.
+pub(super) fn since_epoch(count: f64) -> Option<Stamp> {
+    let microseconds = (count / epoch_unit(count)? * 1e6).round() as i64;
+    let date = Calendar::default().date(Calendar::default().seconds(EPOCH) + microseconds / 1_000_000);
+    Some((date, 1000 * (microseconds % 1_000_000) as u32))
 }
 
 /// A month written as 202401, or a day written as 20240131.

@@ -6,7 +6,7 @@ use sha2::{Digest, Sha256};
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
-/// The start of a text is at least this many lines and bytes, if it has them.
+/// The start of a text is at least this many lines and bytes after any comments, if it has them.
 const START_LINES: usize = 40;
 const START_BYTES: usize = 1 << 15;
 const MAX_START_BYTES: u64 = 1 << 26;
@@ -22,6 +22,17 @@ pub enum Source<'a> {
 
 pub(crate) fn unreadable(cause: impl std::fmt::Display) -> Error {
     Error::Input(format!("cannot be read: {cause}"))
+}
+
+/// Refuses names or labels that have lost a character to another encoding.
+pub(super) fn require_decoded(names: impl IntoIterator<Item = impl AsRef<str>>) -> Result<()> {
+    match names.into_iter().find(|name| name.as_ref().contains(char::REPLACEMENT_CHARACTER)) {
+        Some(name) => Err(Error::Input(format!(
+            "the encoding is not UTF-8, so {:?} has lost a character; save the file as UTF-8, which Excel calls \"CSV UTF-8\"",
+            name.as_ref().replace(char::REPLACEMENT_CHARACTER, "?")
+        ))),
+        None => Ok(()),
+    }
 }
 
 pub(crate) fn hexadecimal(hash: Sha256) -> String {
@@ -65,7 +76,8 @@ impl<'a> Source<'a> {
     /// Calls `read` with the first whole lines of the text, and with a reader of all of it. Also returns the hash of the
     /// bytes that were read, in hexadecimal.
     ///
-    /// The text is UTF-8, or UTF-16 with a byte-order mark. Other bytes can only stand in names, where they show as U+FFFD.
+    /// The text is UTF-8, or UTF-16 with a byte-order mark. Other bytes become U+FFFD, which does no harm in a
+    /// title or a comment.
     pub(super) fn with_text<T>(self, read: impl FnOnce(&str, &mut dyn Read) -> Result<T>) -> Result<(T, String)> {
         let mut hash = Sha256::new();
         let result = {
@@ -82,10 +94,11 @@ impl<'a> Source<'a> {
             );
 
             let (mut start, mut limited, mut lines) = (Vec::new(), (&mut text).take(MAX_START_BYTES), 0);
-            while (lines < START_LINES || start.len() < START_BYTES)
+            let mut comments = 0;
+            while (lines < START_LINES || start.len() - comments < START_BYTES)
                 && limited.read_until(b'\n', &mut start).map_err(unreadable)? > 0
             {
-                lines += 1;
+                if start[comments] == b'#' && lines == 0 { comments = start.len() } else { lines += 1 }
             }
             Error::require(!start.contains(&0), || {
                 "this is not a text table, nor NetCDF, Parquet or .npy; unpack it, or save it as CSV, in UTF-8".into()

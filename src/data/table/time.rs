@@ -99,7 +99,7 @@ fn across_centuries(mut stamps: Vec<Stamp>) -> Vec<Stamp> {
     stamps
 }
 
-/// From 202401, from whole years under a heading that says so, or from months as fractions of a year.
+/// From 202401, from whole years under a heading that says so, from fractions of a year, or from a count since 1970.
 fn dates_of_numbers(name: &str, numbers: &[f64]) -> Option<Vec<Stamp>> {
     let all = |read: &dyn Fn(f64) -> Option<Date>| {
         numbers.iter().map(|&number| Some((read(number)?, 0))).collect::<Option<_>>()
@@ -108,13 +108,28 @@ fn dates_of_numbers(name: &str, numbers: &[f64]) -> Option<Vec<Stamp>> {
         let is_named = is_year_name(name) || name.eq_ignore_ascii_case("date") && (1000.0..3000.0).contains(&year);
         (is_named && year.fract() == 0.0 && year.abs() < 1e5).then(|| Date::new(year as i32, 1, 1))
     };
-    let monthly = numbers.windows(2).filter(|pair| (12.0 * (pair[1] - pair[0]).abs() - 1.0).abs() < 0.1).count();
-    let month = |year: f64| {
-        let months = (12.0 * year + 0.1) as i64;
-        let is_month = 2 * monthly > numbers.len() && (1000.0..3000.0).contains(&year);
-        is_month.then(|| month_start(months))
+    // Fractions are years only if most of their steps are those of the calendar.
+    let goes_by = |per_year: f64| {
+        let is_step = |pair: &&[f64]| (per_year * (pair[1] - pair[0]).abs() - 1.0).abs() < 0.15;
+        2 * numbers.windows(2).filter(is_step).count() > numbers.len()
     };
-    all(&stamp::packed).or_else(|| all(&year)).or_else(|| all(&month))
+    let [has_months, has_quarters, has_days] = [12.0, 4.0, 365.25].map(goes_by);
+    let month = |year: f64| {
+        // Many other clocks go by quarters.
+        let is_month =
+            has_months && (1000.0..3000.0).contains(&year) || has_quarters && (1700.0..2200.0).contains(&year);
+        is_month.then(|| month_start((12.0 * year + 0.1) as i64))
+    };
+    let day = |year: f64| {
+        (has_days && (1000.0..3000.0).contains(&year)).then(|| {
+            let [start, end] = [0, 1].map(|later| Calendar::default().seconds(Date::new(year as i32 + later, 1, 1)));
+            // The fraction is that of the day's start or of its middle, and has been rounded.
+            let days = (year.fract() * ((end - start) / DAY) as f64 + 0.25) as i64;
+            Calendar::default().date(start + DAY * days)
+        })
+    };
+    let dates = all(&stamp::packed).or_else(|| all(&year)).or_else(|| all(&month)).or_else(|| all(&day));
+    dates.or_else(|| numbers.iter().map(|&count| stamp::since_epoch(count)).collect())
 }
 
 /// Text does not name its calendar, so it is the first that has all the dates and leaves the fewest breaks.

@@ -12,7 +12,7 @@ from ._dates import is_cftime, times
 from ._errors import InputError
 from ._forms import Fitted, Floats, Form, arranged, real
 
-_DATE_PARTS = "year", "month", "day", "hour", "minute"
+_DATE_PARTS = "year", "quarter", "month", "day", "hour", "minute"
 
 
 class Frame(NamedTuple):

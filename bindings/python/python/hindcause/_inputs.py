@@ -27,6 +27,7 @@ class InputOptions:
     columns: Labels | None = None
     drop: Labels | None = None
     missing: float | Literal["auto", "none"] | None = None
+    decimal: Literal["point", "comma"] | None = None
     series: Hashable | None = None
     coordinates: Path | None = None
     var: Labels | None = None
@@ -136,6 +137,7 @@ def _options(own: InputOptions, form: Form) -> dict[str, Any]:
         **{name: _range(getattr(own, name)) for name in ("lat", "lon", "time", "base")},
         **{name: ",".join(texts(getattr(own, name))) or None for name in ("missing", "season", "average")},
         **{name: getattr(own, name) for name in ("only", "mask_var", "coarsen", "anomalies", "period", "detrend")},
+        "decimal": own.decimal,
         "select": [f"{dim}={','.join(texts(entries))}" for dim, entries in (own.select or {}).items()],
         "series": None if own.series is None else form.name(own.series),
     }

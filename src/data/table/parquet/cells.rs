@@ -2,11 +2,12 @@
 
 use super::pandas::Pandas;
 use crate::base::Result;
+use crate::data::Calendar;
 use crate::data::cadence::month_start;
 use crate::data::calendar::DAY;
 use crate::data::table::frame::Cell;
+use crate::data::table::stamp::EPOCH;
 use crate::data::table::text::unreadable;
-use crate::data::{Calendar, Date};
 use jiff::tz::TimeZone;
 use parquet::basic::{ConvertedType, LogicalType, TimeUnit, Type as Physical};
 use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
@@ -15,7 +16,6 @@ use parquet::file::reader::FileReader;
 use parquet::schema::types::ColumnDescriptor;
 
 const SECOND: i128 = 1_000_000_000;
-const EPOCH: Date = Date::new(1970, 1, 1);
 
 /// What the stored integers or bytes stand for.
 enum Meaning {
