@@ -7,7 +7,7 @@ use std::path::PathBuf;
 /// Files, and how to read them. It brings its own headings, so it comes after a command's other options.
 #[derive(Args, Clone)]
 pub(super) struct Data {
-    /// NetCDF, CSV, TSV, Parquet, .npy or monthly index files; several are joined on time
+    /// NetCDF, CSV, TSV, Excel, Parquet, .npy or monthly index files; several are joined on time
     #[arg(required = true, value_name = "DATA")]
     pub paths: Vec<PathBuf>,
     #[command(flatten)]

@@ -45,6 +45,15 @@ impl Cadence {
         }
     }
 
+    /// About how long a step is.
+    #[cfg(feature = "files")]
+    pub fn seconds(self) -> i64 {
+        match self {
+            Cadence::Months(months) => 30 * DAY * months,
+            Cadence::Seconds(seconds) => seconds,
+        }
+    }
+
     /// Whether some data could have it, which one from a damaged file may not.
     #[cfg(feature = "files")]
     pub fn is_possible(self) -> bool {

@@ -38,8 +38,9 @@ impl Task<Cadre> {
 
     /// A cycle in the data is nothing to be wary of once the model has its own.
     fn reading_warnings(&self, fit: &Fit) -> Vec<Warning> {
-        let is_met =
-            |warning: &Warning| fit.model.has_cycles() && matches!(warning.code, "seasonal-cycle" | "daily-cycle");
+        let is_met = |warning: &Warning| {
+            fit.model.has_cycles() && matches!(warning.code, "seasonal-cycle" | "weekly-cycle" | "daily-cycle")
+        };
         self.loaded.record.warnings.iter().filter(|warning| !is_met(warning)).cloned().collect()
     }
 

@@ -168,7 +168,19 @@ fn a_cycle_is_pointed_out_and_red_noise_is_not() {
         );
         assert_eq!(codes(&anomalies(true).apply(cyclic, &mut Record::default()).unwrap().0), [""; 0]);
     }
-    let undated =
-        Vec::from_iter(noise(240, 0.5, rng).into_iter().enumerate().map(|(row, value)| value + (row % 12) as f64));
-    assert!(cycles_left(&series(&[("x", undated)]))[0].message.contains("--anomalies --period 12"));
+}
+
+#[test]
+fn the_advice_has_the_length_of_the_cycle() {
+    let rng = &mut Rng::new(2);
+    for period in [4, 7, 12, 24] {
+        let values = noise(480, 0.5, rng).into_iter().enumerate().map(|(row, value)| value + (row % period) as f64);
+        let columns = [("x", Vec::from_iter(values))];
+        let advice = format!("--anomalies --period {period} removes it");
+        assert!(cycles_left(&series(&columns))[0].message.contains(&advice), "{period}");
+        if period == 7 {
+            let warnings = cycles_left(&dated(&columns, Calendar::default(), &days(2020, 480)));
+            assert!(warnings[0].code == "weekly-cycle" && warnings[0].message.contains(&advice));
+        }
+    }
 }

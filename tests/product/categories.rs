@@ -65,6 +65,15 @@ fn a_few_categories_are_indicators_that_go_by_their_column() {
 }
 
 #[test]
+fn a_category_named_average_is_no_summary() {
+    let shell = Shell::new();
+    let rows = (0..30).map(|row| format!("{},{}\n", ["poor", "average", "good"][row % 3], scattered(row)));
+    shell.write("a.csv", &format!("rating,sales\n{}Total,9\n", String::from_iter(rows)));
+    let series = shell.load("a.csv").data;
+    assert_eq!((names(&series), series.steps()), ("rating=good,rating=poor,sales".into(), 30));
+}
+
+#[test]
 fn other_text_is_set_aside() {
     let shell = Shell::new();
     let ids = Vec::from_iter((0..13).map(|id| format!("k{id}")));

@@ -105,7 +105,7 @@ pub fn parquet(compression: Compression, index: &str, stamps: [i64; 4], about_in
 fn parquet_gives_what_the_same_table_gives_as_text() {
     let shell = Shell::new();
     let rows = "1970-04-01,4.5,0.25,1.5,Kiel\n1970-03-01,,-9999,-0.25,Kiel\n1970-02-01,2.5,1,0.07,Kiel\n1970-01-01,1.5,0.5,12.34,Kiel\n";
-    shell.write("t.csv", &format!(",a,b,price,site\n{rows}"));
+    shell.write("t.csv", &format!("time,a,b,price,site\n{rows}"));
     let text = shell.load("t.csv");
     assert_eq!(raised(&text), ["text-columns", "rows-sorted", "missing-codes"]);
     let seconds = [90, 59, 31, 0].map(|days| 86_400 * days);
@@ -242,4 +242,85 @@ fn coordinates_place_a_table_as_people_write_them() {
         shell.write("at.csv", &format!("name,lat,lon\n{rows}\n"));
         shell.cannot_load("t.csv --coordinates at.csv", cause);
     }
+}
+
+/// A shell that has the files which other programs wrote.
+pub fn with_fixtures() -> Shell {
+    let shell = Shell::new();
+    for file in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/tables")).unwrap().flatten() {
+        std::fs::copy(file.path(), shell.0.path().join(file.file_name())).unwrap();
+    }
+    shell
+}
+
+#[test]
+fn arrow_types_keep_their_meaning() {
+    let summer = with_fixtures().load("arrow.parquet --season JJA").data;
+    assert_eq!(dates(&summer), ["2001-06-01", "2001-07-01", "2001-08-01"]);
+    assert_eq!([column(&summer, 0), column(&summer, 1)], [[987.0, -2.5, 40.125], [0.02, 7.0, 0.0]]);
+    assert_close(&column(&summer, 2), &[NAN, 0.0, 1.0]);
+}
+
+#[test]
+fn an_index_of_pandas_is_never_a_variable() {
+    let shell = with_fixtures();
+    assert_eq!(shell.load("subjects.parquet").data.names(), ["a"]);
+    let runs = shell.load("runs.parquet").data;
+    assert_eq!(
+        (runs.names().join(""), runs.member(2), dates(&runs)[3].as_str()),
+        ("u_850".into(), Some("2"), "2020-01-02")
+    );
+    assert_eq!(shell.load("runs.parquet --wide run").data.row(1), [987.0, 40.125]);
+}
+
+#[test]
+fn periods_are_dated_by_their_starts() {
+    let shell = Shell::new();
+    let write = |frequency: &str| {
+        let about = format!(r#""numpy_type": "period[{frequency}]""#);
+        shell.write_bytes("t.parquet", &parquet(Compression::SNAPPY, "", [2, 1, 0, -1], &about));
+    };
+    for (frequency, first, last) in [
+        ("Q-MAR", "1969-01-01", "1969-10-01"),
+        ("Y-JUN", "1968-07-01", "1971-07-01"),
+        ("W-SUN", "1969-12-15", "1970-01-05"),
+        ("W-WED", "1969-12-18", "1970-01-08"),
+        ("B", "1969-12-31", "1970-01-05"),
+        ("h", "1969-12-31T23:00:00", "1970-01-01T02:00:00"),
+        ("15min", "1969-12-31T23:59:00", "1970-01-01T00:02:00"),
+    ] {
+        write(frequency);
+        let dates = dates(&shell.load("t.parquet").data);
+        assert_eq!([&dates[0], &dates[3]], [first, last], "{frequency}");
+    }
+    write("fortnight");
+    shell.cannot_load("t.parquet", "unknown frequency \"fortnight\"");
+}
+
+#[test]
+fn a_workbook_gives_its_sheet_of_numbers() {
+    let shell = with_fixtures();
+    let daily = shell.load("book.xlsx").data;
+    assert_eq!((daily.names().join(" "), dates(&daily)[4].as_str()), ("Höhe storm".into(), "2020-01-05"));
+    assert_close(&column(&daily, 0), &[1.204, 987.0, -2.5, 40.125, NAN]);
+    assert_eq!(column(&daily, 1), [0.0, 1.0, 0.0, 0.0, 0.0]);
+    let hourly = shell.load("book.xlsx --sheet Hourly --drop broken").data;
+    assert_eq!((dates(&hourly)[3].as_str(), hourly.row(3)), ("2020-01-01T03:00:00", &[40.125][..]));
+
+    shell.cannot_load("book.xlsx --sheet Hourly", r##"line 4, column "broken": "#DIV/0!" is not a number"##);
+    shell.cannot_load("two_tables.xlsx", r#""Daily", "Hourly" all have numbers; choose one with --sheet"#);
+    shell.cannot_load("book.xlsx --sheet Weekly", r#"the sheets are "About", "Daily", "Hourly""#);
+    shell.cannot_load("arrow.parquet --sheet Daily", "--sheet needs a workbook");
+    shell.write_bytes("cut.xlsx", &std::fs::read(shell.0.path().join("book.xlsx")).unwrap()[..2000]);
+    shell.cannot_load("cut.xlsx", "no workbook that can be read");
+}
+
+#[test]
+fn grib_and_zarr_are_sent_to_python() {
+    let shell = Shell::new();
+    shell.write_bytes("era5", b"GRIB\0\0\0\x02\0\0");
+    shell.refuses("prepare era5 --out t.csv", r#"xarray.open_dataset("era5", engine="cfgrib")"#);
+    std::fs::create_dir(shell.0.path().join("sst")).unwrap();
+    shell.write("sst/zarr.json", "{}");
+    shell.refuses("slcd sst --out fit", "this is Zarr");
 }

@@ -89,7 +89,7 @@ fn each_member_goes_on_in_the_next_file_and_shares_a_single_index() {
     assert_eq!((members(&series), series.seams()), (vec!["r0", "r1"], &[4][..]));
     assert_eq!(column(&series, 0), [9.0, 16.0, 25.0, 36.0, 9.5, 16.5, 25.5, 36.5]);
     assert_eq!(column(&series, 1), values_of(&all[2..6]).repeat(2));
-    shell.cannot_load("early.csv forcing.csv", "time repeats or goes back at \"1990-01-01\" in early.csv");
+    shell.cannot_load("early.csv forcing.csv --drop run", "time repeats or goes back at \"1990-01-01\" in early.csv");
 }
 
 #[test]

@@ -18,6 +18,7 @@ mod knowledge;
 #[cfg(target_os = "linux")]
 mod limits;
 mod loading;
+mod long;
 #[allow(dead_code, unused_imports, reason = "the tests of the NetCDF reader use the rest")]
 #[path = "../netcdf/support.rs"]
 mod nc;
@@ -26,6 +27,7 @@ mod periods;
 mod prepare;
 mod properties;
 mod real_series;
+mod renaming;
 mod reuse;
 mod several;
 mod shell;

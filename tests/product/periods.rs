@@ -32,6 +32,22 @@ fn a_season_starts_after_its_longest_gap() {
 }
 
 #[test]
+fn means_of_hours_need_their_minutes() {
+    let start = Calendar::default().seconds(Date::new(2020, 1, 1));
+    let stamps = Vec::from_iter((4..19).map(|step| Calendar::default().date(start + 600 * step)));
+    let shell = with_rows(&stamps);
+    let means = shell.load("t.csv --average hour");
+    assert_eq!(dates(&means.data), ["2020-01-01T01:00:00", "2020-01-01T02:00:00"]);
+    assert_close(&column(&means.data, 0), &[mean(2..8), mean(8..14)]);
+    assert_eq!(raised(&means), ["incomplete-periods"]);
+
+    shell.write_dated("h.csv", "y", &hours(Calendar::default(), 2020, 5, 1), |row, _| (row * row).to_string());
+    shell.cannot_load("t.csv h.csv", "as in --average hour");
+    assert_eq!(column(&shell.load("t.csv h.csv --average hour").data, 2), [1.0, 4.0]);
+    with_rows(&days(2020, 5)).cannot_load("t.csv --average hour", "the data are daily, which is longer");
+}
+
+#[test]
 fn no_lag_leads_from_one_years_season_into_the_next() {
     let shell = with_rows(&months(2000, 36, 15));
     let winters = shell.load("t.csv --season DJF").data;

@@ -37,13 +37,16 @@ fn list(value: &str) -> impl Iterator<Item = String> {
 }
 
 pub(crate) fn set_input(input: &mut Input, name: &str, value: &str) -> Known {
-    let Input { table, selection, coordinates, region, preparation } = input;
+    let Input { table, rename, selection, coordinates, region, preparation } = input;
     match name {
         "columns" => table.columns.extend(list(value)),
         "drop" => table.drop.extend(list(value)),
         "missing" => table.missing = parse(value)?,
         "decimal" => table.decimal = Some(word(value)?),
         "series" => table.series = Some(value.into()),
+        "wide" => table.wide.extend(list(value)),
+        "sheet" => table.sheet = Some(value.into()),
+        "rename" => rename.extend(value.split(',').map(parse).collect::<Outcome<Vec<_>>>()?),
         "var" => selection.variables.extend(list(value)),
         "level" => selection.levels.extend(list(value)),
         "member" => selection.members.extend(list(value)),

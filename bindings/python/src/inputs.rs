@@ -10,6 +10,7 @@ use hindcause::data::netcdf::{Dataset, Tiles, Values};
 use hindcause::data::table::{self, Cells, Frame};
 use numpy::{Ix1, PyReadonlyArrayDyn};
 use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -24,6 +25,7 @@ pub struct Request<'py>(Vec<Given<'py>>, InputOptions);
 enum Given<'py> {
     Array { label: String, names: Vec<String>, values: Numbers<'py> },
     Frame { label: String, columns: Vec<(String, Column)>, levels: usize },
+    Parquet { label: String, contents: PyBackedBytes },
     Dataset { label: String, arrays: Vec<Array> },
     File(PathBuf),
 }
@@ -96,6 +98,7 @@ impl Given<'_> {
                 let frame = Frame { columns: columns.into_iter().map(cells).collect(), index: levels };
                 Origin::Memory(label, InMemory::Frame(frame))
             }
+            Given::Parquet { label, contents } => Origin::Memory(label, InMemory::Parquet(contents.to_vec())),
             Given::Dataset { label, arrays } => {
                 let mut dataset = Dataset::default();
                 for Array { name, shape, attributes, values } in arrays {

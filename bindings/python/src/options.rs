@@ -79,7 +79,7 @@ impl InputOptions {
         let Input { table, selection, region, preparation, .. } = &mut input;
         (table.columns, table.drop, table.series) = (given.get("columns")?, given.get("drop")?, given.get("series")?);
         table.missing = given.read("missing", FromStr::from_str)?.unwrap_or_default();
-        table.decimal = given.get("decimal")?;
+        (table.decimal, table.wide, table.sheet) = (given.get("decimal")?, given.get("wide")?, given.get("sheet")?);
         (selection.variables, selection.levels) = (given.get("var")?, given.get("level")?);
         (selection.members, selection.entries) = (given.get("member")?, given.get("select")?);
         (region.lat, region.lon) = (given.read("lat", latitudes)?, given.read("lon", longitudes)?);
@@ -91,6 +91,6 @@ impl InputOptions {
         preparation.average = given.read("average", FromStr::from_str)?;
         (preparation.anomalies, preparation.detrend) = (given.get("anomalies")?, given.get("detrend")?);
         preparation.period = given.get("period")?;
-        Ok(Input { coordinates, ..input })
+        Ok(Input { coordinates, rename: given.get("rename")?, ..input })
     }
 }

@@ -1,9 +1,13 @@
 """pandas frames keep their labels."""
 
+from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import polars
+import pyarrow
 import pytest
 from conftest import QUICK, chain, links
 from hindcause import SLCD, CaDRe, Forecaster, InputError
@@ -142,3 +146,54 @@ def test_arrays_and_frames_mix_by_position(frame: pd.DataFrame) -> None:
     pd.testing.assert_frame_equal(from_array.predict(frame), from_frame.predict(frame))
     with pytest.raises(InputError, match="X has 3 features, but CaDRe is expecting 4"):
         from_frame.predict(frame.to_numpy()[:, :3])
+
+
+DAYS = pd.date_range("2021-01-01", periods=120)
+
+
+@pytest.mark.parametrize(
+    "index",
+    [
+        pd.RangeIndex(100, 700, 5),
+        pd.Index(np.arange(120) ** 2 % 127, name="subject"),
+        DAYS.tz_localize("Europe/Berlin").rename("a"),
+        pd.period_range("1990Q3", periods=120, freq="Q-MAR"),
+        pd.period_range("2000-01-03", periods=120, freq="W-WED"),
+        pd.period_range("2000-01-03", periods=120, freq="h"),
+        pd.timedelta_range("0h", periods=120, freq="6h", name="lead"),
+        pd.MultiIndex.from_product([["x", "y"], DAYS[:60]], names=["run", None]),
+        pd.MultiIndex.from_product([range(1990, 2020), range(1, 5)], names=["year", "quarter"]),
+    ],
+    ids=lambda index: f"{index.dtype} {index.names}",
+)
+def test_a_frame_and_its_parquet_file_give_the_same(index: pd.Index, tmp_path: Path) -> None:
+    frame = pd.DataFrame(chain(120), index, list("abcd"))
+    frame = frame.assign(c=frame.c > 0, d=pd.Categorical(np.array(list("uvw"))[np.arange(120) ** 2 % 7 % 3]))
+    frame.to_parquet(tmp_path / "frame.parquet")
+    for name, data in ("frame", frame), ("file", tmp_path / "frame.parquet"):
+        model = CaDRe(**QUICK).fit(data)
+        assert model.variables_ == ["a", "b", "c", "d=v", "d=w"]
+        model.write(tmp_path / name, report=False)
+    own, theirs = (pd.read_csv(tmp_path / name / "sources.csv", dtype=str) for name in ("frame", "file"))
+    # Each spells the times in its own way.
+    for table in own, theirs:
+        table["time"] = table.time.str.replace("T", " ").str.removesuffix(" 00:00:00")
+    pd.testing.assert_frame_equal(own, theirs)
+
+
+@pytest.mark.parametrize("convert", [pyarrow.table, pyarrow.record_batch, polars.from_pandas])
+def test_arrow_tables_keep_their_names(frame: pd.DataFrame, convert: Callable[[pd.DataFrame], Any]) -> None:
+    expected, model = CaDRe(**QUICK).fit(frame), CaDRe(**QUICK).fit(convert(frame.reset_index()))
+    assert model.variables_ == list("abcd")
+    np.testing.assert_array_equal(model.sources_, expected.sources_)
+    np.testing.assert_array_equal(model.predict(convert(frame.reset_index().iloc[:, ::-1])), expected.predict(frame))
+    from_array = CaDRe(**QUICK).fit(frame.to_numpy())
+    np.testing.assert_array_equal(from_array.predict(convert(frame.reset_index(drop=True))), from_array.predict(frame))
+
+
+def test_a_long_frame_has_a_variable_for_each_station(frame: pd.DataFrame) -> None:
+    long = frame.rename_axis(columns="station").stack().rename("flow")
+    expected = CaDRe(**QUICK).fit(frame.rename(columns={"a": "spring"})).sources_
+    for data, wide in (long.reset_index(), None), (long, "station"):
+        sources = CaDRe(**QUICK, wide=wide, rename={"a": "spring"}).fit(data).sources_
+        pd.testing.assert_frame_equal(sources, expected, check_freq=False)

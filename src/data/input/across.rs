@@ -1,6 +1,7 @@
 //! Inputs that have different variables, joined on time or by row.
 
 use crate::base::{Error, Result};
+use crate::data::calendar::DAY;
 use crate::data::prepare::{Labelled, Record};
 use crate::data::{Cadence, Calendar, Date, Series, Warning, list_names, table};
 
@@ -54,7 +55,16 @@ pub(super) fn join_dated(mut parts: Vec<Labelled>, record: &mut Record) -> Resul
     if parts.len() == 1 {
         return Ok(parts.remove(0).1);
     }
-    let cadence = one_cadence(&parts, "bring them to one frequency with --average, as in --average month")?;
+    let coarsest = parts.iter().filter_map(|part| Cadence::of(&part.1)).max_by_key(|cadence| cadence.seconds());
+    let period = match coarsest.map(Cadence::seconds) {
+        Some(..=3600) => "hour",
+        Some(..=DAY) => "day",
+        Some(seconds) if seconds > 93 * DAY => "year",
+        Some(seconds) if seconds > 31 * DAY => "season",
+        _ => "month",
+    };
+    let cadence =
+        one_cadence(&parts, &format!("bring them to one frequency with --average, as in --average {period}"))?;
     let (labels, mut parts): (Vec<_>, Vec<_>) =
         parts.into_iter().map(|(label, series)| (label, series.into_members())).unzip();
     let largest = (0..parts.len()).rev().max_by_key(|&at| parts[at].len()).expect("there are parts");

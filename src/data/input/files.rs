@@ -2,7 +2,7 @@
 
 use super::coordinates::Coordinates;
 use super::taken::Taken;
-use super::{InMemory, Input, Origin, Trace, describe};
+use super::{InMemory, Input, Origin, Trace, describe, foreign, rename};
 use crate::base::{Error, Result};
 use crate::data::netcdf::{self, Store, Survey};
 use crate::data::prepare::{Labelled, Record};
@@ -23,6 +23,8 @@ pub(super) struct Read {
     pub sha256: String,
     pub trace: Trace,
     pub codings: Codings,
+    /// The variables that `--columns` chose by naming a long table's column of values.
+    pub chosen: Vec<String>,
 }
 
 struct Reader<'a> {
@@ -61,14 +63,19 @@ pub(super) fn read(
     let (are_several, mut tables, mut cells) = (origins.len() > 1, Vec::new(), 0);
     for ((origin, start), label) in origins.into_iter().zip(&starts).zip(labels) {
         let name = origin.path().map(|path| path.display().to_string()).or(are_several.then(|| label.clone()));
-        let Some(raw) = reader.read(origin, start, &name).map_err(|cause| blame(&name, cause))? else { continue };
+        let options = table_options(input, std::slice::from_ref(&label));
+        let Some(raw) = reader.read(origin, start, &name, options).map_err(|cause| blame(&name, cause))? else {
+            continue;
+        };
         cells += raw.table.data.steps() * raw.table.data.names().len();
         table::require_size(1, cells)?;
         tables.push((label, name, raw));
     }
-    let codings = Codings::choose(&Vec::from_iter(tables.iter().map(|own| own.2.outline())), &input.table, categories);
+    let options = table_options(input, &Vec::from_iter(tables.iter().map(|own| own.0.clone())));
+    let chosen = tables.iter().flat_map(|own| own.2.chosen.clone()).collect();
+    let codings = Codings::choose(&Vec::from_iter(tables.iter().map(|own| own.2.outline())), &options, categories);
     for (label, name, raw) in tables {
-        let table = codings.apply(raw, &input.table).map_err(|cause| blame(&name, cause))?;
+        let table = codings.apply(raw, &options).map_err(|cause| blame(&name, cause))?;
         record.steps.extend((parts.len() < DESCRIBED_FILES).then(|| describe::file(&label, &table.data)));
         hashes.push(table.sha256);
         unused.extend(table.unused);
@@ -89,7 +96,24 @@ pub(super) fn read(
     }
     let sha256 =
         if hashes.len() == 1 { hashes.remove(0) } else { table::hexadecimal(Sha256::new_with_prefix(hashes.concat())) };
-    Ok(Read { parts, unused, sha256, codings, trace: if are_several { Trace::default() } else { reader.trace } })
+    Ok(Read {
+        parts,
+        unused,
+        sha256,
+        codings,
+        chosen,
+        trace: if are_several { Trace::default() } else { reader.trace },
+    })
+}
+
+/// The options for the inputs with these labels, which know their variables by the names before any renaming.
+fn table_options(input: &Input, labels: &[String]) -> TableOptions {
+    let mut options = input.table.clone();
+    options
+        .columns
+        .extend(labels.iter().flat_map(|label| rename::names_before(&input.rename, label, &input.table.columns)));
+    options.drop.retain(|name| input.rename.iter().all(|rename| rename.new != *name));
+    options
 }
 
 fn blame(name: &Option<String>, cause: Error) -> Error {
@@ -101,8 +125,14 @@ fn blame(name: &Option<String>, cause: Error) -> Error {
 
 impl Reader<'_> {
     /// Nothing for a NetCDF file that lies outside the span.
-    fn read(&mut self, origin: Origin, start: &[u8], name: &Option<String>) -> Result<Option<Raw>> {
-        let mut options = self.input.table.clone();
+    fn read(
+        &mut self,
+        origin: Origin,
+        start: &[u8],
+        name: &Option<String>,
+        mut options: TableOptions,
+    ) -> Result<Option<Raw>> {
+        self.taken.has_workbook |= table::is_workbook(start);
         if self.input.region.coarsens() {
             // Those are the names of blocks, which need all their cells.
             options.columns.clear();
@@ -113,6 +143,7 @@ impl Reader<'_> {
             Origin::Memory(_, InMemory::Dataset(dataset)) => return self.netcdf(Store::Memory(&dataset), name),
             Origin::File(path) => table::read_any(&path, start, &options)?,
             Origin::Memory(_, InMemory::Series(series)) => table::take_series(series, &options)?,
+            Origin::Memory(_, InMemory::Parquet(contents)) => table::take_parquet(contents, &options)?,
             Origin::Memory(_, InMemory::Frame(frame)) => {
                 let mut raw = table::take_frame(frame, &options)?;
                 self.trace.rows = raw.rows.take();
@@ -178,6 +209,7 @@ fn start(path: &Path) -> Result<Vec<u8>> {
         let read = std::fs::File::open(path).and_then(|file| file.take(8).read_to_end(&mut start));
         read.map_err(|cause| Source::Path(path).blame(unreadable(cause)))?;
     }
+    foreign::refuse(path, &start)?;
     Ok(start)
 }
 

@@ -5,19 +5,22 @@ mod along_time;
 mod coordinates;
 mod describe;
 mod files;
+mod foreign;
 mod origin;
 mod recipe;
+mod rename;
 mod taken;
 mod variables;
 
 pub use super::netcdf::Trace;
 pub use origin::{InMemory, Origin};
 pub use recipe::Recipe;
+pub use rename::Rename;
 
 use super::netcdf::Selection;
 use super::prepare::{Baseline, Preparation, Record, cycles_left};
 use super::region::Region;
-use super::table::{self, Categories, Source, TableOptions};
+use super::table::{self, Categories, TableOptions};
 use super::{Moments, Series, set_aside_unfilled};
 use crate::base::Result;
 use std::path::PathBuf;
@@ -30,6 +33,9 @@ pub struct Input {
     /// Which columns to use, and what marks a missing value.
     #[cfg_attr(feature = "cli", command(flatten, next_help_heading = "Input"))]
     pub table: TableOptions,
+    /// Give variables, columns of categories or fields other names; FILE/OLD=NEW does so in one file
+    #[cfg_attr(feature = "cli", arg(long, value_name = "OLD=NEW,…", value_delimiter = ','))]
+    pub rename: Vec<Rename>,
     /// What to read from a NetCDF file.
     #[cfg_attr(feature = "cli", command(flatten))]
     pub selection: Selection,
@@ -95,13 +101,14 @@ impl Input {
 
     /// [`Input::read_moments`] for inputs that may be in memory.
     pub fn load_moments(&self, origins: Vec<Origin>) -> Result<Loaded<Moments>> {
-        let is_bare = *self == Input { table: self.table.clone(), ..Input::default() };
+        let table = TableOptions { wide: Vec::new(), sheet: None, ..self.table.clone() };
+        let is_bare = *self == Input { table, ..Input::default() };
         if let [Origin::File(path)] = &origins[..]
             && is_bare
             && files::is_plain_text(path, &self.table)?
+            && let Some((table, codings)) = table::read_moments_unless_long(path, &self.table)?
         {
-            let (table::Table { data, unused, warnings, sha256 }, codings) =
-                table::read_coded_moments(Source::Path(path), &self.table)?;
+            let table::Table { data, unused, warnings, sha256 } = table;
             let rows = data.rows() + data.incomplete_rows();
             let steps = vec![format!("Read {}: {}.", describe::name(path), describe::size(rows, data.names().len()))];
             return Ok(Loaded {
@@ -147,16 +154,20 @@ impl Input {
         self.preparation.check()?;
         let mut record = Record::default();
         let span = if fitted.is_some() { self.preparation.time } else { self.preparation.span_needed() };
-        let files::Read { mut parts, mut unused, sha256, mut trace, codings } =
+        let files::Read { mut parts, mut unused, sha256, mut trace, codings, chosen } =
             files::read(origins, self, asked, span, categories, &mut record)?;
         let Preparation { time, season, average, .. } = &self.preparation;
         trace.rows.take_if(|_| average.is_some());
         let is_cut = trace.rows.is_some() && (time.is_some() || season.is_some());
         let uncut = is_cut.then(|| origin::keys(&parts[0].1).collect());
+        rename::apply(&self.rename, &asked.rename, &mut parts, &mut record)?;
         variables::qualify(&mut parts);
         let names = Vec::from_iter(parts.iter().flat_map(|part| part.1.known_names()).chain(&unused));
         TableOptions { series: None, ..asked.table.clone() }.require_known(&names)?;
-        let parts = variables::choose(parts, &self.table, &mut unused, &mut record)?;
+        let mut options = self.table.clone();
+        // A model has chosen its variables one by one.
+        options.columns.extend(chosen.into_iter().filter(|_| !matches!(categories, Categories::Fitted(_))));
+        let parts = variables::choose(parts, &options, &mut unused, &mut record)?;
 
         let groups = variables::group(parts)?.into_iter().map(|group| along_time::combine(group, &mut record));
         let parts = across::join_undated(groups.collect::<Result<_>>()?, &mut record)?;

@@ -19,6 +19,8 @@ pub enum InMemory {
     Series(Series),
     /// As a Parquet file: columns may also tell the time, or label series.
     Frame(Frame),
+    /// The contents of a Parquet file.
+    Parquet(Vec<u8>),
     /// As a NetCDF file.
     Dataset(Dataset),
 }

@@ -23,7 +23,11 @@ impl Recipe {
         // A model is passed on to others, so it names no folder.
         let mut input = input.without_folders();
         // New data have times of their own, and their variables are chosen by name. Files matter only to coarse cells.
-        (input.preparation.time, input.table.columns) = (None, Vec::new());
+        input.preparation.time = None;
+        // Only the names of a long table's variables may not say which of its columns they came from.
+        if input.table.wide.is_empty() {
+            input.table.columns.clear();
+        }
         if !input.region.coarsens() {
             (input.coordinates, input.region.mask, input.region.mask_var, input.region.only) = (None, None, None, None);
         }

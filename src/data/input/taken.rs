@@ -14,6 +14,7 @@ pub(super) struct Taken {
     /// How many variables the table of coordinates has placed.
     pub placed: usize,
     pub has_series: bool,
+    pub has_workbook: bool,
 }
 
 /// Each thing that a selection asks for, after its option.
@@ -37,6 +38,7 @@ impl Taken {
         if let Some(name) = asked.table.series.as_ref().filter(|_| !self.has_series) {
             return Err(Error::Input(format!("there is no column {name:?} for --series in any table")));
         }
+        Error::require(asked.table.sheet.is_none() || self.has_workbook, || "--sheet needs a workbook".into())?;
         asked.region.check(self.has_places, self.has_grid)
     }
 }

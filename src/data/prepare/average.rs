@@ -1,4 +1,4 @@
-//! Means over days, months, seasons, years and blocks of rows.
+//! Means over hours, days, months, seasons, years and blocks of rows.
 
 use super::Season;
 use crate::base::{Error, Result};
@@ -8,10 +8,14 @@ use crate::data::{Cadence, Calendar, Date, Dates, Series, Warning};
 use std::ops::Range;
 use std::str::FromStr;
 
+const HOUR: i64 = 3600;
+
 /// What to take means over.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Average {
+    /// Each hour.
+    Hour,
     /// Each day.
     Day,
     /// Each calendar month.
@@ -29,6 +33,7 @@ impl FromStr for Average {
 
     fn from_str(text: &str) -> Result<Average> {
         match text.to_lowercase().as_str() {
+            "hour" | "hourly" => Ok(Average::Hour),
             "day" | "daily" => Ok(Average::Day),
             "month" | "monthly" => Ok(Average::Month),
             "season" | "seasonal" => Ok(Average::Season),
@@ -36,7 +41,7 @@ impl FromStr for Average {
             number => number
                 .parse()
                 .map(Average::Rows)
-                .map_err(|_| Error::Input("expected day, month, season, year or a number of rows".into())),
+                .map_err(|_| Error::Input("expected hour, day, month, season, year or a number of rows".into())),
         }
     }
 }
@@ -120,6 +125,7 @@ pub(super) fn over_rows(series: &Series, length: usize, warnings: &mut Vec<Warni
 /// The periods of the calendar that means are taken over.
 #[derive(Clone, Copy)]
 pub(super) enum Periods<'a> {
+    Hours,
     Days,
     /// This many months at a time, with one period starting `early` months before the year does.
     Months {
@@ -130,10 +136,10 @@ pub(super) enum Periods<'a> {
 }
 
 impl Periods<'_> {
-    /// Its months, counted as by [`Date::months`]; none for a day.
+    /// Its months, counted as by [`Date::months`]; none for an hour or a day.
     fn months(self, date: Date) -> Vec<i64> {
         match self {
-            Periods::Days => Vec::new(),
+            Periods::Hours | Periods::Days => Vec::new(),
             Periods::Months { length, early } => {
                 let first = date.months() - (date.months() + early).rem_euclid(length);
                 (first..first + length).collect()
@@ -145,16 +151,18 @@ impl Periods<'_> {
     /// Rises by one from each period to the next.
     fn number(self, calendar: Calendar, date: Date) -> i64 {
         match self {
+            Periods::Hours => calendar.seconds(date).div_euclid(HOUR),
             Periods::Days => calendar.seconds(date).div_euclid(DAY),
             Periods::Months { length, early } => (date.months() + early).div_euclid(length),
             Periods::Seasons(season) => season.around(date)[0].div_euclid(12),
         }
     }
 
-    /// The first day of the period. For a season that of its middle month, which puts DJF into January's year.
+    /// The start of the period. For a season that of its middle month, which puts DJF into January's year.
     fn stamp(self, date: Date) -> Date {
         let months = self.months(date);
         match self {
+            Periods::Hours => Date { second: date.second - date.second % HOUR as u32, ..date },
             Periods::Days => Date { second: 0, ..date },
             Periods::Months { early: 0, .. } => month_start(months[0]),
             _ => month_start(months[months.len() / 2]),
@@ -167,6 +175,7 @@ impl Periods<'_> {
         let days = months.iter().flat_map(|&month| day(month_start(month))..day(month_start(month + 1)));
         let steps = match cadence {
             Cadence::Months(length) => months.len() as i64 / length,
+            Cadence::Seconds(length) if matches!(self, Periods::Hours) => HOUR / length,
             Cadence::Seconds(length) => DAY * days.filter(|&day| has_day(day)).count().max(1) as i64 / length,
         };
         steps.max(1) as usize
@@ -174,6 +183,7 @@ impl Periods<'_> {
 
     fn can_hold(self, cadence: Cadence) -> bool {
         match (self, cadence) {
+            (Periods::Hours, cadence) => matches!(cadence, Cadence::Seconds(..=HOUR)),
             (Periods::Days, cadence) => matches!(cadence, Cadence::Seconds(..=DAY)),
             (Periods::Months { length, .. }, Cadence::Months(step)) => step <= length,
             (Periods::Months { length, .. }, Cadence::Seconds(step)) => step <= 31 * length * DAY,

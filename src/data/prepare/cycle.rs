@@ -85,7 +85,7 @@ impl Cycle {
     pub fn of(series: &Series, clock: Clock) -> Result<Cycle> {
         let (Clock::Dates { cadence, calendar, .. }, Some(dates)) = (clock, series.dates()) else {
             return Err(Error::Input(
-                "anomalies need dates, and the data have none; give the rows in a cycle, as in --period 12".into(),
+                "anomalies need dates, and the data have none; give the rows in a cycle, as in --period 12 for months or --period 24 for hours".into(),
             ));
         };
         let seconds = || dates.steps.iter().map(|&date| calendar.seconds(date));
@@ -102,7 +102,8 @@ impl Cycle {
                 };
                 let harmonics = if days >= 360 { HARMONICS } else { 0 };
                 Error::require(harmonics > 0 || slots > 1, || {
-                    format!("anomalies of {cadence} data need a year of them, and there are {days} days")
+                    let advice = if step == DAY { "; --period 7 removes a weekly cycle instead" } else { "" };
+                    format!("anomalies of {cadence} data need a year of them, and there are {days} days{advice}")
                 })?;
                 Ok(Cycle::Days { slots: slots as u32, harmonics: harmonics as u8 })
             }

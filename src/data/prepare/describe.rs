@@ -7,6 +7,7 @@ use crate::data::{Cadence, Date, Series, Span, Warning};
 impl Preparation {
     pub(super) fn describe_choice(&self) -> impl Iterator<Item = String> {
         let periods = self.periods().map(|periods| match periods {
+            Periods::Hours => "hour",
             Periods::Days => "day",
             Periods::Months { length: 1, .. } => "month",
             Periods::Months { length: 12, .. } => "year",

@@ -32,8 +32,8 @@ pub struct Preparation {
     /// Use only these months, such as DJF, 6,7,8 or nov-mar; no lag reaches from one year's into the next's
     #[cfg_attr(feature = "cli", arg(long, value_name = "MONTHS"))]
     pub season: Option<Season>,
-    /// Take means over each day, month, season or year, or over each N rows
-    #[cfg_attr(feature = "cli", arg(long, value_name = "day|month|season|year|N"))]
+    /// Take means over each hour, day, month, season or year, or over each N rows
+    #[cfg_attr(feature = "cli", arg(long, value_name = "hour|day|month|season|year|N"))]
     pub average: Option<Average>,
     /// Subtract the mean seasonal cycle, and the daily cycle of data within a day
     #[cfg_attr(feature = "cli", arg(long))]
@@ -143,6 +143,7 @@ impl Preparation {
     fn periods(&self) -> Option<Periods<'_>> {
         match (self.average?, &self.season) {
             (Average::Rows(_), _) => None,
+            (Average::Hour, _) => Some(Periods::Hours),
             (Average::Day, _) => Some(Periods::Days),
             (Average::Month, Some(season)) if season.is_one_month() => Some(Periods::Seasons(season)),
             (Average::Month, _) => Some(Periods::Months { length: 1, early: 0 }),

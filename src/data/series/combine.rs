@@ -40,6 +40,26 @@ impl Series {
         Ok(Series { geography, ..self.alongside(names, |step, at| value(at, self.row(step)[sources[at]])) })
     }
 
+    /// Gives variables, columns of categories and fields the names that `new_name` has for them.
+    pub(crate) fn rename(&mut self, mut new_name: impl FnMut(&str) -> Option<String>) -> Result<()> {
+        let mut names = Vec::new();
+        for (variable, name) in self.names.iter().enumerate() {
+            let field = self.geography().and_then(|own| Some(own.fields[own.sites[variable]?.field].name.as_str()));
+            let field = field.filter(|field| name.strip_prefix(field).is_some_and(|rest| rest.starts_with('_')));
+            // The start of its name that it shares with others.
+            let shared = self.category(variable).map(|(column, _)| column).or(field);
+            let new = new_name(name).or_else(|| Some(new_name(shared?)? + &name[shared?.len()..]));
+            names.push(new.unwrap_or_else(|| name.clone()));
+        }
+        require_distinct(&names)?;
+        self.names = names;
+        let fields = self.geography.iter_mut().flat_map(|own| &mut own.fields).map(|field| &mut field.name);
+        for name in self.categories.iter_mut().chain(fields) {
+            *name = new_name(name).unwrap_or_else(|| name.clone());
+        }
+        Ok(())
+    }
+
     /// Places the variables that have a site in `placed`, and leaves the others where they were.
     pub(crate) fn placed(self, placed: &Geography) -> Series {
         let variables = placed.sites.iter().enumerate().map(|(at, site)| (usize::from(site.is_none()), at));

@@ -41,11 +41,6 @@ pub(super) fn has_word(name: &str, words: &[&str]) -> bool {
     name.split(|letter: char| !letter.is_alphabetic()).any(|word| is_among(words, word))
 }
 
-/// Whether a cell may be a count since 1970. An empty one does not rule that out.
-fn is_late(cell: &str) -> bool {
-    cell.parse().ok().is_none_or(|count| epoch_unit(count).is_some())
-}
-
 pub(super) fn is_year_name(name: &str) -> bool {
     is_among(&YEAR_NAMES, name)
 }
@@ -55,7 +50,7 @@ pub(super) fn may_tell_time(name: &str, cell: &str) -> bool {
     [&TIME_NAMES[..], &YEAR_NAMES, &DECIMAL_YEAR_NAMES, &QUARTER_NAMES, &MONTH_NAMES]
         .iter()
         .any(|names| is_among(names, name))
-        || has_word(name, &EPOCH_WORDS) && is_late(cell)
+        || has_word(name, &EPOCH_WORDS) && cell.parse().ok().and_then(epoch_unit).is_some()
         || is_date(cell)
         || is_time_of_day(cell)
 }
@@ -86,7 +81,7 @@ impl Column<'_> {
         ]
     }
 
-    pub fn is_year(&self) -> bool {
+    fn is_year(&self) -> bool {
         let earliest = if self.is_named(&["year"]) { -99_999.0 } else { 1000.0 };
         self.is_named(&YEAR_NAMES) && self.profile.is_whole_within(earliest, 99_999.0)
     }
@@ -123,6 +118,15 @@ impl Clock {
             }
             (_, Some(clock)) => Clock { time_of_day: time_of_day.filter(|_| clock.units() == 3), ..clock },
             (single, None) => Clock { parts: Vec::from_iter(single.map(|column| column.position)), ..Clock::default() },
+        }
+    }
+
+    /// For a table that may have several rows for each time, where any column of years will do.
+    pub fn repeating(columns: &[&Column]) -> Clock {
+        let (clock, year) = (Clock::find(columns), columns.iter().find(|column| column.is_year()));
+        match year {
+            Some(year) if clock.parts.is_empty() => Clock { parts: vec![year.position], ..clock },
+            _ => clock,
         }
     }
 

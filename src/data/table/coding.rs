@@ -21,7 +21,7 @@ pub(super) fn is_none(word: &str) -> bool {
     word.eq_ignore_ascii_case("none")
 }
 
-fn boolean(word: &str) -> Option<f64> {
+pub(super) fn boolean(word: &str) -> Option<f64> {
     let value = BOOLEANS.iter().find_map(|pair| pair.iter().position(|own| own.eq_ignore_ascii_case(word)));
     value.map(|value| value as f64).or(is_none(word).then_some(f64::NAN))
 }

@@ -1,7 +1,7 @@
 //! Sorts a table's columns into variables, time, and what is set aside.
 
 use super::clock::Clock;
-use super::coding::TextColumn;
+use super::coding::{TextColumn, boolean};
 use super::missing::Extent;
 use super::profile::Profile;
 use super::stamp::{is_date, is_time_of_day};
@@ -22,7 +22,38 @@ pub(super) struct Column<'a> {
     pub profile: &'a Profile,
 }
 
-impl Column<'_> {
+impl<'a> Column<'a> {
+    /// Those of a table, except any that are dropped and the one that is `labelling` the series.
+    pub fn all(
+        names: &'a [String],
+        profiles: &'a [Profile],
+        options: &TableOptions,
+        labelling: Option<usize>,
+    ) -> Vec<Self> {
+        let (dropped, first) = (HashSet::<&String>::from_iter(&options.drop), first_column(names, options));
+        let columns = names.iter().zip(profiles).enumerate().filter(|&(position, (name, profile))| {
+            // An unnamed empty column is only a delimiter at the end of each line.
+            !dropped.contains(name)
+                && labelling != Some(position)
+                && (!name.is_empty() || profile.words + profile.numbers > 0)
+        });
+        columns
+            .map(|(position, (name, profile))| Column { position, is_first: position == first, name, profile })
+            .collect()
+    }
+
+    pub fn require_numbers(&self) -> Result<()> {
+        let Some((place, word)) = &self.profile.first_word else { return Ok(()) };
+        Err(Error::Input(format!(
+            "{place}, column {:?}: {word:?} is not a number; empty the cell if the value is missing, or drop the column",
+            self.name
+        )))
+    }
+
+    pub fn holds_booleans(&self) -> bool {
+        self.profile.has_few_words() && self.profile.vocabulary.words().iter().all(|(word, _)| boolean(word).is_some())
+    }
+
     pub fn is_named(&self, names: &[&str]) -> bool {
         names.iter().any(|name| name.eq_ignore_ascii_case(self.name))
     }
@@ -46,7 +77,7 @@ impl Column<'_> {
     }
 
     /// Whether it says where a row is, and not what was measured.
-    fn is_bookkeeping(&self) -> bool {
+    pub fn is_bookkeeping(&self) -> bool {
         let is_index = self.profile.counts_rows()
             || (self.is_named(&INDEX_NAMES) || self.is_named(&DATE_PARTS)) && self.profile.is_whole && !self.is_text();
         is_index || self.as_clock().contains(&true) || self.holds(is_time_of_day)
@@ -108,21 +139,8 @@ impl Roles {
         options: &TableOptions,
         warnings: &mut Vec<Warning>,
     ) -> Result<Roles> {
-        let [chosen, dropped] =
-            [&options.columns, &options.drop].map(|list| HashSet::<&str>::from_iter(list.iter().map(String::as_str)));
-        let (first, labelling) = (first_column(names, options), labelling(names, profiles, options)?);
-        let columns = names.iter().zip(profiles).enumerate().map(|(position, (name, profile))| Column {
-            position,
-            is_first: position == first,
-            name,
-            profile,
-        });
-        // An unnamed empty column is only a delimiter at the end of each line.
-        let columns = Vec::from_iter(columns.filter(|column| {
-            !dropped.contains(column.name)
-                && labelling != Some(column.position)
-                && (!column.name.is_empty() || column.profile.words + column.profile.numbers > 0)
-        }));
+        let chosen = HashSet::<&str>::from_iter(options.columns.iter().map(String::as_str));
+        let columns = Column::all(names, profiles, options, labelling(names, profiles, options)?);
         let is_chosen = |column: &Column| {
             chosen.contains(column.name)
                 || column.profile.numbers <= column.profile.words && options.chooses_text(column.name)
@@ -155,15 +173,7 @@ impl Roles {
         warnings.extend(Warning::set_aside("index-columns", "an index or a part of the time", &bookkeeping));
 
         Error::require(!variables.is_empty(), || "no column holds measurements".into())?;
-        if let Some((name, (place, word))) = variables
-            .iter()
-            .filter(|column| !is_coded(column))
-            .find_map(|column| Some((column.name, column.profile.first_word.as_ref()?)))
-        {
-            return Err(Error::Input(format!(
-                "{place}, column {name:?}: {word:?} is not a number; empty the cell if the value is missing, or drop the column"
-            )));
-        }
+        variables.iter().filter(|column| !is_coded(column)).try_for_each(Column::require_numbers)?;
         let all = variables.iter().map(|column| column.profile.extent).fold(Extent::EMPTY, Extent::with);
         let variable = |column: &Column| Variable {
             position: column.position,

@@ -34,7 +34,7 @@ pub(super) enum Cell {
 }
 
 impl Cell {
-    fn text(&self) -> Cow<'_, str> {
+    pub fn text(&self) -> Cow<'_, str> {
         match self {
             Cell::Number(value) if value.is_nan() => "".into(),
             Cell::Number(value) => value.to_string().into(),

@@ -13,6 +13,10 @@ const SAMPLE_ROWS: usize = 200;
 /// A header among the comments above the data is one of this many last ones.
 const LAST_COMMENTS: usize = 20;
 
+/// What a spreadsheet calls a row that is computed from the others.
+const SUM_LABELS: [&str; 5] = ["total", "totals", "grand total", "subtotal", "sum"];
+const MEAN_LABELS: [&str; 2] = ["mean", "average"];
+
 pub(super) struct Layout {
     pub dialect: Dialect,
     /// The byte at which the data starts.
@@ -21,6 +25,8 @@ pub(super) struct Layout {
     pub decimal: Decimal,
     /// Whether no later cell can put the decimal mark in doubt.
     pub is_decimal_known: bool,
+    /// Rows that start with one of these are no data.
+    pub summary_labels: Vec<&'static str>,
 }
 
 fn is_value(cell: &str) -> bool {
@@ -123,8 +129,22 @@ impl Layout {
         require_decoded(&names)?;
         let cells = sample[skipped..].iter().flat_map(|row| &row.cells);
         let decimal = mark.map_or_else(|| Decimal::detect(cells, dialect.delimiter), Ok)?;
+        // In a first column of text, a word that recurs is a category, as in poor, average and good.
+        let is_category = |word: &&str| {
+            value_columns.first() != Some(&0)
+                && sample.iter().filter(|row| row.cells[0].eq_ignore_ascii_case(word)).count() > 2
+        };
+        let summary_labels =
+            SUM_LABELS.into_iter().chain(MEAN_LABELS.into_iter().filter(|word| !is_category(word))).collect();
         let start = sample.get(skipped).map_or(u64::MAX, |row| row.start);
-        Ok(Layout { dialect, start, names, decimal, is_decimal_known: mark.is_some() || decimal == Decimal::Comma })
+        Ok(Layout {
+            dialect,
+            start,
+            names,
+            decimal,
+            is_decimal_known: mark.is_some() || decimal == Decimal::Comma,
+            summary_labels,
+        })
     }
 }
 

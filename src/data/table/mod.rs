@@ -1,4 +1,4 @@
-//! Reads one table: delimited text as people save it, a monthly index, Parquet or `.npy`.
+//! Reads one table: delimited text as people save it, a monthly index, a workbook, Parquet or `.npy`.
 
 mod as_moments;
 mod clock;
@@ -9,6 +9,7 @@ mod frame;
 mod hash;
 mod index;
 mod layout;
+mod long;
 mod missing;
 mod npy;
 mod number;
@@ -24,6 +25,7 @@ mod text;
 mod thousands;
 mod time;
 mod vocabulary;
+mod workbook;
 
 pub(crate) use coding::{Categories, Codings};
 pub(crate) use formula::{as_text, from_text};
@@ -36,9 +38,11 @@ pub use number::Decimal;
 pub(crate) use records::{for_each_record, parse_small_number, read_text_rows};
 pub use text::Source;
 pub(crate) use text::{hexadecimal, unreadable};
+pub(crate) use workbook::is_workbook;
 
 use super::{Moments, Series, Warning, level_in, list_names};
 use crate::base::{Error, Result};
+use as_moments::Scanned;
 use coding::{Outline, TextColumn};
 use sheet::Sheet;
 use std::collections::HashSet;
@@ -70,6 +74,12 @@ pub struct TableOptions {
     /// The column that says which series, such as a run or an ensemble member, each row belongs to
     #[cfg_attr(feature = "cli", arg(long, value_name = "COLUMN"))]
     pub series: Option<String>,
+    /// The columns of a long table that say which variable, such as a station's, each row belongs to
+    #[cfg_attr(feature = "cli", arg(long, value_name = "A,B,…", value_delimiter = ','))]
+    pub wide: Vec<String>,
+    /// The sheet of a workbook, if several have numbers
+    #[cfg_attr(feature = "cli", arg(long, value_name = "NAME"))]
+    pub sheet: Option<String>,
 }
 
 impl TableOptions {
@@ -81,7 +91,14 @@ impl TableOptions {
     /// Refuses a name that is not among those of the columns.
     pub(crate) fn require_known(&self, names: &[impl AsRef<str>]) -> Result<()> {
         let known = HashSet::<&str>::from_iter(names.iter().map(AsRef::as_ref));
-        match self.columns.iter().chain(&self.drop).chain(&self.series).find(|name| !known.contains(name.as_str())) {
+        match self
+            .columns
+            .iter()
+            .chain(&self.drop)
+            .chain(&self.series)
+            .chain(&self.wide)
+            .find(|name| !known.contains(name.as_str()))
+        {
             Some(name) => {
                 Err(Error::Input(format!("there is no column {name:?}; the columns are {}", list_names(names))))
             }
@@ -109,11 +126,18 @@ pub(crate) struct Raw {
     texts: Vec<TextColumn>,
     /// The row of each step, if it comes from one.
     pub rows: Option<Vec<usize>>,
+    /// The variables that `--columns` chose by naming a long table's column of values.
+    pub chosen: Vec<String>,
 }
 
 impl Raw {
     pub fn outline(&self) -> Outline<'_> {
         (self.table.data.names(), &self.texts)
+    }
+
+    fn hashed_by_values(self) -> Raw {
+        let sha256 = hash::with_words(&self.table.data, &self.texts);
+        self.hashed(sha256)
     }
 
     fn hashed(mut self, sha256: String) -> Raw {
@@ -124,14 +148,14 @@ impl Raw {
 
 impl From<Table<Series>> for Raw {
     fn from(table: Table<Series>) -> Raw {
-        Raw { table, texts: Vec::new(), rows: None }
+        Raw { table, texts: Vec::new(), rows: None, chosen: Vec::new() }
     }
 }
 
 /// Reads a text table as a series, oldest row first. Every error is a [`crate::Error::Input`] that names the file.
 /// [`Input`](super::input::Input) also reads the other formats, and several files.
 pub fn read_series(source: Source, options: &TableOptions) -> Result<Table<Series>> {
-    let checked = read_text(source, options).and_then(|raw| {
+    let checked = read_text(source, &source.stem(), options).and_then(|raw| {
         let codings = Codings::choose(&[raw.outline()], options, Categories::All);
         let mut table = codings.apply(raw, options)?;
         table.warnings.extend(codings.warning());
@@ -141,14 +165,23 @@ pub fn read_series(source: Source, options: &TableOptions) -> Result<Table<Serie
     checked.map_err(|cause| source.blame(cause))
 }
 
-/// Reads the moments of a text table's complete rows, however many there are. Errors are as for [`read_series`].
+/// Reads the moments of a text table's complete rows, however many there are. Errors are as for [`read_series`]. A
+/// long table is taken as it is.
 pub fn read_moments(source: Source, options: &TableOptions) -> Result<Table<Moments>> {
-    Ok(read_coded_moments(source, options)?.0)
+    let read = Scanned::new(source, options).and_then(|scanned| scanned.moments());
+    Ok(read.map_err(|cause| source.blame(cause))?.0)
 }
 
-/// The same, with the coding of its text.
-pub(crate) fn read_coded_moments(source: Source, options: &TableOptions) -> Result<(Table<Moments>, Codings)> {
-    as_moments::read(source, options).map_err(|cause| source.blame(cause))
+/// The same, with the coding of its text. There is nothing for a long table, which must be read whole.
+pub(crate) fn read_moments_unless_long(
+    path: &Path,
+    options: &TableOptions,
+) -> Result<Option<(Table<Moments>, Codings)>> {
+    let read = || {
+        let scanned = Scanned::new(Source::Path(path), options)?;
+        if path.is_file() && scanned.is_long()? { Ok(None) } else { scanned.moments().map(Some) }
+    };
+    read().map_err(|cause| Source::Path(path).blame(cause))
 }
 
 /// Reads a table in the format that the bytes at its `start` show. Names in the options that it lacks are passed over,
@@ -156,11 +189,18 @@ pub(crate) fn read_coded_moments(source: Source, options: &TableOptions) -> Resu
 pub(crate) fn read_any(path: &Path, start: &[u8], options: &TableOptions) -> Result<Raw> {
     let (source, open) = (Source::Path(path), || File::open(path).map_err(unreadable));
     let raw = if start.starts_with(parquet::MAGIC) {
-        parquet::read(open()?, options)?.into_table(options, Vec::new())?
+        parquet::read(open()?, options)?
+    } else if is_workbook(start) {
+        let text = workbook::as_csv(&std::fs::read(path).map_err(unreadable)?, options.sheet.as_deref())?;
+        read_text(
+            Source::Bytes(&text),
+            &source.stem(),
+            &TableOptions { decimal: Some(Decimal::Point), ..options.clone() },
+        )?
     } else if start.starts_with(npy::MAGIC) {
         numbers(npy::read(BufReader::new(open()?), &source.stem())?, options)
     } else {
-        return read_text(source, options);
+        return read_text(source, &source.stem(), options);
     };
     Ok(raw.hashed(source.sha256()?))
 }
@@ -181,9 +221,12 @@ fn numbers(mut data: Series, options: &TableOptions) -> Raw {
 
 /// As [`read_any`] takes a Parquet file.
 pub(crate) fn take_frame(frame: Frame, options: &TableOptions) -> Result<Raw> {
-    let raw = frame.into_sheet(options)?.into_table(options, Vec::new())?;
-    let sha256 = hash::with_words(&raw.table.data, &raw.texts);
-    Ok(raw.hashed(sha256))
+    Ok(frame.into_sheet(options)?.into_table(options, Vec::new())?.hashed_by_values())
+}
+
+/// The same for the contents of one.
+pub(crate) fn take_parquet(contents: Vec<u8>, options: &TableOptions) -> Result<Raw> {
+    Ok(parquet::read(bytes::Bytes::from(contents), options)?.hashed_by_values())
 }
 
 /// Whether [`read_moments`] can read a file that has these bytes at its `start`. It is so for a pipe, which has none.
@@ -191,17 +234,19 @@ pub(crate) fn is_plain_text(path: &Path, start: &[u8], options: &TableOptions) -
     let is_index = || Source::Path(path).with_text(|start, _| Ok(index::recognise(start, options).is_some()));
     start.is_empty()
         || ![parquet::MAGIC, npy::MAGIC].iter().any(|magic| start.starts_with(magic))
+            && !is_workbook(start)
             && !matches!(is_index(), Ok((true, _)))
 }
 
-fn read_text(source: Source, options: &TableOptions) -> Result<Raw> {
+/// A text that holds one series and no name for it is named after the `stem` of its file.
+fn read_text(source: Source, stem: &str, options: &TableOptions) -> Result<Raw> {
     let mut warnings = Vec::new();
     let (raw, sha256) = source.with_text(|start, text| match index::recognise(start, options) {
         Some(evidence) => {
-            let data = index::read(text, &source.stem(), evidence, options.missing, &mut warnings)?;
+            let data = index::read(text, stem, evidence, options.missing, &mut warnings)?;
             Ok(Table { data, unused: Vec::new(), warnings, sha256: String::new() }.into())
         }
-        None => Sheet::from_text(source, start, text, options, &mut warnings)?.into_table(options, warnings),
+        None => Sheet::from_text(source, stem, start, text, options, &mut warnings)?.into_table(options, warnings),
     })?;
     Ok(raw.hashed(sha256))
 }

@@ -10,9 +10,6 @@ use crate::base::{Error, Result};
 use crate::data::Warning;
 use std::io::Read;
 
-/// What a spreadsheet calls a row that is computed from the others.
-const SUMMARY_LABELS: [&str; 7] = ["total", "totals", "grand total", "subtotal", "sum", "mean", "average"];
-
 /// A row of the data.
 pub(super) enum Entry<'a> {
     /// Nothing but delimiters.
@@ -42,7 +39,7 @@ pub(super) fn scan(
             continue;
         } else if row.is_blank() {
             visit(Entry::Blank)?;
-        } else if SUMMARY_LABELS.iter().any(|word| word.eq_ignore_ascii_case(label.trim_end_matches(':'))) {
+        } else if layout.summary_labels.iter().any(|word| word.eq_ignore_ascii_case(label.trim_end_matches(':'))) {
             let message = format!("Rows labelled {label:?} were left out, first line {}.", row.line);
             warnings.extend(
                 warnings

@@ -3,6 +3,7 @@
 use super::clock::may_tell_time;
 use super::columns::{Roles, first_column, labelling, labelling_candidate};
 use super::layout::Layout;
+use super::long::{Widened, label_columns};
 use super::number::Decimal;
 use super::profile::Profile;
 use super::scan::{Entry, scan};
@@ -33,22 +34,26 @@ pub(super) struct Sheet {
     pub index: usize,
 }
 
-/// Whether a column may tell the time or the series, judged by its first cell.
+/// Whether a column may tell the time, the series or the station, judged by its first cell.
 pub(super) fn needs_text(names: &[String], options: &TableOptions) -> impl Fn(usize, &str) -> bool {
     let special = [Some(first_column(names, options)), labelling_candidate(names, options)];
-    move |position, cell| special.contains(&Some(position)) || may_tell_time(&names[position], cell)
+    let labels = label_columns(names, options);
+    move |position, cell| {
+        special.contains(&Some(position)) || labels.contains(&position) || may_tell_time(&names[position], cell)
+    }
 }
 
 impl Sheet {
     /// `start` is the first lines of `text`, which is that of `source`.
     pub fn from_text(
         source: Source,
+        stem: &str,
         start: &str,
         text: &mut dyn Read,
         options: &TableOptions,
         warnings: &mut Vec<Warning>,
     ) -> Result<Sheet> {
-        let layout = Layout::detect(start, &source.stem(), options.decimal, warnings)?;
+        let layout = Layout::detect(start, stem, options.decimal, warnings)?;
         let (mut cells, mut blanks, mut texts) = (Vec::new(), Vec::new(), BTreeMap::<_, Vec<_>>::new());
         let (width, needs_text) = (layout.names.len(), needs_text(&layout.names, options));
         let profiles = scan(text, &layout, warnings, |entry| {
@@ -73,9 +78,20 @@ impl Sheet {
     }
 
     /// Oldest row first. `warnings` are those so far, and the hash is left to the caller.
-    pub fn into_table(mut self, options: &TableOptions, mut warnings: Vec<Warning>) -> Result<Raw> {
+    pub fn into_table(self, options: &TableOptions, mut warnings: Vec<Warning>) -> Result<Raw> {
+        Error::require(!self.cells.is_empty(), || "the table has no rows below its header".into())?;
+        let Some(Widened { sheet, chosen }) = self.widened(options, &mut warnings)? else {
+            return self.into_wide_table(options, warnings);
+        };
+        let mut raw =
+            sheet.into_wide_table(&TableOptions { missing: options.missing, ..Default::default() }, warnings)?;
+        raw.table.unused.extend(self.names);
+        Ok(Raw { rows: None, chosen, ..raw })
+    }
+
+    /// Each column that holds measurements is one variable.
+    fn into_wide_table(mut self, options: &TableOptions, mut warnings: Vec<Warning>) -> Result<Raw> {
         let (width, cells) = (self.names.len(), &self.cells);
-        Error::require(!cells.is_empty(), || "the table has no rows below its header".into())?;
         let labels = labelling(&self.names, &self.profiles, options)?.and_then(|position| self.texts.remove(&position));
         let members =
             labels.map_or_else(|| vec![(String::new(), Vec::from_iter(0..cells.len() / width))], rows_by_label);
@@ -100,7 +116,7 @@ impl Sheet {
         warnings.extend(roles.codes_warning());
         let data = super::stack(parts)?.located_by_names().categorised_by_names();
         let table = Table { data, unused: roles.unused(&self.names), warnings, sha256: String::new() };
-        Ok(Raw { table, texts: roles.texts, rows: Some(order) })
+        Ok(Raw { table, texts: roles.texts, rows: Some(order), chosen: Vec::new() })
     }
 
     /// The series of some rows, which may have stamps.

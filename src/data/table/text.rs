@@ -101,7 +101,7 @@ impl<'a> Source<'a> {
                 if start[comments] == b'#' && lines == 0 { comments = start.len() } else { lines += 1 }
             }
             Error::require(!start.contains(&0), || {
-                "this is not a text table, nor NetCDF, Parquet or .npy; unpack it, or save it as CSV, in UTF-8".into()
+                "this is not a text table, nor NetCDF, Parquet, .npy or a workbook; unpack it, or save it as CSV, in UTF-8".into()
             })?;
             read(&String::from_utf8_lossy(&start), &mut start.chain(text))?
         };

@@ -2,7 +2,7 @@
 
 use super::mutate::{self, pick};
 use super::{fuzz, values};
-use crate::formats::{npy, parquet};
+use crate::formats::{npy, parquet, with_fixtures};
 use crate::nc::{Nc, count_to};
 use crate::shell::Shell;
 use crate::support::{noise, series};
@@ -134,6 +134,25 @@ fn rules() {
             other => other.map(drop),
         }
     });
+}
+
+#[test]
+fn long_tables() {
+    fuzz(200, |shell, rng| {
+        let (header, mark) = pick(&[("year,id,a", ""), ("time,site,a", "s"), ("date,k,a", "-")], rng);
+        let rows = (0..12).map(|row| format!("{},{mark}{},{:.2}\n", 2000 + row / 3, row % 3, rng.normal()));
+        let text = mutate::text(&format!("{header}\n{}", String::from_iter(rows)), rng);
+        eprintln!("{text:.150?}");
+        read(shell, text.as_bytes(), rng)
+    });
+}
+
+#[test]
+fn files_of_other_programs() {
+    let fixtures = with_fixtures();
+    let files =
+        ["book.xlsx", "arrow.parquet", "runs.parquet"].map(|name| std::fs::read(fixtures.0.path().join(name)).unwrap());
+    fuzz(300, |shell, rng| read(shell, &mutate::bytes(&pick(&files, rng), rng), rng));
 }
 
 #[test]

@@ -82,10 +82,11 @@ _OPTIONS = re.compile(
     | (?<!\S) -- (?:
         (?P<flag> anomalies | detrend | overwrite | prepared )
         | select \s (?P<dimension> [^\s=]+ ) = (?P<entry> [^\s,]* )
-        | (?P<valued> average | level | member | missing | only | period | var ) \s
-          (?P<value> \d+(?:\.\d+)? | all | land | month | none | ocean | season | \S+(?=\sapplies|,\sor\stake) )
+        | (?P<valued> average | decimal | level | member | missing | only | period | var ) \s
+          (?P<value> \d+(?:\.\d+)? | all | comma | day | hour | land | month | none | ocean | point | season | year
+          | \S+(?=\sapplies|,\sor\stake) )
         | (?P<bare> average | base | coarsen | columns | coordinates | drop | lat | level | lon | mask-var | mask
-          | member | missing | only | period | season | select | series | time | var )
+          | member | missing | only | period | season | select | series | sheet | time | var | wide )
     ) (?![\w-])
     """,
     re.VERBOSE,

@@ -169,7 +169,7 @@ def _free(name: str, taken: list[str]) -> str:
 
 
 def read_frame(
-    label: str, data: Any, series: Hashable | None, fitted: Fitted | None
+    label: str, data: Any, series: Hashable | None, is_long: bool, fitted: Fitted | None
 ) -> tuple[Frame, FrameForm, str | None]:
     """Also names the column that labels several series, if the index has levels for that."""
     frame = data.to_frame() if isinstance(data, pd.Series) else data
@@ -179,7 +179,7 @@ def read_frame(
 
     index: list[tuple[str, Floats | list[str]]] = []
     keys, steps, labelling = form.member_keys(), form.steps, None
-    if keys is not None and series is None:
+    if keys is not None and series is None and not is_long:
         named = "/".join(str(level.name) for level in form.members if level.name is not None)
         labelling = _free(named or "series", form.names)
         index.append((labelling, keys))

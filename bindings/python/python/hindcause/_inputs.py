@@ -13,7 +13,7 @@ import numpy as np
 from ._errors import InputError
 from ._forms import Fitted, Form, Path, read_array
 
-#: An array, a frame, an xarray object or a path; or a list or a dict of several.
+#: An array, a frame, an Arrow table, an xarray object or a path; or a list or a dict of several.
 Data = Any
 #: Two ends, of which either may be None for times; or text as on the command line.
 Range = str | int | tuple[Any, Any] | slice
@@ -29,6 +29,9 @@ class InputOptions:
     missing: float | Literal["auto", "none"] | None = None
     decimal: Literal["point", "comma"] | None = None
     series: Hashable | None = None
+    wide: Labels | None = None
+    sheet: str | None = None
+    rename: Mapping[Hashable, str] | None = None
     coordinates: Path | None = None
     var: Labels | None = None
     level: Labels | None = None
@@ -42,7 +45,7 @@ class InputOptions:
     coarsen: int | None = None
     time: Range | None = None
     season: str | Iterable[int | str] | None = None
-    average: Literal["day", "month", "season", "year"] | int | None = None
+    average: Literal["hour", "day", "month", "season", "year"] | int | None = None
     anomalies: bool = False
     base: Range | None = None
     period: int | None = None
@@ -69,9 +72,13 @@ def _is_xarray(data: object) -> bool:
     return is_of(data, "xarray", "DataArray", "Dataset")
 
 
+def _is_arrow(data: object) -> bool:
+    return is_of(data, "pyarrow", "Table", "RecordBatch") or is_of(data, "polars", "DataFrame", "Series")
+
+
 def _is_input(data: object) -> bool:
     is_table = isinstance(data, np.ndarray) and data.ndim > 1
-    return is_table or isinstance(data, str | os.PathLike) or is_pandas(data) or _is_xarray(data)
+    return is_table or isinstance(data, str | os.PathLike) or is_pandas(data) or _is_arrow(data) or _is_xarray(data)
 
 
 def _labelled(data: Data) -> list[tuple[str, Any]]:
@@ -131,13 +138,16 @@ def _options(own: InputOptions, form: Form) -> dict[str, Any]:
 
     if not isinstance(own.select, Mapping | None):
         raise InputError(f"select must be a dict from dimensions to their entries, not {own.select!r}")
+    if not isinstance(own.rename, Mapping | None):
+        raise InputError(f"rename must be a dict from old names to new ones, not {own.rename!r}")
     return {
-        **{name: [form.name(label) for label in listed(getattr(own, name))] for name in ("columns", "drop")},
+        **{name: [form.name(label) for label in listed(getattr(own, name))] for name in ("columns", "drop", "wide")},
         **{name: texts(getattr(own, name)) for name in ("var", "level", "member")},
         **{name: _range(getattr(own, name)) for name in ("lat", "lon", "time", "base")},
         **{name: ",".join(texts(getattr(own, name))) or None for name in ("missing", "season", "average")},
         **{name: getattr(own, name) for name in ("only", "mask_var", "coarsen", "anomalies", "period", "detrend")},
-        "decimal": own.decimal,
+        **{name: getattr(own, name) for name in ("decimal", "sheet")},
+        "rename": [{"old": form.name(old), "new": new} for old, new in (own.rename or {}).items()],
         "select": [f"{dim}={','.join(texts(entries))}" for dim, entries in (own.select or {}).items()],
         "series": None if own.series is None else form.name(own.series),
     }
@@ -154,8 +164,12 @@ def read(data: Data, own: InputOptions, fitted: Fitted | None = None) -> tuple[R
         elif is_pandas(part):
             from ._frames import read_frame
 
-            given, form, labelling = read_frame(label, part, own.series, fitted)
+            given, form, labelling = read_frame(label, part, own.series, bool(listed(own.wide)), fitted)
             series = series or labelling
+        elif _is_arrow(part):
+            from ._arrow import read_table
+
+            given, form = read_table(label, part, fitted)
         elif _is_xarray(part):
             from ._datasets import read_dataset
 

@@ -1,24 +1,29 @@
 //! The cells of one Parquet column.
 
+use super::arrow::Arrow;
 use super::pandas::Pandas;
-use crate::base::Result;
+use super::period::{Period, SECOND};
+use crate::base::{Error, Result};
 use crate::data::Calendar;
-use crate::data::cadence::month_start;
 use crate::data::calendar::DAY;
 use crate::data::table::frame::Cell;
 use crate::data::table::stamp::EPOCH;
 use crate::data::table::text::unreadable;
+use jiff::fmt::temporal::DateTimeParser;
 use jiff::tz::TimeZone;
+use num_bigint::BigInt;
 use parquet::basic::{ConvertedType, LogicalType, TimeUnit, Type as Physical};
 use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
 use parquet::data_type::{ByteArray, DataType};
 use parquet::file::reader::FileReader;
 use parquet::schema::types::ColumnDescriptor;
+use std::fmt::Display;
 
-const SECOND: i128 = 1_000_000_000;
+/// A decimal of more bytes than this is beyond any f64.
+const MAX_DECIMAL_BYTES: usize = 256;
 
 /// What the stored integers or bytes stand for.
-enum Meaning {
+pub(super) enum Meaning {
     Plain,
     Unsigned,
     Half,
@@ -26,49 +31,58 @@ enum Meaning {
     Decimal(i32),
     /// A count since 1970 of this many nanoseconds, perhaps of UTC with a zone to show it in.
     Moment(i128, Option<TimeZone>),
-    /// A count since 1970 of this many months.
-    Months(i64),
+    Period(Period),
+    /// A length of time, in units of which so many make a second.
+    Duration(f64),
     /// A count since midnight of this many nanoseconds.
     TimeOfDay(i128),
 }
 
 impl Meaning {
-    fn of(column: &ColumnDescriptor, pandas: &Pandas) -> Meaning {
+    pub fn of(column: &ColumnDescriptor, arrow: &Arrow, pandas: &Pandas) -> Result<Meaning> {
+        let name = column.name();
+        let unknown =
+            |what: &str, own: &str| Error::Input(format!("the column {name:?} has the unknown {what} {own:?}"));
         let length = |unit: &TimeUnit| match unit {
             TimeUnit::MILLIS => 1_000_000,
             TimeUnit::MICROS => 1000,
             TimeUnit::NANOS => 1,
         };
-        let moment = |unit| Meaning::Moment(unit, pandas.zone(column.name()));
-        match (column.logical_type_ref(), column.converted_type()) {
-            (Some(LogicalType::Timestamp(stamp)), _) => moment(length(&stamp.unit)),
+        let moment = |unit| {
+            let zone = arrow.zones.get(name).map(String::as_str).or_else(|| pandas.zone(name));
+            let parse = |zone| DateTimeParser::new().parse_time_zone(zone).map_err(|_| unknown("time zone", zone));
+            Ok(Meaning::Moment(unit, zone.map(parse).transpose()?))
+        };
+        Ok(match (column.logical_type_ref(), column.converted_type()) {
+            (Some(LogicalType::Timestamp(stamp)), _) => return moment(length(&stamp.unit)),
+            (_, ConvertedType::TIMESTAMP_MILLIS) => return moment(1_000_000),
+            (_, ConvertedType::TIMESTAMP_MICROS) => return moment(1000),
+            _ if column.physical_type() == Physical::INT96 => return moment(1000),
             (Some(LogicalType::Time(time)), _) => Meaning::TimeOfDay(length(&time.unit)),
             (Some(LogicalType::Float16), _) => Meaning::Half,
-            (_, ConvertedType::TIMESTAMP_MILLIS) => moment(1_000_000),
-            (_, ConvertedType::TIMESTAMP_MICROS) => moment(1000),
             (_, ConvertedType::DATE) => Meaning::Moment(SECOND * i128::from(DAY), None),
             (_, ConvertedType::DECIMAL) => Meaning::Decimal(column.type_scale()),
             (_, ConvertedType::UINT_32 | ConvertedType::UINT_64) => Meaning::Unsigned,
-            _ if column.physical_type() == Physical::INT96 => moment(1000),
             _ if column.physical_type() != Physical::INT64 => Meaning::Plain,
-            _ => match pandas.period(column.name()) {
-                Some("Y" | "A") => Meaning::Months(12),
-                Some("Q") => Meaning::Months(3),
-                Some("M") => Meaning::Months(1),
-                Some("D") => Meaning::Moment(SECOND * i128::from(DAY), None),
-                _ => Meaning::Plain,
-            },
-        }
+            _ if let Some(&per_second) = arrow.durations.get(name) => Meaning::Duration(per_second),
+            _ if let Some(own) = pandas.frequency(name) => {
+                Meaning::Period(Period::of(own).ok_or_else(|| unknown("frequency", own))?)
+            }
+            _ => Meaning::Plain,
+        })
+    }
+
+    pub fn is_time(&self) -> bool {
+        matches!(self, Meaning::Moment(..) | Meaning::Period(_) | Meaning::Duration(_))
     }
 
     fn integer(&self, signed: i128, unsigned: u64) -> Cell {
         match self {
             Meaning::Unsigned => Cell::Number(unsigned as f64),
-            Meaning::Decimal(places) => Cell::Number(signed as f64 / 10f64.powi(*places)),
+            Meaning::Decimal(places) => decimal(signed, *places),
             Meaning::Moment(unit, zone) => Cell::Text(moment(signed.saturating_mul(*unit), zone.as_ref())),
-            Meaning::Months(months) => {
-                Cell::Text(month_start(EPOCH.months() + months * i64::from(signed as i32)).to_string())
-            }
+            Meaning::Period(period) => Cell::Text(moment(period.start(signed), None)),
+            Meaning::Duration(per_second) => Cell::Number(signed as f64 / per_second),
             Meaning::TimeOfDay(unit) => {
                 let seconds = signed.saturating_mul(*unit) / SECOND;
                 Cell::Text(format!("{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60))
@@ -80,12 +94,17 @@ impl Meaning {
     fn bytes(&self, bytes: &ByteArray) -> Cell {
         match (self, bytes.data()) {
             (Meaning::Half, &[low, high]) => Cell::Number(half::f16::from_le_bytes([low, high]).into()),
-            (Meaning::Decimal(_), [first, rest @ ..]) => {
-                self.integer(rest.iter().fold(i128::from(*first as i8), |sum, &byte| sum << 8 | i128::from(byte)), 0)
+            (Meaning::Decimal(places), bytes) if bytes.len() <= MAX_DECIMAL_BYTES => {
+                decimal(BigInt::from_signed_bytes_be(bytes), *places)
             }
             (_, bytes) => Cell::Text(String::from_utf8_lossy(bytes).into_owned()),
         }
     }
+}
+
+/// Through its digits, so that it is rounded once, as the same number in text is.
+fn decimal(digits: impl Display, places: i32) -> Cell {
+    Cell::Number(format!("{digits}e{}", -i64::from(places)).parse().expect("digits and an exponent are a number"))
 }
 
 /// As in ISO 8601.
@@ -103,14 +122,13 @@ fn moment(nanoseconds: i128, zone: Option<&TimeZone>) -> String {
 }
 
 /// All rows of a column that is neither a list nor part of a record.
-pub(super) fn read(reader: &impl FileReader, leaf: usize, pandas: &Pandas) -> Result<Vec<Cell>> {
-    let meaning = Meaning::of(&reader.metadata().file_metadata().schema_descr().column(leaf), pandas);
+pub(super) fn read(reader: &impl FileReader, leaf: usize, meaning: &Meaning) -> Result<Vec<Cell>> {
     let mut cells = Vec::new();
     for group in 0..reader.num_row_groups() {
         let group = reader.get_row_group(group).map_err(unreadable)?;
         let chunk = Chunk { rows: group.metadata().num_rows() as usize, cells: &mut cells };
         match group.get_column_reader(leaf).map_err(unreadable)? {
-            ColumnReader::BoolColumnReader(values) => chunk.read(values, |value| Cell::Text(value.to_string())),
+            ColumnReader::BoolColumnReader(values) => chunk.read(values, |&value| Cell::Number(value.into())),
             ColumnReader::FloatColumnReader(values) => chunk.read(values, |&value| Cell::Number(value.into())),
             ColumnReader::DoubleColumnReader(values) => chunk.read(values, |&value| Cell::Number(value)),
             ColumnReader::Int32ColumnReader(values) => {
