@@ -68,6 +68,7 @@ fn numbers_can_be_names_and_a_header_can_be_absent() {
     assert_eq!(read("date,59,77\n2020-01-01,4,9\n2020-01-02,5,8\n2020-01-03,3,1\n").data.names(), ["59", "77"]);
     assert_eq!(values(&read("a,b\n1,2\n4,3\n2,9\n")), "[[1.0, 2.0], [4.0, 3.0], [2.0, 9.0]]");
     assert_eq!(values(&read("fall,b\n3,2\n2,3\n1,9\n")), "[[3.0, 2.0], [2.0, 3.0], [1.0, 9.0]]");
+    assert_eq!(values(&read("a, b\n1, 2\n4, 3\n2, 9\n")), "[[1.0, 2.0], [4.0, 3.0], [2.0, 9.0]]");
     let bare = read(&CLEAN[4..]);
     assert_eq!((values(&bare).as_str(), codes(&bare)), (VALUES, vec!["no-header"]));
 }
@@ -173,7 +174,8 @@ fn columns_are_chosen_and_set_aside_by_name() {
 
 #[test]
 fn bad_files_are_refused_with_their_cause() {
-    let cases: [(&[u8], &str); 9] = [
+    let cases: [(&[u8], &str); 10] = [
+        (b"date,a\n2020-01-01,oops\n2020-01-02,1\n2020-01-03,5\n2020-01-04,2\n", "line 2, column \"a\": \"oops\""),
         (b"", "empty"),
         (b"a,b\n", "no rows of numbers"),
         (b"a,b\n1,2\n3,oops\n5,6\n4,1\n", "line 3, column \"b\": \"oops\""),

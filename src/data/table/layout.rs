@@ -108,12 +108,12 @@ impl Layout {
         };
         let above: Vec<&Row> = sample[..skipped].iter().filter(could_be_header).collect();
         let header = choose_header(&above);
-        // Rows between the header and that first clean row are data too, unless they hold no number at all.
+        // Rows between the header and that first clean row are data too, unless they hold neither a number nor a date.
         if let Some(header) = header {
-            skipped = sample[..skipped]
-                .iter()
-                .position(|row| row.start > header.start && row.cells.iter().any(is_number))
-                .unwrap_or(skipped);
+            let has_value =
+                |row: &Row| row.cells.iter().any(|cell| is_number(cell) || row.cells.len() >= width && is_date(cell));
+            skipped =
+                sample[..skipped].iter().position(|row| row.start > header.start && has_value(row)).unwrap_or(skipped);
         }
         let names = match header {
             Some(header) => names(header, width),

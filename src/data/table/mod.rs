@@ -191,7 +191,7 @@ pub(crate) fn read_any(path: &Path, start: &[u8], options: &TableOptions) -> Res
     let raw = if start.starts_with(parquet::MAGIC) {
         parquet::read(open()?, options)?
     } else if is_workbook(start) {
-        let text = workbook::as_csv(&std::fs::read(path).map_err(unreadable)?, options.sheet.as_deref())?;
+        let text = workbook::as_csv(&std::fs::read(path).map_err(unreadable)?, options)?;
         read_text(
             Source::Bytes(&text),
             &source.stem(),

@@ -56,6 +56,10 @@ impl Decimal {
         if is_missing(cell) {
             return Some(f64::NAN);
         }
+        // That comma is a delimiter before a space.
+        if cell.ends_with(',') {
+            return None;
+        }
         let (decimal, thousands) = if self == Decimal::Point { ('.', ',') } else { (',', '.') };
         let is_unit = |c: char| matches!(c, '%' | '$' | '€' | '£') || c.is_whitespace();
         let bracketed = cell.strip_prefix('(').and_then(|cell| cell.strip_suffix(')'));

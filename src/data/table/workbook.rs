@@ -1,5 +1,7 @@
 //! Excel and OpenDocument workbooks, as the text that one of their sheets would be if it were saved as CSV.
 
+use super::TableOptions;
+use super::number::Decimal;
 use super::text::unreadable;
 use crate::base::{Error, Result};
 use crate::data::{Calendar, Date, list_names};
@@ -11,14 +13,21 @@ pub(crate) fn is_workbook(start: &[u8]) -> bool {
     start.starts_with(b"PK\x03\x04") || start.starts_with(b"\xd0\xcf\x11\xe0")
 }
 
-/// The sheet that is `asked` for, or else the only visible one that has numbers. Its lines are its rows.
-pub(super) fn as_csv(bytes: &[u8], asked: Option<&str>) -> Result<Vec<u8>> {
+/// The sheet that the options ask for, or else the only visible one that has numbers. Its lines are its rows, and its
+/// numbers have decimal points.
+pub(super) fn as_csv(bytes: &[u8], options: &TableOptions) -> Result<Vec<u8>> {
     // The decoder panics at some kinds of damage.
-    let range =
-        std::panic::catch_unwind(|| sheet(bytes, asked)).unwrap_or_else(|_| Err(unreadable("it is damaged")))?;
+    let range = std::panic::catch_unwind(|| sheet(bytes, options.sheet.as_deref()))
+        .unwrap_or_else(|_| Err(unreadable("it is damaged")))?;
+    // Only numbers that were typed as text have a decimal mark.
+    let typed = range.cells().filter_map(|(_, _, cell)| cell.get_string());
+    let decimal = options.decimal.map_or_else(|| Decimal::detect(typed, b'\t'), Ok)?;
     let above = range.start().map_or(0, |(row, _)| row as usize);
     let mut writer = csv::Writer::from_writer(vec![b'\n'; above]);
-    range.rows().try_for_each(|row| writer.write_record(row.iter().map(text))).map_err(unreadable)?;
+    range
+        .rows()
+        .try_for_each(|row| writer.write_record(row.iter().map(|cell| text(cell, decimal))))
+        .map_err(unreadable)?;
     writer.into_inner().map_err(unreadable)
 }
 
@@ -53,12 +62,19 @@ fn sheet(bytes: &[u8], asked: Option<&str>) -> Result<Range<Data>> {
     found.ok_or_else(|| Error::Input("no visible sheet has rows of numbers".into()))
 }
 
-fn text(cell: &Data) -> String {
+fn text(cell: &Data, decimal: Decimal) -> String {
     match cell {
         Data::DateTime(length) if length.is_duration() => {
             ((length.as_f64() * 86_400_000.0).round() / 1000.0).to_string()
         }
         Data::DateTime(time) => moment(time),
+        Data::String(typed)
+            if decimal == Decimal::Comma
+                && typed.contains([',', '.'])
+                && let Some(number) = decimal.parse(typed.trim()) =>
+        {
+            number.to_string()
+        }
         other => other.to_string(),
     }
 }
