@@ -109,7 +109,7 @@ fn files_share_one_coding() {
 #[test]
 fn slcd_and_forecasts_take_booleans_and_only_named_categories() {
     let shell = Shell::new();
-    let cells = |row: usize, _| format!("{},{},{}", scattered(row), row % 4 == 0, ["a", "b", "c"][row % 3]);
+    let cells = |row: usize, _| format!("{},{},{}", scattered(row), row.is_multiple_of(4), ["a", "b", "c"][row % 3]);
     shell.write_dated("a.csv", "sales,offer,kind", &days(2020, 60), cells);
     let (paths, mut input) = ([shell.0.path().join("a.csv")], Input::default());
     assert_eq!(input.read_moments(&paths).unwrap().data.names(), ["sales", "offer"]);

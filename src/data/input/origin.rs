@@ -6,6 +6,7 @@ use crate::data::table::Frame;
 use std::path::PathBuf;
 
 /// One input. Data in memory are taken just as the same data in a file would be.
+#[allow(clippy::large_enum_variant, reason = "there is one for each input, and it is moved once")]
 pub enum Origin {
     /// A file of any format.
     File(PathBuf),
