@@ -112,11 +112,11 @@ fn levels_must_be_chosen_and_each_is_a_field() {
 
 #[test]
 fn other_dimensions_are_picked_by_name_or_become_columns() {
-    let file = Nc::days(1).axis("expver", &[1, 5]).grid(&[0.0], &[0.0]).variable("x", "time expver lat lon", &[3, 4]);
-    assert_says(file.error(""), "--select expver=1");
-    assert_eq!(file.read("--select expver=5").data.row(0), [4.0]);
-    assert_says(file.error("--select expver=1 --select lat=0"), "--select needs a dimension \"lat\" besides");
-    assert_says(file.error("--select expver"), "DIMENSION=VALUE");
+    let file = Nc::days(1).axis("band", &[1, 5]).grid(&[0.0], &[0.0]).variable("x", "time band lat lon", &[3, 4]);
+    assert_says(file.error(""), "--select band=1");
+    assert_eq!(file.read("--select band=5").data.row(0), [4.0]);
+    assert_says(file.error("--select band=1 --select lat=0"), "--select needs a dimension \"lat\" besides");
+    assert_says(file.error("--select band"), "DIMENSION=VALUE");
 
     let table = || Nc::days(2).dimension("mode", 2).variable("pc", "mode time", &count_to(4));
     let series = table().read("").data;
@@ -179,6 +179,21 @@ fn a_rotated_grid_is_placed_by_its_true_coordinates() {
     assert_eq!(series.row(0), [1.0, 4.0, 5.0]);
     assert!(matches!(grid(&series), Some(Grid::Curvilinear { columns: 2, centres }) if centres.len() == 4));
     assert!(series.geography().unwrap().sites.iter().map(|site| site.unwrap().cell.unwrap()).eq([0, 2, 3]));
+}
+
+#[test]
+fn a_staggered_grid_is_placed_by_the_coordinates_that_it_names() {
+    let file = || {
+        let points = |file: Nc, name: &str, degrees: f64| {
+            let file = file.variable(&format!("{name}LAT"), "j i", &[degrees]).text("units", "degrees_north");
+            file.variable(&format!("{name}LONG"), "j i", &[degrees]).text("units", "degrees_east")
+        };
+        let file = points(points(Nc::days(1).dimension("j", 1).dimension("i", 1), "T", 1.0), "U", 2.0);
+        file.variable("u", "time j i", &[7])
+    };
+    let named = file().text("coordinates", "ULONG ULAT").read("");
+    assert_eq!((named.data.names()[0].as_str(), codes(&named)), ("lat2_lon2", vec![]));
+    assert_says(&file().read("").warnings[0].message, "placed by \"TLAT\" and \"TLONG\", and not by \"ULAT\"");
 }
 
 #[test]

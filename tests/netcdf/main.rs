@@ -4,6 +4,7 @@ mod coarsen;
 mod damage;
 mod geography;
 mod layout;
+mod levels;
 mod mask;
 mod shared;
 mod support;

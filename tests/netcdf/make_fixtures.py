@@ -64,6 +64,21 @@ def groups() -> None:
             height[:] = np.arange(2 * len(places)).reshape(-1, 2)
 
 
+def unusual() -> None:
+    """Texts in Latin-1, records without a fill value that were never written, and fields without chunks."""
+    with netCDF4.Dataset(FOLDER / "unusual.nc", "w") as file:
+        file.set_fill_off()
+        file.institution = np.bytes_("Institut für Meereskunde".encode("latin-1"))
+        coordinate(file, "time", np.arange(4), "days since 2000-01-01", unlimited=True)
+        coordinate(file, "lat", np.arange(3), "degrees_north")
+        coordinate(file, "lon", np.arange(0, 360, 90), "degrees_east")
+        cut = file.createVariable("cut", "i2", ("time", "lat", "lon"), fill_value=False)
+        cut.units = np.bytes_("°C".encode("latin-1"))
+        cut[:2] = np.arange(24).reshape(2, 3, 4)
+        file.createVariable("little", "<f4", ("lat", "lon"), endian="little")[:] = np.arange(12).reshape(3, 4)
+        file.createVariable("big", ">i8", ("lat", "lon"), endian="big")[:] = np.arange(12).reshape(3, 4)
+
+
 def huge() -> None:
     """Tiny files that claim vast variables, of which nothing is written."""
     for name, steps, cells in [("vast_field.nc", 10_000_000, 100), ("vast_grid.nc", 2, 2_000_000_000)]:
@@ -90,5 +105,5 @@ def dates() -> None:
 
 
 if __name__ == "__main__":
-    for write in (chunks, large, groups, huge, dates):
+    for write in (chunks, large, groups, unusual, huge, dates):
         write()

@@ -1,6 +1,7 @@
 //! Small NetCDF files, and short ways to read them.
 
 use clap::Parser;
+use hindcause::data::input::{Input, Loaded};
 use hindcause::data::netcdf::{self, Selection};
 use hindcause::data::region::Region;
 use hindcause::data::table::Table;
@@ -115,6 +116,12 @@ pub struct Options {
 
 pub fn region(options: &str) -> Region {
     Options::try_parse_from(options.split_whitespace()).unwrap().region
+}
+
+/// Through the whole input layer, which joins files and says what it did.
+pub fn load(files: &[&Path], options: &str) -> Result<Loaded<Series>> {
+    let Options { selection, region, .. } = Options::try_parse_from(options.split_whitespace()).unwrap();
+    Input { selection, region, ..Input::default() }.read(&Vec::from_iter(files.iter().map(PathBuf::from)))
 }
 
 /// With options as on the command line.

@@ -76,8 +76,12 @@ fn time_that_cannot_be_decoded_becomes_step_numbers() {
         ("days since 2000-01-01", "martian", 9.0, "unknown calendar"),
         ("days since 2000-01-01", "", 1e30, "no dates"),
         ("days since 2000-01-01", "", f64::NAN, "missing"),
+        ("", "", 1990.0, "has no units"),
+        ("", "", 20011301.0, "has no units"),
+        ("years", "", 9.0, "do not give dates"),
+        ("years before present", "", 1990.0, "do not give dates"),
     ] {
-        let file = stamped(units, calendar, &[3.0, last]);
+        let file = stamped(units, calendar, &[last, 2.0 * last]);
         let table = file.read("");
         assert_eq!((times(&table.data), table.data.dates()), (vec!["0".into(), "1".into()], None));
         assert_eq!(codes(&table), ["time-not-understood"]);
@@ -99,6 +103,105 @@ fn a_mean_stamped_at_the_end_of_its_month_stays_in_that_month() {
     assert_eq!(values(&cesm.read("--time 2000-02").data), [2.0]);
     assert_eq!(times(&monthly(&[0.0, 31.0], "time: mean").read("").data), ["2000-01-01", "2000-02-01"]);
     assert_eq!(times(&monthly(&[31.0, 59.0], "time: point").read("").data), ["2000-02-01", "2000-03-01"]);
+}
+
+#[test]
+fn each_variable_has_its_own_cell_methods() {
+    let file = Nc::default().axis("t", &[31, 59]).text("units", "days since 2001-01-01").text("bounds", "ends");
+    let mut file = file.dimension("two", 2).variable("ends", "t two", &[0, 31, 31, 59]);
+    let methods = [
+        ("a", "area: mean t:point", 2),
+        ("b", "time: lat: point", 2),
+        ("c", "leadtime: point time: mean (comment: time: point)", 1),
+        ("d", "time: point within days time: maximum over days", 1),
+    ];
+    for (name, method, month) in methods {
+        file = file.variable(name, "t", &[1, 2]).text("cell_methods", method);
+        assert_eq!(file.read(&format!("--var {name}")).data.dates().unwrap().steps[0].month, month, "{method}");
+    }
+    for options in ["--var a,c", "--var c,a"] {
+        assert_says(file.error(options), "\"c\" is a mean over the interval before each stamp and \"a\" is a value");
+    }
+    let bare = Nc::days(2).text("bounds", "ends").variable("x", "time", &[1, 2]);
+    assert_eq!(codes(&bare.read("")), ["time-bounds-absent"]);
+}
+
+#[test]
+fn each_variable_has_the_time_that_it_names() {
+    let clock = |file: Nc, name, day| file.variable(name, "record", &[day]).text("units", "days since 2001-01-01");
+    let file = clock(clock(Nc::default().dimension("record", 1), "centred", 15), "instant", 31);
+    let file = file.variable("a", "record", &[1]).text("coordinates", "centred");
+    let file = file.variable("b", "record", &[2]).text("coordinates", "instant");
+    assert_eq!([file.read("--var a").data.time(0), file.read("--var b").data.time(0)], ["2001-01-16", "2001-02-01"]);
+    assert_says(file.error("--var a,b"), "do not have the same time");
+}
+
+#[test]
+fn a_forecast_is_dated_by_its_valid_time() {
+    let starts = |count| Nc::days(count).text("standard_name", "forecast_reference_time");
+    let leads = |count| starts(count).axis("step", &[24, 48]).text("units", "hours");
+    let valid = |file: Nc, dimensions, days: &[i32]| {
+        file.variable("valid_time", dimensions, days).text("units", "days since 2000-01-01")
+    };
+    let period = |file: Nc| file.text("standard_name", "forecast_period");
+    for (file, dimensions, count, options) in [
+        (valid(starts(2), "time", &[1, 2]), "time", 2, ""),
+        (valid(leads(2), "step time", &[1, 2, 2, 3]), "time step", 4, "--select step=24"),
+        (valid(leads(1), "time step", &[1, 2]), "time step", 2, ""),
+        (period(starts(2).variable("ahead", "", &[1]).text("units", "days")), "time", 2, ""),
+        (period(leads(2)), "time step", 4, "--select step=24"),
+        (period(leads(1)), "time step", 2, ""),
+    ] {
+        let table = file.variable("x", dimensions, &count_to(count)).read(options);
+        assert_eq!((times(&table.data), codes(&table)), (vec!["2000-01-02".into(), "2000-01-03".into()], vec![]));
+    }
+    let several = period(leads(2)).variable("x", "time step", &count_to(4)).read("");
+    assert_eq!((several.data.time(0).as_str(), codes(&several)), ("2000-01-01", vec!["reference-time"]));
+}
+
+#[test]
+fn dates_may_be_whole_numbers_or_fractional_years() {
+    for (units, stamps, expected) in [
+        ("1", [20010131.0, 20010201.0], ["2001-01-31", "2001-02-01"]),
+        ("", [200112.0, 200201.0], ["2001-12-01", "2002-01-01"]),
+        ("", [2001013118.0, 2001020100.0], ["2001-01-31T18:00:00", "2001-02-01T00:00:00"]),
+        ("year", [1990.0, 1991.0], ["1990-01-01", "1991-01-01"]),
+        ("decimal years", [1990.08, 1990.17], ["1990-02-01", "1990-03-01"]),
+        ("", [1990.458, 1990.708], ["1990-06-16", "1990-09-16"]),
+        ("years", [2001.159, 2001.162], ["2001-02-28", "2001-03-01"]),
+        ("years since 2000-01-01", [59.5 / 366.0, 60.5 / 366.0], ["2000-02-29T12:00:00", "2000-03-01T12:00:00"]),
+    ] {
+        assert_eq!(times(&stamped(units, "", &stamps).read("").data), expected, "{units}");
+    }
+    let beside = Nc::default().dimension("time", 1).variable("date", "time", &[20010131]).variable("x", "time", &[1]);
+    assert_eq!(times(&beside.read("").data), ["2001-01-31"]);
+}
+
+#[test]
+fn a_step_without_a_stamp_is_left_out_and_no_lag_crosses_its_place() {
+    for missing in [f64::NAN, netcdf_writer::NC_FILL_DOUBLE, 1e30] {
+        let table = stamped("days since 2000-01-01", "", &[0.0, 1.0, 2.0, missing, 4.0, 5.0]).read("");
+        assert_eq!((values(&table.data), table.data.seams()), (vec![0.0, 1.0, 2.0, 4.0, 5.0], &[3][..]));
+        assert_eq!((table.data.time(3).as_str(), codes(&table)), ("2000-01-05", vec!["time-missing", "time-breaks"]));
+    }
+}
+
+#[test]
+fn month_lengths_define_the_calendar() {
+    let read = |lengths: &[i16], leap_year: &[i16]| {
+        let file = Nc::default().axis("time", &[59]).text("units", "days since 2000-01-01");
+        let file = file.attribute("month_lengths", Shorts(lengths.into()));
+        let file = leap_year.iter().fold(file, |file, &year| file.attribute("leap_year", Shorts(vec![year])));
+        file.variable("x", "time", &[1]).read("")
+    };
+    let common = [31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
+    assert_eq!(read(&[30; 12], &[]).data.time(0), "2000-02-30");
+    assert_eq!(read(&common, &[]).data.time(0), "2000-03-01");
+    assert_eq!(read(&common, &[1996]).data.time(0), "2000-02-29");
+    for table in [read(&common, &[1997]), read(&[34, 31, 32, 30, 29, 27, 28, 28, 28, 32, 32, 34], &[])] {
+        assert_eq!(table.data.dates(), None);
+        assert_says(&table.warnings[0].message, "month_lengths");
+    }
 }
 
 #[test]

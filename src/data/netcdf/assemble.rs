@@ -1,13 +1,15 @@
 //! Reads variables into one series: checks that they fit together and within the limits, and names their columns.
 
 use super::catalogue::Catalogue;
-use super::file::{MAX_PLACES, Variable};
+use super::file::{MAX_PLACES, Variable, is_garbled};
+use super::packing::Packing;
 use super::places::identifiers;
 use super::plan::{MAX_COLUMNS, Plan};
 use super::steps::Steps;
-use super::{Arrangement, Selection, Trace, tiles};
+use super::tiles::{self, Tally};
+use super::{Arrangement, Levels, Selection, Trace};
 use crate::base::{Error, Result};
-use crate::data::region::{Averager, Blocks, Mask, Places, Region, Window, distinct};
+use crate::data::region::{Averager, Blocks, Mask, Patch, Places, Region, Window, distinct};
 use crate::data::table::{Missing, Table, hash};
 use crate::data::{Field, Geography, Position, Series, Span, Warning};
 use std::collections::HashSet;
@@ -20,7 +22,7 @@ const MAX_STEPS: usize = 1 << 24;
 pub(super) enum Period {
     All,
     Within(Span),
-    /// Just the first in the file.
+    /// Just the first in the file, as a map whose flags are values.
     First,
 }
 
@@ -66,8 +68,8 @@ pub(super) fn read(
     let (stored, mut warnings) = (plans[0].time().map_or(1, |(_, steps)| steps), Vec::new());
     require_size(&windows, if matches!(period, Period::All) { stored } else { 1 }, members.len())?;
     let steps = match period {
-        Period::All => Steps::new(catalogue, &plans[0], None, &mut warnings)?,
-        Period::Within(span) => Steps::new(catalogue, &plans[0], Some(span), &mut warnings)?,
+        Period::All => Steps::new(catalogue, &plans, None, &mut warnings)?,
+        Period::Within(span) => Steps::new(catalogue, &plans, Some(span), &mut warnings)?,
         Period::First => Steps::undated(1),
     };
     require_size(&windows, steps.indices.len(), members.len())?;
@@ -88,34 +90,83 @@ pub(super) fn read(
     let rows = (!arrays.is_empty()).then(|| steps.indices.repeat(members.len()));
 
     let mut averager = Averager::new(members.len() * steps.indices.len(), names.len());
-    let mut left_out = Vec::new();
+    let (mut left_out, mut tallies) = (Vec::new(), Vec::new());
     for (plan, cut, blocks) in parts {
-        let (along, path, mut outside) = (plan.along(&steps.indices, &cut.window), &plan.variable.path, 0);
-        left_out.extend(averager.add(blocks, plan.layers(), missing, |take| {
-            tiles::scan(plan.variable, &along, take).map(|count| outside = count)
-        })?);
-        let message = format!("{outside} values of {path:?} lie outside its valid range, and are taken as missing.");
-        warnings.extend((outside > 0).then(|| Warning::new("outside-valid-range", message)));
+        let along = plan.along(&steps.indices, &cut.window);
+        let scan = |packing: &Packing, take: &mut dyn FnMut(Patch)| {
+            tiles::scan(plan.variable, packing, (&along, plan.fallbacks.as_ref()), take)
+        };
+        // Flags among the values of a quantity say why it is missing. Flags alone are classes.
+        let (mut packing, mut tally) = (Packing::of(plan.variable), Tally::default());
+        if matches!(period, Period::First) || packing.may_be_classes() && !scan(&packing, &mut |_| ())?.has_values {
+            packing = packing.keeping_flags();
+        }
+        left_out
+            .extend(averager.add(blocks, plan.layers(), missing, |take| scan(&packing, take).map(|own| tally = own))?);
+        tallies.push((plan.variable, tally));
     }
+    tell_rejected(&tallies, &mut warnings)?;
     let mut data = stack(members, names, averager.finish(&mut warnings), &steps)?;
     if !geography.fields.is_empty() {
         data = data.with_geography(geography)?;
     }
-    missing.blank_beside_means(&mut data, &left_out, &mut warnings);
+    if left_out.iter().flatten().any(|&count| count > 0) || may_have_codes(&data, missing) {
+        missing.blank_beside_means(&mut data, &left_out, &mut warnings);
+    }
     let used: HashSet<&String> = variables.iter().map(|variable| &variable.path).collect();
     let unused = catalogue.data().into_iter().map(|variable| &variable.path).filter(|path| !used.contains(path));
     Ok((Table { sha256: hash(&data), data, unused: unused.cloned().collect(), warnings }, Trace { rows, arrays }))
 }
 
+/// Says how many numbers were no values. Fails if the valid range leaves nothing at all.
+fn tell_rejected(tallies: &[(&Variable, Tally)], warnings: &mut Vec<Warning>) -> Result<()> {
+    for (variable, Tally { has_values, unwritten, out_of_range, flags }) in tallies {
+        let path = &variable.path;
+        if *out_of_range > 0 {
+            let outside = format!("{out_of_range} values of {path:?} lie outside its valid range");
+            let fix = "correct or remove its valid_range, valid_min or valid_max, which may be in other units";
+            Error::require(tallies.iter().any(|(_, own)| own.has_values), || format!("all {outside}; {fix}"))?;
+            let message = if *has_values {
+                format!("{outside}, and are taken as missing.")
+            } else {
+                format!("All {outside}; {fix}.")
+            };
+            warnings.push(Warning::new("outside-valid-range", message));
+        }
+        if *unwritten > 0 {
+            let message = format!("{unwritten} values of {path:?} were never written, and are taken as missing.");
+            warnings.push(Warning::new("unwritten-values", message));
+        }
+        if *flags > 0 {
+            let message = format!("{flags} values of {path:?} are among its flag_values, and are taken as missing.");
+            warnings.push(Warning::new("flag-values", message));
+        }
+    }
+    Ok(())
+}
+
+/// Judges by the ends of each column, which is much quicker than looking at every value for a code.
+fn may_have_codes(data: &Series, missing: Missing) -> bool {
+    let [mut least, mut greatest] = [f64::INFINITY, f64::NEG_INFINITY].map(|end| vec![end; data.names().len()]);
+    for step in 0..data.steps() {
+        for ((least, greatest), &value) in least.iter_mut().zip(&mut greatest).zip(data.row(step)) {
+            *least = if value < *least { value } else { *least };
+            *greatest = if value > *greatest { value } else { *greatest };
+        }
+    }
+    least.into_iter().zip(greatest).any(|(least, greatest)| missing.may_be_among([least, greatest]))
+}
+
 /// Fails unless the variables have the same steps and members, and each part of the selection applies to some.
 fn require_agreement(plans: &[Plan], selection: &Selection) -> Result<()> {
     let clock = |plan: &Plan| plan.axes.clock.map(|clock| clock.path.clone());
+    let members = |plan: &Plan| plan.members.as_ref().map(|pick| (pick.indices.clone(), pick.labels.clone()));
     for plan in plans {
         let pair = || format!("{:?} and {:?}", plans[0].variable.path, plan.variable.path);
         Error::require(plan.time() == plans[0].time() && clock(plan) == clock(&plans[0]), || {
             format!("{} do not have the same time dimension; choose with --var", pair())
         })?;
-        Error::require(plan.members == plans[0].members, || {
+        Error::require(members(plan) == members(&plans[0]), || {
             format!("{} do not have the same ensemble members", pair())
         })?;
     }
@@ -123,9 +174,12 @@ fn require_agreement(plans: &[Plan], selection: &Selection) -> Result<()> {
         let dimensions = Vec::from_iter(plans[0].variable.dimensions().iter().map(|dimension| &dimension.name));
         format!("{option} needs {what}, but {:?} has {}", plans[0].variable.path, crate::data::list_names(&dimensions))
     };
-    Error::require(selection.levels.is_empty() || plans.iter().any(|plan| plan.level.is_some()), || {
-        lacking("--level", "a vertical dimension")
-    })?;
+    for entry in selection.levels.iter().filter(|_| plans.iter().all(|plan| plan.level.is_none())) {
+        Error::require(Plan::any_has_level(plans, entry)?, || match plans.iter().find_map(Levels::of) {
+            Some(levels) => format!("there is no level {entry:?}; the file has only {levels}"),
+            None => lacking("--level", "a vertical dimension"),
+        })?;
+    }
     Error::require(selection.members.is_empty() || plans[0].members.is_some(), || {
         lacking("--member", "a dimension of ensemble members")
     })?;
@@ -173,9 +227,21 @@ fn describe(
             names.extend(layers);
             continue;
         };
+        if let Some(rival) = location.rival {
+            let [lat, lon] = location.key();
+            let message = format!(
+                "{:?} does not say which coordinates are its own. It is placed by {lat:?} and {lon:?}, and not by {rival:?}; if that is wrong, drop those two.",
+                plan.variable.path
+            );
+            warnings.push(Warning::new("several-coordinates", message));
+        }
         let mut ids = None;
         if let (Places::Stations(stations), [_, Some(axis)]) = (places, location.axes) {
             ids = identifiers(catalogue, plan.variable, axis)?;
+            let garbled = ids.iter_mut().flatten().filter(|id| is_garbled(id)).map(String::clear).count();
+            let message =
+                format!("The names of {garbled} stations are not UTF-8, so they are named by their positions.");
+            warnings.extend((garbled > 0).then(|| Warning::new("names-not-utf8", message)));
             let lost = (0..stations.len()).filter(|&station| !stations[station].is_valid());
             unplaced = lost
                 .map(|station| ids.as_ref().map_or_else(|| station.to_string(), |ids| ids[station].clone()))

@@ -3,10 +3,10 @@
 use super::catalogue::{Catalogue, is_among, references};
 use super::file::Variable;
 use super::places::Location;
-use super::units::is_time_unit;
+use super::selection::pascals_in;
+use super::units::{holds_dates, is_time_name};
 use netcdf_reader::NcDimension;
 
-const TIME_NAMES: [&str; 9] = ["t", "date", "dates", "datetime", "valid_time", "step", "day", "month", "year"];
 const MEMBER_NAMES: [&str; 10] = [
     "member",
     "members",
@@ -34,7 +34,6 @@ const LEVEL_NAMES: [&str; 13] = [
     "pressure",
     "pressure_level",
 ];
-const PRESSURE_UNITS: [&str; 6] = ["Pa", "hPa", "mb", "mbar", "millibar", "millibars"];
 
 /// Why a dimension is taken as time, the weakest reason first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -57,16 +56,17 @@ pub(super) struct Axes<'c> {
     pub location: Option<Location<'c>>,
     pub member: Option<usize>,
     pub level: Option<usize>,
+    /// The level of a variable that has no dimension for it.
+    pub scalar_level: Option<&'c Variable<'c>>,
     /// All but time, the location's and the member, so the level is among them.
     pub others: Vec<usize>,
 }
 
-fn is_time_name(name: &str) -> bool {
-    name.get(..4).is_some_and(|start| start.eq_ignore_ascii_case("time")) || is_among(name, &TIME_NAMES)
-}
-
-fn holds_dates(variable: &Variable) -> bool {
-    variable.is_numeric() && is_time_unit(variable.text("units")) || variable.is_text() && is_time_name(variable.name())
+fn is_vertical(coordinate: &Variable) -> bool {
+    is_among(coordinate.name(), &LEVEL_NAMES)
+        || is_among(coordinate.text("axis"), &["Z"])
+        || is_among(coordinate.text("positive"), &["up", "down"])
+        || pascals_in(coordinate.text("units")).is_some()
 }
 
 impl<'c> Axes<'c> {
@@ -77,7 +77,7 @@ impl<'c> Axes<'c> {
             coordinate(at).is_some_and(|coordinate| is_among(coordinate.text(attribute), words))
         };
         let dates = |dimension: &NcDimension| {
-            catalogue.around(variable).find(|other| other.is_along(dimension) && holds_dates(other))
+            catalogue.nearest(variable).find(|other| other.is_along(dimension) && holds_dates(other))
         };
         let clue = |at: usize| match &dimensions[at] {
             _ if coordinate(at).is_some_and(holds_dates) => Some(Clue::Units),
@@ -99,12 +99,8 @@ impl<'c> Axes<'c> {
                 || says(at, "standard_name", &["realization"])
                 || says(at, "axis", &["E"])
         };
-        let is_level = |&at: &usize| {
-            is_among(&dimensions[at].name, &LEVEL_NAMES)
-                || says(at, "axis", &["Z"])
-                || says(at, "positive", &["up", "down"])
-                || says(at, "units", &PRESSURE_UNITS)
-        };
+        let is_level =
+            |&at: &usize| is_among(&dimensions[at].name, &LEVEL_NAMES) || coordinate(at).is_some_and(is_vertical);
         let (member, level) = (others.iter().copied().find(is_member), others.iter().copied().find(is_level));
         let time = time.or_else(|| {
             let is_map = |at: usize| coordinate(at).is_some_and(super::places::is_horizontal);
@@ -114,16 +110,23 @@ impl<'c> Axes<'c> {
         });
         others.retain(|&at| Some(at) != member && time.is_none_or(|(time, _)| time != at));
 
+        let scalars = || {
+            let named = references(variable, "coordinates");
+            let all = named.filter_map(|name| catalogue.around(variable).find(|other| other.name() == name));
+            all.filter(|other| other.dimensions().is_empty())
+        };
         let clock = match time {
             Some((at, Clue::Units)) => coordinate(at),
-            Some((at, _)) => dates(&dimensions[at]).or(coordinate(at)),
+            Some((at, _)) => dates(&dimensions[at]).or(coordinate(at)).or_else(|| {
+                let is_named = |other: &&Variable| other.is_numeric() && is_time_name(other.name());
+                catalogue.around(variable).filter(|other| other.is_along(&dimensions[at])).find(is_named)
+            }),
             // One step that was cut out of a series keeps its date as a scalar.
-            None => catalogue
-                .around(variable)
-                .filter(|other| other.dimensions().is_empty() && holds_dates(other))
-                .filter(|other| references(variable, "coordinates").any(|name| name == other.name()))
+            None => scalars()
+                .filter(|other| holds_dates(other))
                 .min_by_key(|other| (other.text("standard_name") != "time", other.name() != "time")),
         };
-        Axes { time, clock, location, member, level, others }
+        let scalar_level = scalars().find(|other| level.is_none() && other.is_numeric() && is_vertical(other));
+        Axes { time, clock, location, member, level, scalar_level, others }
     }
 }

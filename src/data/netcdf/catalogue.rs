@@ -67,6 +67,13 @@ impl<'f> Catalogue<'f> {
         self.describing.iter().filter(|other| variable.group().starts_with(other.group()))
     }
 
+    /// The same, starting with those that it names as its coordinates.
+    pub fn nearest(&self, variable: &Variable) -> impl Iterator<Item = &Variable<'f>> {
+        let mut all = Vec::from_iter(self.around(variable));
+        all.sort_by_cached_key(|other| !references(variable, "coordinates").any(|name| name == other.name()));
+        all.into_iter()
+    }
+
     /// The variable that gives the values along one of its dimensions.
     pub fn coordinate(&self, variable: &Variable, dimension: &NcDimension) -> Option<&Variable<'f>> {
         let is_readable = |other: &Variable| other.is_numeric() || other.is_text();

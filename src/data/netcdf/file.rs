@@ -1,26 +1,29 @@
 //! The variables of a file, their attributes and their raw values.
 
+use super::plain::Plain;
 use super::{Dataset, Values};
 use crate::base::{Error, Result};
-use hdf5_reader::Hdf5File;
+use hdf5_reader::{Hdf5File, Storage};
 use netcdf_reader::{
-    DynStorage, FileStorage, NcAttrValue, NcDimension, NcFile, NcOpenOptions, NcSliceInfo, NcSliceInfoElem, NcType,
-    NcVariable,
+    DynStorage, FileStorage, NcAttrValue, NcDimension, NcFile, NcMetadataMode, NcOpenOptions, NcSliceInfo,
+    NcSliceInfoElem, NcType, NcVariable,
 };
 use std::ops::Range;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 /// The most values in a coordinate, and the most cells in a box before it is coarsened.
 pub(super) const MAX_PLACES: usize = 50_000_000;
+/// The NetCDF library's default fill value for floating-point numbers. No integer is as large.
+pub(super) const UNWRITTEN: f64 = 9.969_209_968_386_869e36;
 /// Deflate shrinks nothing by more, so a file cannot hold a coordinate that is this many times its size.
 const MAX_COMPRESSION: u64 = 1032;
 
 pub(super) struct File {
     netcdf: NcFile,
-    /// The same file, if it is NetCDF-4. Only this view tells the shapes of chunks.
+    /// The same file, if it is NetCDF-4. Only this view tells how a variable is stored.
     hdf5: Option<Hdf5File>,
-    bytes: u64,
+    storage: DynStorage,
 }
 
 fn damaged(cause: impl std::fmt::Display) -> Error {
@@ -34,15 +37,25 @@ impl File {
         // Mapping the file would make all that is read count as memory in use.
         let storage: DynStorage = Arc::new(FileStorage::from_file(opened).map_err(|cause| unreadable(&cause))?);
         let bytes = storage.len();
-        // No chunk is read twice.
-        let options = NcOpenOptions { chunk_cache_bytes: 0, ..NcOpenOptions::default() };
+        // No chunk is read twice. The lossy mode passes over attributes that are not UTF-8.
+        let options =
+            NcOpenOptions { chunk_cache_bytes: 0, metadata_mode: NcMetadataMode::Lossy, ..NcOpenOptions::default() };
         let netcdf = NcFile::from_storage_with_options(storage.clone(), options).map_err(damaged)?;
-        let hdf5 =
-            netcdf.as_classic().is_none().then(|| Hdf5File::from_storage(storage)).transpose().map_err(damaged)?;
-        let file = File { netcdf, hdf5, bytes };
+        let hdf5 = netcdf
+            .as_classic()
+            .is_none()
+            .then(|| Hdf5File::from_storage(storage.clone()))
+            .transpose()
+            .map_err(damaged)?;
+        let file = File { netcdf, hdf5, storage };
         let needed = file.declared_bytes()?;
         Error::require(needed <= bytes, || format!("the file is truncated: it has {bytes} of its {needed} bytes"))?;
         Ok(file)
+    }
+
+    /// What the addresses of values count from, which is the end of any user block.
+    fn storage(&self) -> &dyn Storage {
+        self.hdf5.as_ref().map_or(&*self.storage, Hdf5File::storage)
     }
 
     /// How long the header says that the file is. The library itself checks the records of a classic file.
@@ -68,6 +81,7 @@ impl File {
                 holder: Holder::File(self),
                 path: path(&header.name),
                 header,
+                layout: OnceLock::new(),
             }));
             groups.extend(group.groups.iter().map(|inner| (path(&inner.name) + "/", inner)));
         }
@@ -78,8 +92,13 @@ impl File {
 impl Dataset {
     pub(super) fn variables(&self) -> Vec<Variable<'_>> {
         let all = self.0.iter();
-        all.map(|(header, values)| Variable { holder: Holder::Memory(values), path: header.name.clone(), header })
-            .collect()
+        all.map(|(header, values)| Variable {
+            holder: Holder::Memory(values),
+            path: header.name.clone(),
+            header,
+            layout: OnceLock::new(),
+        })
+        .collect()
     }
 }
 
@@ -94,6 +113,19 @@ pub(super) struct Variable<'f> {
     /// Its name after those of its groups, as in `ocean/sst`.
     pub path: String,
     header: &'f NcVariable,
+    /// Looked up at the first read.
+    layout: OnceLock<Layout>,
+}
+
+/// How the values of a variable are stored in its file.
+enum Layout {
+    Plain(Plain),
+    /// Only the library can read them.
+    Other {
+        chunk: Option<Vec<usize>>,
+        /// How far it was written along each dimension. Another variable may have made an unlimited one longer.
+        written: Vec<u64>,
+    },
 }
 
 impl<'f> Variable<'f> {
@@ -142,14 +174,14 @@ impl<'f> Variable<'f> {
         self.header.attribute(name).map(|attribute| &attribute.value)
     }
 
-    /// An attribute's text, or an empty one.
+    /// An attribute's text, or an empty one if it has none in UTF-8.
     pub fn text(&self, name: &str) -> &'f str {
         let text = match self.attribute(name) {
             Some(NcAttrValue::Chars(text)) => text,
             Some(NcAttrValue::Strings(texts)) => texts.first().map_or("", String::as_str),
             _ => "",
         };
-        trim(text)
+        Some(trim(text)).filter(|text| !is_garbled(text)).unwrap_or_default()
     }
 
     /// An attribute's numbers, even if they were saved as text.
@@ -158,23 +190,49 @@ impl<'f> Variable<'f> {
         self.attribute(name).and_then(NcAttrValue::as_f64_vec).unwrap_or_else(spelled)
     }
 
-    /// The shape of the pieces that can only be read whole, if it is stored in such.
-    pub fn chunk(&self) -> Result<Option<Vec<usize>>> {
-        let hdf5 = match self.holder {
-            Holder::File(File { hdf5: Some(hdf5), .. }) => hdf5,
-            Holder::Memory(Values::Numbers { chunk, .. }) => return Ok(chunk.clone().filter(|own| !own.contains(&0))),
-            _ => return Ok(None),
+    fn layout(&self, file: &File) -> Result<&Layout> {
+        if let Some(layout) = self.layout.get() {
+            return Ok(layout);
+        }
+        let (plain, chunk, written) = if let Some(hdf5) = &file.hdf5 {
+            let dataset = hdf5.dataset(&self.path).map_err(damaged)?;
+            // Without these attributes, the library guesses the dimensions from their lengths.
+            let has = |name: &str| dataset.attribute(name).is_ok();
+            Error::require(dataset.ndim() == 0 || has("DIMENSION_LIST") || has("CLASS"), || {
+                format!("{:?} does not name its dimensions, so the file is plain HDF5 and not NetCDF", self.path)
+            })?;
+            let chunk = dataset.chunks().map(|sides| sides.into_iter().map(|side| side.max(1) as usize).collect());
+            (Plain::hdf5(hdf5, &dataset, self.header), chunk, dataset.shape().to_vec())
+        } else {
+            let all = file.netcdf.variables().map_err(damaged)?;
+            (Plain::classic(self.header, all), None, self.header.shape())
         };
-        let chunk = hdf5.dataset(&self.path).map_err(damaged)?.chunks();
-        Ok(chunk.map(|sides| sides.into_iter().map(|side| side.max(1) as usize).collect()))
+        let layout = plain.map_err(damaged)?.map_or(Layout::Other { chunk, written }, Layout::Plain);
+        Ok(self.layout.get_or_init(|| layout))
     }
 
-    /// The stored numbers in a range along each dimension, the last running fastest.
+    /// The shape of the pieces that can only be read whole, if it is stored in such.
+    pub fn chunk(&self) -> Result<Option<Vec<usize>>> {
+        Ok(match self.holder {
+            Holder::File(file) => match self.layout(file)? {
+                Layout::Plain(_) => None,
+                Layout::Other { chunk, .. } => chunk.clone(),
+            },
+            Holder::Memory(Values::Numbers { chunk, .. }) => chunk.clone().filter(|own| !own.contains(&0)),
+            Holder::Memory(Values::Texts(_)) => None,
+        })
+    }
+
+    /// The stored numbers in a range along each dimension, the last running fastest. Unwritten records are [`UNWRITTEN`].
     pub fn raw(&self, ranges: &[Range<usize>]) -> Result<Vec<f64>> {
         let count = ranges.iter().map(Range::len).product();
         let file = match self.holder {
             Holder::File(file) => file,
             Holder::Memory(values) => return self.counted(values.numbers(ranges)?, count),
+        };
+        let written = match self.layout(file)? {
+            Layout::Plain(plain) => return plain.read(file.storage(), ranges).map_err(damaged),
+            Layout::Other { written, .. } => written,
         };
         let slice =
             |range: &Range<usize>| NcSliceInfoElem::Slice { start: range.start as u64, end: range.end as u64, step: 1 };
@@ -186,7 +244,9 @@ impl<'f> Variable<'f> {
             )),
             _ => damaged(cause),
         })?;
-        self.counted(values.into_raw_vec_and_offset().0, count)
+        let mut values = self.counted(values.into_raw_vec_and_offset().0, count)?;
+        mark_unwritten(&mut values, ranges, written);
+        Ok(values)
     }
 
     /// The ranges of all its values, if they are few enough for a coordinate.
@@ -197,7 +257,7 @@ impl<'f> Variable<'f> {
 
     /// Refuses to take so many values as a coordinate or a dimension, if that is past the limit or more than the file can hold.
     pub fn require_held(&self, count: usize) -> Result<()> {
-        let bytes = if let Holder::File(file) = self.holder { file.bytes } else { u64::MAX };
+        let bytes = if let Holder::File(file) = self.holder { file.storage.len() } else { u64::MAX };
         let most = bytes.saturating_mul(MAX_COMPRESSION) / self.kind().size().unwrap_or(1) as u64;
         Error::require(count as u64 <= most, || {
             format!("the file is damaged: {:?} claims {count} values, more than it can hold", self.path)
@@ -226,6 +286,23 @@ impl<'f> Variable<'f> {
             Err(damaged(format!("{:?} does not fill its dimensions", self.path)))
         }
     }
+}
+
+/// The library pads a variable to the length of its dimensions, and with zeros if it has no fill value.
+fn mark_unwritten(values: &mut [f64], ranges: &[Range<usize>], written: &[u64]) {
+    let mut inner = 1;
+    for (range, &written) in ranges.iter().zip(written).rev() {
+        let kept = (written as usize).saturating_sub(range.start);
+        if kept < range.len() {
+            values.chunks_mut((inner * range.len()).max(1)).for_each(|run| run[inner * kept..].fill(UNWRITTEN));
+        }
+        inner *= range.len();
+    }
+}
+
+/// Whether a text was not UTF-8. The library replaces the bytes at fault.
+pub(super) fn is_garbled(text: &str) -> bool {
+    text.contains(char::REPLACEMENT_CHARACTER)
 }
 
 /// Without what C and Fortran pad a text with.

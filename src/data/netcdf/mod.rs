@@ -3,10 +3,13 @@
 mod assemble;
 mod axes;
 mod catalogue;
+mod clock;
 mod file;
+mod levels;
 mod memory;
 mod packing;
 mod places;
+mod plain;
 mod plan;
 mod selection;
 mod steps;
@@ -14,6 +17,7 @@ mod survey;
 mod tiles;
 mod units;
 
+pub(crate) use levels::Levels;
 pub use memory::{Arrangement, Dataset, Tiles, Trace, Values};
 pub use selection::Selection;
 pub(crate) use survey::{Survey, survey};
@@ -25,7 +29,10 @@ use crate::base::{Error, Result};
 use assemble::Period;
 use catalogue::Catalogue;
 use file::File;
+use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
+
+const HDF5_SIGNATURE: &[u8] = b"\x89HDF\r\n\x1a\n";
 
 /// A variable of a file that holds data, rather than coordinates, bounds, areas or masks.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -40,7 +47,23 @@ pub struct DataVariable {
 
 /// Whether a file that starts with these bytes, of which 8 are enough, is NetCDF.
 pub fn is_netcdf(first_bytes: &[u8]) -> bool {
-    matches!(first_bytes, [b'C', b'D', b'F', 1 | 2 | 5, ..]) || first_bytes.starts_with(b"\x89HDF\r\n\x1a\n")
+    matches!(first_bytes, [b'C', b'D', b'F', 1 | 2 | 5, ..]) || first_bytes.starts_with(HDF5_SIGNATURE)
+}
+
+/// The first 8 bytes of a file, after any HDF5 user block. That has 512 bytes, or 1024, 2048 and so on.
+pub(crate) fn first_bytes(mut file: std::fs::File) -> io::Result<Vec<u8>> {
+    let length = file.metadata()?.len();
+    let mut read = |offset: u64| {
+        let mut bytes = Vec::new();
+        file.seek(SeekFrom::Start(offset))?;
+        (&file).take(8).read_to_end(&mut bytes).map(|_| bytes)
+    };
+    for offset in (9..u64::BITS).map(|power| 1 << power).take_while(|&offset| offset < length) {
+        if read(offset)? == HDF5_SIGNATURE {
+            return Ok(HDF5_SIGNATURE.to_vec());
+        }
+    }
+    read(0)
 }
 
 /// The data variables of a file, in its order.

@@ -1,13 +1,25 @@
 //! From stored numbers to values: signs, fill values, valid ranges, and scale and offset.
 
-use super::file::Variable;
+use super::file::{UNWRITTEN, Variable};
 use crate::base::Result;
 use netcdf_reader::{NcAttrValue, NcType};
+
+/// Why a stored number is no value, though the file does not declare it missing.
+#[derive(Clone, Copy)]
+pub(super) enum Rejected {
+    Unwritten,
+    OutOfRange,
+    Flag,
+}
 
 pub(super) struct Packing {
     /// What to add to a negative integer that stands for an unsigned one; else 0.
     wrap: f64,
     missing: Vec<f64>,
+    /// The default fill value, if the variable has no other.
+    unwritten: f64,
+    /// The `flag_values`, as stored.
+    flags: Vec<f64>,
     /// The least and the greatest valid number, as stored.
     valid: [f64; 2],
     scale: f64,
@@ -35,12 +47,14 @@ impl Packing {
         let (scale, offset) = (scale.unwrap_or(1.0), offset.unwrap_or(0.0));
 
         let mut missing = variable.numbers("_FillValue");
-        if missing.is_empty() && !is_unsigned {
-            missing.extend(default_fill(kind));
-        }
+        let unwritten = default_fill(kind).filter(|_| missing.is_empty() && !is_unsigned).unwrap_or(UNWRITTEN);
         missing.extend(variable.numbers("missing_value"));
         let mut missing = Vec::from_iter(missing.into_iter().filter(|code| !code.is_nan()).map(as_stored));
         missing.dedup();
+
+        // Beside `flag_masks` they are patterns of bits.
+        let flags = variable.numbers("flag_values").into_iter().filter(|_| variable.attribute("flag_masks").is_none());
+        let flags = flags.map(as_stored).collect();
 
         let mut valid = [f64::MIN, f64::MAX];
         for (side, name, at) in [(0, "valid_min", 0), (1, "valid_max", 0), (0, "valid_range", 0), (1, "valid_range", 1)]
@@ -56,11 +70,21 @@ impl Packing {
             }
         }
         let valid = if valid[0] < valid[1] { valid } else { [f64::MIN, f64::MAX] };
-        Packing { wrap, missing, valid, scale, offset, is_single }
+        Packing { wrap, missing, unwritten, flags, valid, scale, offset, is_single }
     }
 
-    /// Unpacks in place, with NaN for what is missing. Returns where there were numbers outside the valid range.
-    pub fn unpack(&self, values: &mut [f64]) -> Vec<bool> {
+    /// Whether its flags may be all that the variable holds, as in a map of classes. Packed values are a quantity.
+    pub fn may_be_classes(&self) -> bool {
+        !self.flags.is_empty() && (self.scale, self.offset) == (1.0, 0.0)
+    }
+
+    /// The same, but taking flags as values.
+    pub fn keeping_flags(self) -> Packing {
+        Packing { flags: Vec::new(), ..self }
+    }
+
+    /// Unpacks in place, with NaN for what is missing. Returns where there were numbers that are no values, if anywhere.
+    pub fn unpack(&self, values: &mut [f64]) -> Vec<Option<Rejected>> {
         if self.wrap > 0.0 {
             values.iter_mut().for_each(|value| *value += if *value < 0.0 { self.wrap } else { 0.0 });
         }
@@ -69,10 +93,17 @@ impl Packing {
         }
         let [least, greatest] = self.valid;
         let is_invalid = |value: f64| (value < least) | (value > greatest);
-        let mut invalid = Vec::new();
-        if values.iter().fold(false, |any, &value| any | is_invalid(value)) {
-            invalid.extend(values.iter().map(|&value| is_invalid(value)));
-            values.iter_mut().filter(|value| is_invalid(**value)).for_each(|value| *value = f64::NAN);
+        let is_unwritten = |value: f64| (value == self.unwritten) | (value == UNWRITTEN);
+        let mut rejected = Vec::new();
+        if !self.flags.is_empty()
+            || values.iter().fold(false, |any, &value| any | is_invalid(value) | is_unwritten(value))
+        {
+            let why = |value: f64| match value {
+                _ if self.flags.contains(&value) => Some(Rejected::Flag),
+                _ if is_unwritten(value) => Some(Rejected::Unwritten),
+                _ => is_invalid(value).then_some(Rejected::OutOfRange),
+            };
+            rejected.extend(values.iter_mut().map(|value| why(*value).inspect(|_| *value = f64::NAN)));
         }
         if self.is_single {
             let (scale, offset) = (self.scale as f32, self.offset as f32);
@@ -80,7 +111,7 @@ impl Packing {
         } else if (self.scale, self.offset) != (1.0, 0.0) {
             values.iter_mut().for_each(|value| *value = *value * self.scale + self.offset);
         }
-        invalid
+        rejected
     }
 }
 
@@ -93,7 +124,7 @@ fn default_fill(kind: &NcType) -> Option<f64> {
         NcType::UInt => Some(4_294_967_295.0),
         NcType::Int64 => Some(i64::MIN as f64),
         NcType::UInt64 => Some(u64::MAX as f64),
-        NcType::Float | NcType::Double => Some(9.969_209_968_386_869e36),
+        NcType::Float | NcType::Double => Some(UNWRITTEN),
         _ => None,
     }
 }
@@ -107,7 +138,7 @@ impl Variable<'_> {
     /// Some of them. Their valid range is often left over from another convention or period, so it is ignored.
     pub fn coordinates(&self, ranges: &[std::ops::Range<usize>]) -> Result<Vec<f64>> {
         let mut values = self.raw(ranges)?;
-        Packing { valid: [f64::MIN, f64::MAX], ..Packing::of(self) }.unpack(&mut values);
+        Packing { valid: [f64::MIN, f64::MAX], ..Packing::of(self).keeping_flags() }.unpack(&mut values);
         Ok(values)
     }
 

@@ -41,6 +41,8 @@ pub(super) struct Location<'c> {
     pub axes: [Option<usize>; 2],
     /// Those of the latitude and the longitude.
     own_axes: [Vec<usize>; 2],
+    /// Another latitude that has as good a claim, as on a staggered grid.
+    pub rival: Option<&'c str>,
 }
 
 impl<'c> Location<'c> {
@@ -55,20 +57,26 @@ impl<'c> Location<'c> {
             (axes.len() <= 2 && axes.iter().all(|&at| Some(at) != time)).then_some(axes)
         };
         let best = |is_wanted: fn(&Variable) -> bool| {
-            let all = catalogue.around(variable).filter(|other| is_wanted(other));
-            all.filter_map(|other| Some((other, axes_of(other)?))).min_by_key(|(other, axes)| {
+            let rank = |(other, axes): &(&Variable, Vec<usize>)| {
                 let is_named = references(variable, "coordinates").any(|name| name == other.name());
                 (axes.is_empty(), !is_named, !variable.dimensions().iter().any(|own| own.name == other.name()))
-            })
+            };
+            let all = catalogue.around(variable).filter(|other| is_wanted(other));
+            let mut all = Vec::from_iter(all.filter_map(|other| Some((other, axes_of(other)?))));
+            all.sort_by_key(rank);
+            // A coordinate of an inner group hides its namesake.
+            let rival = all.get(1).filter(|next| rank(next) == rank(&all[0]) && next.0.name() != all[0].0.name());
+            let rival = rival.map(|(other, _)| other.path.as_str());
+            all.into_iter().next().map(|(best, axes)| (best, axes, rival))
         };
-        let ((lat, down), (lon, across)) = (best(is_latitude)?, best(is_longitude)?);
+        let ((lat, down, rival), (lon, across, _)) = (best(is_latitude)?, best(is_longitude)?);
         let axes = match (&down[..], &across[..]) {
             (&[a], &[b]) if a == b => [None, Some(a)],
             ([] | [_], [] | [_]) => [down.first().copied(), across.first().copied()],
             (&[a, b], &[c, d]) if a != b && (a.min(b), a.max(b)) == (c.min(d), c.max(d)) => [Some(a), Some(b)],
             _ => return None,
         };
-        Some(Location { lat, lon, axes, own_axes: [down, across] })
+        Some(Location { lat, lon, axes, own_axes: [down, across], rival })
     }
 
     /// Two variables with the same key have the same places.

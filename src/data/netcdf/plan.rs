@@ -9,6 +9,7 @@ use super::tiles::Along;
 use crate::base::{Error, Result};
 use crate::data::list_names;
 use crate::data::region::Window;
+use netcdf_reader::NcDimension;
 
 /// The most columns in a result, and the most entries along a dimension that has them.
 pub(super) const MAX_COLUMNS: usize = 10_000_000;
@@ -21,6 +22,10 @@ pub(super) struct Plan<'c> {
     pub picks: Vec<Pick>,
     /// Which of those axes is taken as the level.
     pub level: Option<usize>,
+    /// The level of a variable that has no axis for it.
+    pub scalar_level: Option<Pick>,
+    /// The axis of ERA5's `expver`, and the entries along it that fill the gaps of the one that is picked.
+    pub fallbacks: Option<(usize, Vec<usize>)>,
 }
 
 impl<'c> Plan<'c> {
@@ -38,8 +43,10 @@ impl<'c> Plan<'c> {
             })?;
         }
         let entries = selection.by_dimension()?;
-        let level = axes.level.or(axes.others.first().copied().filter(|_| axes.others.len() == 1));
-        let pick = |axis: usize| {
+        let could_be_level = axes.others.len() == 1 && axes.scalar_level.is_none() && !selection.levels.is_empty();
+        let level = axes.level.or(axes.others.first().copied().filter(|_| could_be_level));
+        let mut fallbacks = None;
+        let mut pick = |axis: usize| {
             let (name, size) = (&dimensions[axis].name, dimensions[axis].size as usize);
             Error::require(size <= MAX_COLUMNS, || {
                 format!("the dimension {name:?} has {size} entries, and the limit is {MAX_COLUMNS}")
@@ -57,20 +64,75 @@ impl<'c> Plan<'c> {
                 _ => identifiers(catalogue, variable, axis)?
                     .unwrap_or_else(|| (0..size).map(|at| at.to_string()).collect()),
             };
+            // ERA5 has its final values under the version 1, and the latest, preliminary ones under 5.
+            let versions = labels.iter().map(|label| label.parse::<u32>().ok()).collect::<Option<Vec<_>>>();
+            let all = Pick::all(name, coordinate.map(|own| own.text("units")), labels);
+            if let Some(versions) = versions.filter(|_| name == "expver" && wanted.is_empty()) {
+                let mut order = all.indices.clone();
+                order.sort_by_key(|&at| versions[at]);
+                fallbacks = Some((axis, order[1..].to_vec()));
+                return Ok(Pick { labels: vec![all.labels[order[0]].clone()], indices: vec![order[0]], ..all });
+            }
             let is_clear = size == 1 || !wanted.is_empty() || axes.location.is_none() || Some(axis) == axes.member;
             Error::require(is_clear, || {
                 let option = if Some(axis) == axes.level { "--level ".into() } else { format!("--select {name}=") };
                 format!(
                     "{path:?} has {size} entries along {name:?}: {}. Choose with {option}{}, or take each as a field with {option}all",
-                    list_names(&labels),
-                    labels[0]
+                    list_names(&all.labels),
+                    all.labels[0]
                 )
             })?;
-            Pick::new(name, labels, coordinate, &wanted)
+            all.narrowed(&wanted)
         };
-        let members = axes.member.map(pick).transpose()?;
+        let members = axes.member.map(&mut pick).transpose()?;
         let picks = axes.others.iter().copied().map(pick).collect::<Result<_>>()?;
-        Ok(Plan { variable, axes, members, picks, level })
+        let scalar = |own: &Variable| Ok(Pick::all(own.name(), Some(own.text("units")), own.labels()?));
+        let scalar_level = axes.scalar_level.map(scalar).transpose()?;
+        Ok(Plan { variable, axes, members, picks, level, scalar_level, fallbacks })
+    }
+
+    /// The levels that are read, if it has any.
+    pub fn levels(&self) -> Option<&Pick> {
+        self.level.and_then(|axis| self.pick(axis)).or(self.scalar_level.as_ref())
+    }
+
+    /// Whether any variable is read at a level that `--level` names.
+    pub fn any_has_level(plans: &[Plan], entry: &str) -> Result<bool> {
+        let mut picks = plans.iter().filter_map(Plan::levels);
+        picks.try_fold(false, |any, pick| Ok(any || entry == "all" || pick.find(entry)?.is_some()))
+    }
+
+    fn pick(&self, axis: usize) -> Option<&Pick> {
+        let other = self.axes.others.iter().position(|&other| other == axis).map(|at| &self.picks[at]);
+        other.or(self.members.as_ref().filter(|_| self.axes.member == Some(axis)))
+    }
+
+    /// Which entry along a dimension is read at a step, if just one is.
+    fn entry(&self, dimension: &NcDimension, step: usize) -> Option<usize> {
+        let axis = self.variable.dimensions().iter().position(|own| own == dimension)?;
+        match self.pick(axis).map(|pick| &pick.indices[..]) {
+            Some(&[only]) => Some(only),
+            _ => self.axes.time.filter(|&(time, _)| time == axis).map(|_| step),
+        }
+    }
+
+    /// Whether a coordinate has one value for each step that is read.
+    pub fn is_pinned(&self, coordinate: &Variable) -> bool {
+        coordinate.dimensions().iter().all(|dimension| self.entry(dimension, 0).is_some())
+    }
+
+    /// Whether a coordinate can tell the steps apart.
+    pub fn runs_with_time(&self, coordinate: &Variable) -> bool {
+        self.time().is_none_or(|(name, steps)| steps == 1 || coordinate.dimensions().iter().any(|own| own.name == name))
+    }
+
+    /// Of all the `values` of a coordinate that [is pinned](Plan::is_pinned), the one for each step.
+    pub fn at_steps(&self, coordinate: &Variable, values: &[f64]) -> Vec<f64> {
+        let value = |step: usize| {
+            let inner = |at: usize, own: &NcDimension| Some(at * own.size as usize + self.entry(own, step)?);
+            coordinate.dimensions().iter().try_fold(0, inner).map_or(f64::NAN, |at| values[at])
+        };
+        (0..self.time().map_or(1, |(_, steps)| steps)).map(value).collect()
     }
 
     /// Whether `--select` can pick along a dimension of this name.

@@ -2,15 +2,16 @@
 
 use super::plan::Plan;
 use super::steps::Steps;
-use super::{Selection, Store, with_catalogue};
+use super::{Levels, Selection, Store, with_catalogue};
 use crate::base::Result;
 use crate::data::{Series, Span};
 
 pub(crate) struct Survey {
     /// The part of the selection that applies to the file.
     pub selection: Selection,
-    /// The variables that this reads.
+    /// The variables that this reads, each with its levels.
     pub variables: Vec<String>,
+    pub levels: Vec<Levels>,
     pub has_places: bool,
     pub has_grid: bool,
     /// If its dates all lie outside the span: what they are.
@@ -23,9 +24,21 @@ pub(crate) fn survey(store: Store, selection: &Selection, must_apply: bool, span
         let mut selection = selection.clone();
         selection.variables.retain(|name| must_apply || catalogue.named(name).is_ok());
         let variables = catalogue.choose(&selection.variables)?;
-        let plans = variables.iter().map(|variable| Plan::new(catalogue, variable, &selection));
-        let plans = plans.collect::<Result<Vec<_>>>()?;
-        selection.levels.retain(|_| must_apply || plans.iter().any(|plan| plan.level.is_some()));
+        let plan = |selection: &Selection| {
+            variables.iter().map(|variable| Plan::new(catalogue, variable, selection)).collect::<Result<Vec<_>>>()
+        };
+        if !must_apply && !selection.levels.is_empty() {
+            let whole = plan(&Selection { levels: vec!["all".into()], ..selection.clone() })?;
+            let mut offered = Vec::new();
+            for entry in &selection.levels {
+                offered.extend(Plan::any_has_level(&whole, entry)?.then(|| entry.clone()));
+            }
+            // A file that has levels to choose from, and none of those wanted, is refused.
+            if !offered.is_empty() || whole.iter().all(|plan| plan.level.is_none()) {
+                selection.levels = offered;
+            }
+        }
+        let plans = plan(&selection)?;
         selection.members.retain(|_| must_apply || plans[0].members.is_some());
         let can_pick = |entry: &String| {
             entry.split_once('=').is_some_and(|(name, _)| plans.iter().any(|plan| plan.can_pick(name)))
@@ -34,7 +47,7 @@ pub(crate) fn survey(store: Store, selection: &Selection, must_apply: bool, span
 
         let mut outside = None;
         if let Some(span) = span {
-            let steps = Steps::new(catalogue, &plans[0], None, &mut Vec::new())?;
+            let steps = Steps::new(catalogue, &plans, None, &mut Vec::new())?;
             let times = steps.mark(Series::without_variables(steps.indices.len()))?;
             outside = times
                 .dates()
@@ -42,9 +55,11 @@ pub(crate) fn survey(store: Store, selection: &Selection, must_apply: bool, span
                 .map(|_| times.extent());
         }
         let mut locations = plans.iter().filter_map(|plan| plan.axes.location.as_ref());
+        let read = |plan: &Plan| Levels::of(plan).map_or_else(|| plan.variable.path.clone(), |own| own.to_string());
         Ok(Survey {
             selection,
-            variables: variables.iter().map(|variable| variable.path.clone()).collect(),
+            variables: plans.iter().map(read).collect(),
+            levels: plans.iter().filter_map(Levels::of).collect(),
             has_places: locations.clone().next().is_some(),
             has_grid: locations.any(|location| location.is_grid()),
             outside,

@@ -30,6 +30,25 @@ impl Patch<'_> {
             }
         }
     }
+
+    /// Gives each run of values that lie side by side in a result without means, with its step and its first column.
+    fn runs(&self, shares: &[Share], mut take: impl FnMut(usize, usize, &[f64])) {
+        let runs = Vec::from_iter(self.columns.chunk_by(|a, b| (a.0 + 1, a.1 + 1) == *b));
+        for &(start, step) in self.steps {
+            for (&(offset, first), run) in self.rows.iter().flat_map(|row| runs.iter().map(move |run| (row, run))) {
+                let values = &self.values[start + offset + run[0].0..][..run.len()];
+                let shares = &shares[first + run[0].1..][..run.len()];
+                // The cells that are used have consecutive columns, so the ends tell whether all are.
+                let (west, east) = (shares[0], shares[run.len() - 1]);
+                if west.weight > 0.0 && east.weight > 0.0 && east.column + 1 == west.column + run.len() {
+                    take(step, west.column, values);
+                } else {
+                    let used = shares.iter().zip(values.chunks(1)).filter(|(share, _)| share.weight > 0.0);
+                    used.for_each(|(share, value)| take(step, share.column, value));
+                }
+            }
+        }
+    }
 }
 
 /// What one cell holds over all steps.
@@ -82,7 +101,9 @@ impl Averager {
         let (steps, values) = (self.values.len() / width, &mut self.values);
         if !blocks.is_averaged {
             scan(&mut |patch| {
-                patch.visit(&shares, |step, _, share, value| values[step * width + first + share.column] = value)
+                patch.runs(&shares, |step, column, run| {
+                    values[step * width + first + column..][..run.len()].copy_from_slice(run)
+                })
             })?;
             return Ok(vec![None; columns]);
         }
