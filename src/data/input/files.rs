@@ -4,13 +4,12 @@ use super::coordinates::Coordinates;
 use super::taken::Taken;
 use super::{InMemory, Input, Origin, Trace, describe};
 use crate::base::{Error, Result};
-use crate::data::netcdf::{self, Store, Survey};
+use crate::data::netcdf::{self, Levels, Store, Survey};
 use crate::data::prepare::{Labelled, Record};
 use crate::data::region::Region;
 use crate::data::table::{self, Source, Table, TableOptions, unreadable};
 use crate::data::{Position, Series, Span, Warning};
 use sha2::{Digest, Sha256};
-use std::io::Read as _;
 use std::path::Path;
 
 /// Files beyond this many get no sentence of their own.
@@ -56,13 +55,15 @@ pub(super) fn read(
     let (surveys, taken, trace) = Default::default();
     let mut reader = Reader { input, coordinates, span, is_alone, surveys, taken, trace };
     let (mut parts, mut unused, mut hashes, mut raised) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-    let (are_several, mut cells) = (origins.len() > 1, 0);
+    let (are_several, mut cells, mut levels) = (origins.len() > 1, 0, Vec::new());
     for ((origin, start), label) in origins.into_iter().zip(&starts).zip(labels) {
         let name = origin.path().map(|path| path.display().to_string()).or(are_several.then(|| label.clone()));
+        let surveyed = reader.surveys.len();
         let Some(table) = reader.read(origin, start, &name).map_err(|cause| blame(&name, cause))? else { continue };
         cells += table.data.steps() * table.data.names().len();
         table::require_size(1, cells)?;
         record.steps.extend((parts.len() < DESCRIBED_FILES).then(|| describe::file(&label, &table.data)));
+        levels.push(reader.surveys.get(surveyed).map_or(Vec::new(), |(_, survey)| survey.levels.clone()));
         hashes.push(table.sha256);
         unused.extend(table.unused);
         raised.push((label.clone(), table.warnings));
@@ -74,6 +75,7 @@ pub(super) fn read(
     record
         .steps
         .extend((parts.len() > DESCRIBED_FILES).then(|| format!("Read {} more files.", parts.len() - DESCRIBED_FILES)));
+    let parts = Levels::tell(&levels, parts, &mut record.steps)?;
     record.steps.extend(describe::places(input, &reader.taken));
 
     for path in input.files(&[]) {
@@ -164,12 +166,10 @@ fn require_each_within_span(surveys: &[(Option<String>, Survey)]) -> Result<()> 
 
 /// The bytes that tell a file's format. A pipe would lose them, so it has none and is taken as text.
 fn start(path: &Path) -> Result<Vec<u8>> {
-    let mut start = Vec::new();
-    if path.is_file() {
-        let read = std::fs::File::open(path).and_then(|file| file.take(8).read_to_end(&mut start));
-        read.map_err(|cause| Source::Path(path).blame(unreadable(cause)))?;
+    if !path.is_file() {
+        return Ok(Vec::new());
     }
-    Ok(start)
+    std::fs::File::open(path).and_then(netcdf::first_bytes).map_err(|cause| Source::Path(path).blame(unreadable(cause)))
 }
 
 pub(super) fn is_plain_text(path: &Path, options: &TableOptions) -> Result<bool> {
