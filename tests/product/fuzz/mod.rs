@@ -4,6 +4,7 @@
 
 mod models;
 mod mutate;
+mod netcdf;
 mod parsers;
 
 use crate::shell::Shell;
