@@ -16,6 +16,7 @@ pub mod netcdf;
 pub mod prepare;
 #[cfg(feature = "files")]
 pub mod region;
+mod scales;
 mod series;
 mod standardise;
 mod structural_matrix;
@@ -35,6 +36,7 @@ pub use knowledge::{Knowledge, NamedEdge};
 #[cfg(feature = "files")]
 pub(crate) use lattice::{east_of, extent};
 pub use moments::{Moments, MomentsBuilder};
+pub(crate) use scales::{Scales, Spectrum};
 pub use series::Series;
 pub use standardise::Column;
 pub(crate) use standardise::{Standardised, runs, span, usable_columns};

@@ -1,5 +1,6 @@
-//! All that a linear method needs of a table: its correlations, its deviations and its number of rows.
+//! All that a linear method needs of a table: its correlations, its deviations, and its rows with their persistence.
 
+use super::scales::{Scales, ScalesBuilder};
 use super::series::{Series, require_distinct};
 use crate::base::{Error, Result};
 use faer::linalg::matmul::triangular::{BlockStructure, matmul};
@@ -19,6 +20,8 @@ pub struct Moments {
     sd: Vec<f64>,
     #[serde(with = "square")]
     correlation: Mat<f64>,
+    /// Of the standardised columns.
+    scales: Scales,
 }
 
 /// A square matrix as its entries.
@@ -45,7 +48,7 @@ fn check_names(names: &[String]) -> Result<()> {
 }
 
 impl Moments {
-    /// From a covariance or correlation matrix in row-major order, and the number of rows that it came from.
+    /// From a covariance or correlation matrix in row-major order, and the number of independent rows that it came from.
     pub fn from_covariance(names: Vec<String>, covariance: &[f64], rows: usize) -> Result<Moments> {
         check_names(&names)?;
         let n = names.len();
@@ -108,7 +111,10 @@ impl Moments {
             Some(column) => {
                 Err(Error::Input(format!("the values of {:?} span too many orders of magnitude", names[column])))
             }
-            None => Ok(Moments { means: vec![0.0; names.len()], names, rows, incomplete_rows, sd, correlation }),
+            None => {
+                let (means, scales) = (vec![0.0; names.len()], Scales::default());
+                Ok(Moments { names, rows, incomplete_rows, means, sd, correlation, scales })
+            }
         }
     }
 
@@ -141,9 +147,14 @@ impl Moments {
     pub(crate) fn correlation(&self) -> &Mat<f64> {
         &self.correlation
     }
+
+    /// None for moments from a covariance matrix.
+    pub(crate) fn scales(&self) -> &Scales {
+        &self.scales
+    }
 }
 
-/// Takes a table one row at a time, in memory that does not grow with the rows.
+/// Takes a table one row at a time, in memory that hardly grows with the rows.
 pub struct MomentsBuilder {
     names: Vec<String>,
     /// The first row, which is taken from all: a constant column is then exactly zero.
@@ -158,6 +169,7 @@ pub struct MomentsBuilder {
     mean: Vec<f64>,
     /// The lower triangle of the sums of products about the mean.
     products: Mat<f64>,
+    scales: ScalesBuilder,
 }
 
 impl MomentsBuilder {
@@ -176,6 +188,7 @@ impl MomentsBuilder {
             incomplete_rows: 0,
             mean: vec![0.0; n],
             products,
+            scales: ScalesBuilder::default(),
         })
     }
 
@@ -198,6 +211,7 @@ impl MomentsBuilder {
             }
             *place = if *unit == 0.0 { 0.0 } else { (value - origin) / *unit };
         }
+        self.scales.push(self.block.col_as_slice(self.waiting));
         self.waiting += 1;
         if self.waiting == BLOCK {
             self.merge();
@@ -245,6 +259,8 @@ impl MomentsBuilder {
         let means =
             self.origin.iter().zip(&self.units).zip(&self.mean).map(|((origin, unit), mean)| origin + unit * mean);
         let moments = Moments::from_lower(self.names, self.products.as_ref(), &units, self.rows, self.incomplete_rows)?;
-        Ok(Moments { means: means.collect(), ..moments })
+        let factors = self.units.iter().zip(&moments.sd).map(|(unit, &sd)| if sd > 0.0 { unit / sd } else { 0.0 });
+        let scales = self.scales.finish().select(&Vec::from_iter(factors.enumerate()));
+        Ok(Moments { means: means.collect(), scales, ..moments })
     }
 }

@@ -22,7 +22,7 @@ pub(super) fn search(scoring: Scoring, layers: &Layers) -> Vec<(usize, Row)> {
     let mut found: Vec<_> = (0..n)
         .into_par_iter()
         .with_min_len(32)
-        .map_init(|| Fitter::new(Scoring { floor: MAX_LEFT, ..scoring }), on_others)
+        .map_init(|| Fitter::new(Scoring { floor: MAX_LEFT, persistence: None, ..scoring }), on_others)
         .collect();
     found.retain(|(_, row)| row.variance < MAX_LEFT);
     found.extend(of_solution(layers));

@@ -4,6 +4,7 @@
 mod exchange;
 mod identities;
 mod layers;
+mod persistence;
 mod refine;
 mod row;
 pub mod smoothed;
@@ -18,6 +19,7 @@ use crate::base::random::Rng;
 use crate::base::{Error, Progress, Result};
 use crate::data::Moments;
 use exchange::Clashes;
+use persistence::Persistence;
 use refine::refine;
 use row::{EXACT, MAX_PARENTS, Scoring};
 use smoothed::Smoothing;
@@ -60,9 +62,11 @@ impl Slcd {
             all if all.nrows() == varying.len() => Cow::Borrowed(all),
             all => Cow::Owned(faer::Mat::from_fn(varying.len(), varying.len(), |i, j| all[(varying[i], varying[j])])),
         };
+        let persistence = Persistence::of(moments, &varying);
         let scoring = Scoring {
             correlation: &correlation,
             rows: moments.rows(),
+            persistence: persistence.as_ref(),
             floor: EXACT,
             tau: self.check(varying.len(), moments.rows())?,
         };

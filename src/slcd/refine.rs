@@ -58,10 +58,8 @@ pub(super) fn refine(
 fn intricacy(scoring: Scoring, layers: &Layers) -> f64 {
     const EDGES_FOR_A_ROOT: usize = 6;
     let roots = Vec::from_iter(layers.roots());
-    let pairs =
-        roots.iter().enumerate().flat_map(|(at, &a)| roots[..at].iter().map(move |&b| scoring.correlation[(b, a)]));
-    let correlated: f64 =
-        pairs.map(|correlation| -(scoring.rows as f64) * (1.0 - correlation * correlation).max(1e-12).ln() - 1.0).sum();
+    let pairs = roots.iter().enumerate().flat_map(|(at, &a)| roots[..at].iter().map(move |&b| (a, b)));
+    let correlated: f64 = pairs.map(|(a, b)| scoring.evidence(a, b) - 1.0).sum();
     let edges = layers.rows.iter().map(|row| row.parents().len()).sum::<usize>() + EDGES_FOR_A_ROOT * roots.len();
     Fitter::new(scoring).penalty * edges as f64 + exchange::CLASH_WEIGHT * correlated
 }

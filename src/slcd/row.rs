@@ -1,5 +1,6 @@
 //! One column as a sparse combination of others, fitted from the correlation matrix.
 
+use super::persistence::Persistence;
 use faer::Mat;
 
 /// The most parents that a row may keep, and the most that a fit considers at once.
@@ -51,6 +52,8 @@ impl Row {
 pub(super) struct Scoring<'a> {
     pub correlation: &'a Mat<f64>,
     pub rows: usize,
+    /// Nothing if the rows are as good as independent.
+    pub persistence: Option<&'a Persistence>,
     /// A row gains almost nothing by a variance below this.
     pub floor: f64,
     /// The most parents of a row.
@@ -61,9 +64,15 @@ impl Scoring<'_> {
     pub fn columns(&self) -> usize {
         self.correlation.nrows()
     }
+
+    /// Twice the log likelihood by which two columns are correlated, counted in their effective rows.
+    pub fn evidence(&self, a: usize, b: usize) -> f64 {
+        let rows = self.rows as f64 / self.persistence.map_or(1.0, |own| own.between(a, b));
+        -rows * (1.0 - self.correlation[(b, a)].powi(2)).max(1e-12).ln()
+    }
 }
 
-/// Fits rows without allocating.
+/// Fits rows, without allocating unless the columns are persistent.
 pub(super) struct Fitter<'a> {
     pub scoring: Scoring<'a>,
     /// What a parent must gain, in twice the log likelihood.
@@ -211,7 +220,16 @@ impl<'a> Fitter<'a> {
         let mut best = Row::ROOT;
         while members != 0 {
             let (count, variance) = (members.count_ones() as usize, self.swept[size * size - 1].max(0.0));
-            let (cost, remaining) = (self.cost(variance, count), (0..last).filter(|member| members >> member & 1 == 1));
+            let remaining = (0..last).filter(|member| members >> member & 1 == 1);
+            // A parent must earn its penalty in effective rows, which is that penalty times the inflation in all rows.
+            let mut inflations = [1.0; MAX_TAKEN];
+            if let Some(persistence) = self.scoring.persistence.filter(|_| variance > EXACT) {
+                let terms = remaining.clone().map(|member| (self.taken[member], self.swept[member * size + last]));
+                let residual = persistence.residual(target, terms);
+                remaining.clone().for_each(|at| inflations[at] = persistence.of_parent(self.taken[at], &residual));
+            }
+            let excess: f64 = remaining.clone().map(|member| inflations[member] - 1.0).sum();
+            let cost = self.cost(variance, count) + self.penalty * excess;
             if cost < best.cost && count <= self.scoring.tau {
                 (best.count, best.variance, best.cost) = (count, variance, cost);
                 for (slot, member) in remaining.clone().enumerate() {
@@ -219,13 +237,10 @@ impl<'a> Fitter<'a> {
                 }
             }
             let loss = |member: usize| self.swept[member * size + last].powi(2) / self.swept[member * (size + 1)];
-            let Some((weakest, loss)) =
-                remaining.map(|member| (member, loss(member))).min_by(|a, b| a.1.total_cmp(&b.1))
-            else {
-                break;
-            };
+            let worth = |member: usize| (member, loss(member) / inflations[member]);
+            let Some((weakest, _)) = remaining.map(worth).min_by(|a, b| a.1.total_cmp(&b.1)) else { break };
             // Fewer parents can only leave more, so once a single parent that left this much would not do, nothing will.
-            if count == 1 || self.cost(variance + loss, 1) > best.cost {
+            if count == 1 || self.cost(variance + loss(weakest), 1) > best.cost {
                 break;
             }
             sweep(&mut self.swept[..size * size], size, weakest);

@@ -156,9 +156,23 @@ impl Findings<'_> {
                 list_names(&crowded)
             )
         };
+        let effective = |column: usize| {
+            self.scoring.rows as f64 / self.scoring.persistence.map_or(1.0, |own| own.between(column, column))
+        };
+        let persistent =
+            Vec::from_iter((0..self.varying.len()).filter(|&at| 2.0 * effective(at) < moments.rows() as f64));
+        let persistence = || {
+            format!(
+                "These columns change slowly from row to row, so their {} rows are worth as few as {:.0} independent ones, and edges among them need that much more evidence: {}.",
+                moments.rows(),
+                persistent.iter().map(|&column| effective(column)).fold(f64::INFINITY, f64::min),
+                list_names(&self.names(persistent.iter().copied()))
+            )
+        };
         let warnings = [
             Warning::set_aside("constant-columns", "constant", &constant),
             (left_out > 0).then(|| Warning::new("missing-values", gaps())),
+            (persistent.len() > 1).then(|| Warning::new("persistent-columns", persistence())),
             (!crowded.is_empty()).then(|| Warning::new("parents-at-limit", limit())),
         ];
         warnings.into_iter().flatten().collect()

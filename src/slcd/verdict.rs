@@ -1,4 +1,4 @@
-//! Whether a solution fits SLCD's model, by Fisher's z test on every pair.
+//! Whether a solution fits SLCD's model, by Fisher's z test on every pair, in its effective rows.
 
 use super::layers::Layers;
 use super::row::{EXACT, FEW_ROWS, Row, Scoring};
@@ -70,10 +70,14 @@ pub(super) fn judge(scoring: Scoring, layers: &Layers) -> Judgement {
         (Vec::from_iter(layers.roots()), critical_value(level(scoring.rows) / (n * (n - 1) / 2).max(1) as f64));
     let noisy = Vec::from_iter(layers.dependents().filter(|&column| layers.rows[column].variance > EXACT));
     let judgement = |verdict, reason| Judgement { verdict, reason, at_fault: Vec::new() };
+    let left = |column: usize| Some(scoring.persistence?.left_by(column, &layers.rows[column]));
+    let spectra = Vec::from_iter((0..n).map(|column| left(column).unwrap_or_default()));
     // A test is (column, column, correlation found, correlation expected).
     let misfit = |reason, tests: &mut dyn Iterator<Item = (usize, usize, f64, f64)>| {
         let spread = |a: usize, b: usize| {
-            (scoring.rows as f64 - 3.0 - (layers.rows[a].parents().len() + layers.rows[b].parents().len()) as f64)
+            (scoring.rows as f64 / spectra[a].inflation(&spectra[b])
+                - 3.0
+                - (layers.rows[a].parents().len() + layers.rows[b].parents().len()) as f64)
                 .max(1.0)
                 .sqrt()
                 .recip()

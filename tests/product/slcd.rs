@@ -37,6 +37,50 @@ fn both_solvers_recover_the_papers_data_sets_exactly() {
     }
 }
 
+/// Three columns, each an AR(1) process with a `drift`, seen through white `noise`. `mix` makes the row of them.
+fn persistent([memory, drift, noise]: [f64; 3], seed: u64, mix: impl Fn([f64; 3], &mut Rng) -> Vec<f64>) -> Solution {
+    let (rng, mut states) = (&mut Rng::new(seed), [0.0; 3]);
+    let data = table(500, |_| {
+        states = states.map(|state| memory * state + drift + rng.normal());
+        mix(states.map(|state| state + noise * rng.normal()), rng)
+    });
+    solve(&data, Solver::Exchange)
+}
+
+#[test]
+fn persistent_columns_need_evidence_in_effective_rows() {
+    for process in [[1.0, 0.0, 0.0], [1.0, 0.3, 0.0], [1.0, 0.0, 5.0], [0.95, 0.0, 0.0]] {
+        let solutions = Vec::from_iter((0..20).map(|seed| persistent(process, seed, |own, _| own.into())));
+        let claims = solutions.iter().filter(|solution| solution.verdict != Verdict::Empty).count();
+        assert!(claims <= 1 && solutions[0].warnings[0].code == "persistent-columns", "{process:?}: {claims}");
+    }
+}
+
+#[test]
+fn true_edges_among_persistent_columns_are_found() {
+    for process in [[1.0, 0.0, 0.0], [0.9, 0.0, 0.0]] {
+        let is_found = |&seed: &u64| {
+            let solution = persistent(process, seed, |[a, b, c], rng| vec![a, b, c, a - b + rng.normal()]);
+            let mut linked = Vec::from_iter(solution.graph.edges.iter().flat_map(|edge| [edge.cause, edge.effect]));
+            linked.sort_unstable();
+            linked.dedup();
+            solution.graph.edges.len() == 2 && linked == [0, 1, 3]
+        };
+        let found = (0..20).filter(is_found).count();
+        assert!(found >= 18, "{process:?}: {found}");
+    }
+}
+
+#[test]
+fn sorting_independent_rows_costs_no_edge() {
+    let truth = TwoLayers::random(12, 300, 0.5, 1).unwrap();
+    let mut order = Vec::from_iter(0..300);
+    let root = truth.graph.edges[0].cause;
+    order.sort_by(|&a, &b| truth.data.row(a)[root].total_cmp(&truth.data.row(b)[root]));
+    let sorted = solve(&table(300, |row| truth.data.row(order[row]).to_vec()), Solver::Exchange);
+    assert_eq!(score_graph(&sorted.graph, &solve(&truth.data, Solver::Exchange).graph).f1, 1.0);
+}
+
 #[test]
 fn verdicts_tell_the_kinds_of_noise_apart() {
     let (clean, noisy, rng) =

@@ -29,7 +29,8 @@ impl Clashes {
                 .iter()
                 .enumerate()
                 .filter(|&(other, value)| value * value > least && other != column);
-            clashing.map(|(other, value)| (other, -rows * (1.0 - value * value).max(1e-12).ln() - allowance)).collect()
+            let charged = clashing.map(|(other, _)| (other, scoring.evidence(other, column) - allowance));
+            charged.filter(|&(_, charge)| charge > 0.0).collect()
         };
         Clashes((0..scoring.columns()).map(of_column).collect())
     }

@@ -6,6 +6,7 @@ use crate::base::work::{self, Kind, Work};
 use crate::base::{Progress, Result};
 use crate::linalg::dense::by_columns;
 use crate::slcd::exchange::Clashes;
+use crate::slcd::persistence::Persistence;
 use crate::slcd::row::{EXACT, Scoring};
 use crate::slcd::{Slcd, Solver};
 use faer::Mat;
@@ -23,8 +24,14 @@ pub(in crate::slcd) fn best_start(
         _ if scoring.columns() <= 20 => 4,
         _ => 1,
     });
-    let Scoring { correlation, rows, tau, .. } = scoring;
-    let describe = || Starts { settings: settings.clone(), correlation: correlation.clone(), rows, tau };
+    let Scoring { correlation, rows, persistence, tau, .. } = scoring;
+    let describe = || Starts {
+        settings: settings.clone(),
+        correlation: correlation.clone(),
+        rows,
+        persistence: persistence.cloned(),
+        tau,
+    };
     let bests = work::share(count, progress, describe, |all| best_of(settings, scoring, clashes, all, progress))?;
     Ok(bests.into_iter().reduce(better).expect("there is at least one start"))
 }
@@ -57,6 +64,7 @@ pub(crate) struct Starts {
     #[serde(with = "by_columns")]
     correlation: Mat<f64>,
     rows: usize,
+    persistence: Option<Persistence>,
     tau: usize,
 }
 
@@ -65,7 +73,13 @@ impl Work for Starts {
     type Outcome = Start;
 
     fn run(&self, starts: Range<usize>, progress: Progress) -> Result<Start> {
-        let scoring = Scoring { correlation: &self.correlation, rows: self.rows, floor: EXACT, tau: self.tau };
+        let scoring = Scoring {
+            correlation: &self.correlation,
+            rows: self.rows,
+            persistence: self.persistence.as_ref(),
+            floor: EXACT,
+            tau: self.tau,
+        };
         best_of(&self.settings, scoring, &Clashes::new(scoring), starts, progress)
     }
 }
