@@ -22,16 +22,20 @@ pub struct Run {
     pub input: Option<(Vec<PathBuf>, String)>,
 }
 
-/// A folder that has been found safe to write results to.
+/// A folder that has been found safe to write results to. No other run can claim it while this lasts.
 pub struct Folder {
     path: PathBuf,
     run: Run,
     /// Our files from the run before.
     earlier: Vec<String>,
-    is_new: bool,
-    staging: Option<Staging>,
+    staging: Staging,
     staged: Vec<String>,
+    /// Dropped after the staging folder, which lies in it.
+    _made: Option<Made>,
 }
+
+/// A folder that this run made.
+struct Made(PathBuf);
 
 pub(super) fn writing(path: &Path) -> impl Fn(io::Error) -> Error {
     move |source| Error::Write { path: path.to_owned(), source }
@@ -48,13 +52,10 @@ fn spare(folder: &Path, earlier: &[String], inputs: &[PathBuf]) -> Result<()> {
     })
 }
 
-impl Drop for Folder {
+impl Drop for Made {
     /// A run that fails leaves no empty folder behind. One that holds anything cannot be removed this way.
     fn drop(&mut self) {
-        self.staging = None;
-        if self.is_new {
-            let _ = fs::remove_dir(&self.path);
-        }
+        let _ = fs::remove_dir(&self.0);
     }
 }
 
@@ -63,6 +64,14 @@ impl Folder {
     pub fn claim(path: &Path, run: Run, files: &[String], overwrite: bool) -> Result<Folder> {
         let shown = path.display();
         Error::require(!path.exists() || path.is_dir(), || format!("{shown} is not a folder"))?;
+        let made = (!path.exists()).then(|| Made(path.to_owned()));
+        fs::create_dir_all(path).map_err(writing(path))?;
+        let staging = Staging::claiming(path).map_err(writing(path))?.ok_or_else(|| {
+            Error::Input(format!(
+                "another run is writing its results to {shown}; wait for it, or choose another folder"
+            ))
+        })?;
+
         let summary = fs::read(path.join(SUMMARY)).ok().and_then(|bytes| serde_json::from_slice::<Value>(&bytes).ok());
         let mut earlier = Vec::new();
         if let Some(summary) = summary.filter(|summary| summary["program"] == PROGRAM) {
@@ -90,12 +99,7 @@ impl Folder {
             )));
         }
         spare(path, &earlier, run.input.as_ref().map_or(&[], |(files, _)| files))?;
-
-        let is_new = !path.exists();
-        fs::create_dir_all(path).map_err(writing(path))?;
-        // This shows that the folder can be written to, and clears what killed runs left in it.
-        Staging::within(path).map_err(writing(path))?;
-        Ok(Folder { path: path.to_owned(), run, earlier, is_new, staging: None, staged: Vec::new() })
+        Ok(Folder { path: path.to_owned(), run, earlier, staging, staged: Vec::new(), _made: made })
     }
 
     /// Checks that none of these further inputs, which do not make it another run, would be replaced.
@@ -122,8 +126,7 @@ impl Folder {
         write: impl FnOnce(Vec<(&File, PathBuf)>) -> Result<T>,
     ) -> Result<T> {
         let paths = Vec::from_iter(names.iter().map(|name| self.path.join(name)));
-        let create =
-            |(name, path): (&&str, &PathBuf)| File::create(self.staging()?.path_of(name)).map_err(writing(path));
+        let create = |(name, path): (&&str, &PathBuf)| File::create(self.staging.path_of(name)).map_err(writing(path));
         let files = names.iter().zip(&paths).map(create).collect::<Result<Vec<_>>>()?;
         let outcome = write(files.iter().zip(paths.clone()).collect())?;
         files.iter().zip(&paths).try_for_each(|(file, path)| file.sync_all().map_err(writing(path)))?;
@@ -135,19 +138,12 @@ impl Folder {
         self.staged.iter().any(|staged| staged == name)
     }
 
-    fn staging(&mut self) -> Result<&Staging> {
-        Ok(match &mut self.staging {
-            Some(staging) => staging,
-            none => none.insert(Staging::within(&self.path).map_err(writing(&self.path))?),
-        })
-    }
-
-    fn write_hidden(&mut self, name: &str, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<PathBuf> {
-        self.staging()?.write(name, write).map_err(writing(&self.path.join(name)))
+    fn write_hidden(&self, name: &str, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<PathBuf> {
+        self.staging.write(name, write).map_err(writing(&self.path.join(name)))
     }
 
     /// Replaces the earlier results with the staged files, and a summary that holds the fields of `details`.
-    pub fn commit(mut self, details: Value) -> Result<()> {
+    pub fn commit(self, details: Value) -> Result<()> {
         let Run { command, settings, input } = &self.run;
         let input = input.as_ref().map(|(paths, hash)| {
             match &Vec::from_iter(paths.iter().map(|path| path.file_name().map(|name| name.to_string_lossy())))[..] {

@@ -11,6 +11,8 @@ use tempfile::NamedTempFile;
 const PREFIX: &str = ".hindcause-";
 const RANDOM_LETTERS: usize = 12;
 const SUFFIX: &str = ".lock";
+/// An empty file of this name marks a hidden folder whose run has claimed the folder around it.
+const CLAIM: &str = ".claim";
 
 /// A hidden folder, which is removed when this is dropped.
 pub(super) struct Staging {
@@ -19,6 +21,14 @@ pub(super) struct Staging {
 
 fn folder_of(lock: &Path) -> PathBuf {
     lock.with_extension("")
+}
+
+fn locks_in(parent: &Path) -> impl Iterator<Item = PathBuf> {
+    fs::read_dir(parent).into_iter().flatten().flatten().filter(is_lock).map(|entry| entry.path())
+}
+
+fn is_held(lock: &Path) -> bool {
+    File::open(lock).is_ok_and(|file| matches!(file.try_lock_shared(), Err(fs::TryLockError::WouldBlock)))
 }
 
 fn is_lock(entry: &fs::DirEntry) -> bool {
@@ -41,9 +51,9 @@ fn clear_if_abandoned(lock: &Path) -> io::Result<()> {
 impl Staging {
     /// First clears what killed runs left in `parent`, which may be what fills the disk.
     pub fn within(parent: &Path) -> io::Result<Staging> {
-        for lock in fs::read_dir(parent).into_iter().flatten().flatten().filter(is_lock) {
+        for lock in locks_in(parent) {
             // What cannot be removed, such as another user's, is in nobody's way.
-            let _ = clear_if_abandoned(&lock.path());
+            let _ = clear_if_abandoned(&lock);
         }
         loop {
             let mut name = tempfile::Builder::new();
@@ -56,6 +66,15 @@ impl Staging {
                 return Ok(Staging { lock });
             }
         }
+    }
+
+    /// One that keeps other runs from claiming `parent` while it lasts, or nothing if another run has done that.
+    pub fn claiming(parent: &Path) -> io::Result<Option<Staging>> {
+        let staging = Staging::within(parent)?;
+        // Each run marks its claim before it looks for others, so two never miss each other.
+        File::create(staging.path_of(CLAIM))?;
+        let mut others = locks_in(parent).filter(|lock| lock.file_name() != staging.lock.path().file_name());
+        Ok((!others.any(|lock| folder_of(&lock).join(CLAIM).exists() && is_held(&lock))).then_some(staging))
     }
 
     pub fn path_of(&self, name: &str) -> PathBuf {

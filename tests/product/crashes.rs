@@ -50,6 +50,18 @@ fn earlier_results_outlast_a_death_or_a_full_disk_and_the_next_run_tidies_up() {
 }
 
 #[test]
+fn a_second_run_into_a_folder_is_refused_while_the_first_lives() {
+    let (shell, run) = (Shell::new(), Run { command: "test", settings: Value::Null, input: None });
+    let second = "simulate --out out --observed 4 --latents 0 --steps 50 --overwrite";
+    let mut first = Folder::claim(&shell.0.path().join("out"), run, &["a.csv".into()], false).unwrap();
+    shell.refuses(second, "another run is writing its results to out");
+    first.stage("a.csv", |file| file.write_all(b"whole")).unwrap();
+    first.commit(Value::Null).unwrap();
+    assert_eq!(shell.read("out/a.csv"), "whole");
+    shell.succeeds(second);
+}
+
+#[test]
 fn tidying_spares_a_live_run_and_other_peoples_files() {
     let (shell, run) = (Shell::new(), Run { command: "test", settings: Value::Null, input: None });
     shell.write("data.csv", "a,b\n1.5,2\n2.5,7\n0.5,3\n");
