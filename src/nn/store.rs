@@ -1,4 +1,5 @@
 //! Models as safetensors files: their weights as f32 tensors, and everything else as JSON in the metadata.
+//! safetensors caps its header at 100 MB, so a long JSON text is a tensor of bytes.
 
 use super::{Array, Weights};
 use crate::base::{Error, Result};
@@ -13,6 +14,9 @@ use std::fmt::Display;
 const FORMAT_VERSION: u64 = 4;
 /// All metadata stands under one key, since the order of several would differ from run to run.
 const KEY: &str = "hindcause";
+/// The tensor that holds a model whose JSON is longer than [`MAX_IN_HEADER`] bytes.
+const MODEL: &str = "hindcause.model";
+const MAX_IN_HEADER: usize = 1 << 20;
 
 fn damaged(cause: impl Display) -> Error {
     Error::Input(format!("not a whole hindcause model: {cause}"))
@@ -29,11 +33,16 @@ pub fn to_bytes(kind: &str, model: &impl Serialize, weights: &Weights) -> Result
         weights.values().map(|array| Vec::from_iter(array.values.iter().flat_map(|value| value.to_le_bytes()))),
     );
     let views = weights.iter().zip(&bytes).map(|((name, array), bytes)| {
-        Ok((name, TensorView::new(Dtype::F32, array.shape.to_vec(), bytes).map_err(damaged)?))
+        Ok((name.as_str(), TensorView::new(Dtype::F32, array.shape.to_vec(), bytes).map_err(damaged)?))
     });
-    let description = json!({ "format_version": FORMAT_VERSION, "kind": kind, "model": model });
-    safetensors::serialize(views.collect::<Result<Vec<_>>>()?, Some([(KEY.to_owned(), description.to_string())].into()))
-        .map_err(damaged)
+    let mut views = views.collect::<Result<Vec<_>>>()?;
+    let mut description = json!({ "format_version": FORMAT_VERSION, "kind": kind, "model": model });
+    let text = description["model"].to_string();
+    if text.len() > MAX_IN_HEADER {
+        views.push((MODEL, TensorView::new(Dtype::U8, vec![text.len()], text.as_bytes()).map_err(damaged)?));
+        description["model"] = Value::Null;
+    }
+    safetensors::serialize(views, Some([(KEY.to_owned(), description.to_string())].into())).map_err(damaged)
 }
 
 pub fn from_bytes<T: DeserializeOwned>(kind: &str, bytes: &[u8]) -> Result<(T, Weights)> {
@@ -54,8 +63,13 @@ pub fn from_bytes<T: DeserializeOwned>(kind: &str, bytes: &[u8]) -> Result<(T, W
             description["kind"]
         )
     })?;
-    let (model, mut weights) = (serde_json::from_value(description["model"].take()).map_err(damaged)?, Weights::new());
-    for (name, view) in SafeTensors::deserialize(bytes).map_err(damaged)?.iter() {
+    let (tensors, mut weights) = (SafeTensors::deserialize(bytes).map_err(damaged)?, Weights::new());
+    let model = match tensors.tensor(MODEL) {
+        Ok(text) => serde_json::from_slice(text.data()),
+        Err(_) => serde_json::from_value(description["model"].take()),
+    };
+    let model = model.map_err(damaged)?;
+    for (name, view) in tensors.iter().filter(|&(name, _)| name != MODEL) {
         let shape = view.shape().try_into().ok().filter(|_| view.dtype() == Dtype::F32);
         let shape = shape.ok_or_else(|| damaged(format!("{name} is not a stack of f32 matrices")))?;
         let values: Vec<_> = view.data().as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)).collect();
@@ -65,4 +79,18 @@ pub fn from_bytes<T: DeserializeOwned>(kind: &str, bytes: &[u8]) -> Result<(T, W
         weights.insert(name.to_owned(), Array { shape, values });
     }
     Ok((model, weights))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_header_does_not_grow_with_a_large_model() {
+        let model = Vec::from_iter((0..70_000).map(|at| f64::from(at) / 7e5));
+        let weights = Weights::from_iter([("w".to_owned(), Array { shape: [1, 1, 2], values: vec![1.5, -2.0] })]);
+        let bytes = to_bytes("cadre", &model, &weights).unwrap();
+        assert!(bytes.len() > MAX_IN_HEADER && SafeTensors::read_metadata(&bytes).unwrap().0 < 500);
+        assert!(from_bytes::<Vec<f64>>("cadre", &bytes).unwrap() == (model, weights));
+    }
 }
