@@ -160,7 +160,7 @@ impl Block<'_> {
         }
     }
 
-    /// Defines an array over `axis` and the block's places. `value` is given a place on the axis, and a variable.
+    /// Defines an array over `axis` and the block's places. `value` is given one of the rows of the axis, and a variable.
     pub fn define(
         &self,
         dataset: &mut Dataset,
@@ -171,8 +171,10 @@ impl Block<'_> {
     ) -> Result<()> {
         let (mut variables, value) = (vec![None; self.size()], &value);
         self.cells.iter().for_each(|&(variable, cell)| variables[cell] = Some(variable));
-        let map = |row: usize| variables.iter().map(move |own| own.map_or(f64::NAN, |variable| value(row, variable)));
-        let values = (0..axis.length).flat_map(map);
+        let map = |row: Option<usize>| {
+            variables.iter().map(move |&own| row.zip(own).map_or(f64::NAN, |(row, variable)| value(row, variable)))
+        };
+        let values = axis.rows.iter().copied().flat_map(map);
         let dimensions =
             Vec::from_iter(axis.dimensions.iter().copied().chain(frame.dimensions.iter().map(|name| &**name)));
         let coordinates = [&axis.coordinates[..], &[&frame.coordinates]].concat().join(" ");

@@ -4,7 +4,7 @@ use super::dataset::{self, Dataset};
 use super::drawing::{CONVENTION, Drawing};
 use super::layout::{self, Block};
 use super::places::COLUMN;
-use super::time::{self, Axis};
+use super::time::{Axis, Steps};
 use super::{Findings, RESULTS, find};
 use crate::data::{Edge, Warning};
 use crate::eval::loadings;
@@ -20,12 +20,12 @@ pub(super) fn stage(
     findings: Findings,
     [graph, latent_graph]: &[Drawing; 2],
 ) -> crate::Result<Option<Warning>> {
-    let blocks = layout::blocks(findings.series);
-    let values = findings.series.steps().saturating_mul(layout::width(&blocks));
+    let (blocks, steps) = (layout::blocks(findings.series), Steps::of(findings.series));
+    let values = steps.rows().saturating_mul(layout::width(&blocks));
     let with_noise = values <= MAX_NOISE;
     let fill = |dataset: &mut Dataset| {
         dataset.describe(&[("title", "Hidden drivers and causal graphs"), ("edge_convention", CONVENTION)])?;
-        define_arrays(dataset, findings, &blocks, with_noise)?;
+        define_arrays(dataset, findings, &steps, &blocks, with_noise)?;
         define_edges(dataset, "edge", graph)?;
         define_edges(dataset, "latent_edge", latent_graph)
     };
@@ -36,14 +36,21 @@ pub(super) fn stage(
     Ok((!with_noise).then(|| Warning::new("export-too-large", message)))
 }
 
-fn define_arrays(dataset: &mut Dataset, findings: Findings, blocks: &[Block], with_noise: bool) -> Result<()> {
+fn define_arrays(
+    dataset: &mut Dataset,
+    findings: Findings,
+    steps: &Steps,
+    blocks: &[Block],
+    with_noise: bool,
+) -> Result<()> {
     let (series, drivers, sources) = (findings.series, &findings.hidden.drivers, &findings.hidden.sources);
-    let (steps, count) = (time::define(dataset, series)?, drivers.names().len());
+    let (steps, count) = (steps.define(dataset)?, drivers.names().len());
     let frames = layout::frames(dataset, series, blocks)?;
     if count > 0 {
         dataset.dimension("driver", count)?;
         dataset.texts("driver", "driver", drivers.names(), &[])?;
-        let values = (0..drivers.steps()).flat_map(|step| drivers.row(step)).copied();
+        let gap = vec![f64::NAN; count];
+        let values = steps.rows.iter().flat_map(|step| step.map_or(&gap[..], |step| drivers.row(step))).copied();
         let attributes =
             [("long_name", "hidden driver"), ("units", "1"), ("coordinates", &steps.coordinates.join(" "))];
         dataset.with_gaps(
@@ -54,7 +61,8 @@ fn define_arrays(dataset: &mut Dataset, findings: Findings, blocks: &[Block], wi
         )?;
     }
     let (columns, loadings) = (find(series.names(), sources.names()), loadings(drivers, series));
-    let each_driver = Axis { dimensions: vec!["driver"], coordinates: Vec::new(), length: count };
+    let each_driver =
+        Axis { dimensions: vec!["driver"], coordinates: Vec::new(), rows: (0..count).map(Some).collect() };
     for (block, frame) in blocks.iter().zip(&frames) {
         let (field, units) = block.field.map_or(("", ""), |field| (&field.name, &field.units));
         let named = |array: &str| match field {
@@ -72,7 +80,7 @@ fn define_arrays(dataset: &mut Dataset, findings: Findings, blocks: &[Block], wi
             let was_fitted = |&column: &usize| sources.column(column).any(|value| !value.is_nan());
             let column =
                 |_, variable: usize| columns[variable].filter(was_fitted).map_or(f64::NAN, |column| column as f64);
-            let once = Axis { dimensions: Vec::new(), coordinates: Vec::new(), length: 1 };
+            let once = Axis { dimensions: Vec::new(), coordinates: Vec::new(), rows: vec![Some(0)] };
             let attributes = [("long_name", "position among the variables of sources.csv, from 0")];
             block.define(dataset, (&named(COLUMN), &attributes), (&once, frame), Digits::All, column)?;
         }

@@ -1,6 +1,7 @@
 //! Any series as a CF NetCDF file.
 
-use super::{dataset, layout, time};
+use super::time::Steps;
+use super::{dataset, layout};
 use crate::data::Series;
 use crate::report::tables::Digits;
 use std::io::{self, Write};
@@ -11,14 +12,14 @@ const MAX_VALUES: usize = 500_000_000;
 /// Each field is an array over members, time and its grid or stations, named after it. Variables that have no place share
 /// the array `value`. Fails with [`io::ErrorKind::InvalidInput`] for a series that is empty or too large for the format.
 pub fn write_series(file: impl Write, series: &Series) -> io::Result<()> {
-    let blocks = layout::blocks(series);
-    let values = series.steps().saturating_mul(layout::width(&blocks));
+    let (blocks, steps) = (layout::blocks(series), Steps::of(series));
+    let values = steps.rows().saturating_mul(layout::width(&blocks));
     if !(1..=MAX_VALUES).contains(&values) {
         let message = format!("a NetCDF file takes 1 to {MAX_VALUES} values, land included, and there are {values}");
         return Err(io::Error::new(io::ErrorKind::InvalidInput, message));
     }
     dataset::write(file, |dataset| {
-        let axis = time::define(dataset, series)?;
+        let axis = steps.define(dataset)?;
         let frames = layout::frames(dataset, series, &blocks)?;
         blocks.iter().zip(&frames).try_for_each(|(block, frame)| {
             let (name, units) = block.field.map_or(("", ""), |field| (&field.name, &field.units));
