@@ -25,13 +25,21 @@ pub(crate) struct Scales(Vec<Scale>);
 #[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Spectrum(Vec<(f64, f64)>);
 
+impl Scale {
+    /// The kept coefficients of a sum of columns.
+    fn sums(&self, terms: impl Iterator<Item = (usize, f64)> + Clone) -> Vec<f64> {
+        self.kept.iter().map(|row| terms.clone().map(|(at, weight)| weight * row[at]).sum()).collect()
+    }
+}
+
+fn mean_square(values: &[f64]) -> f64 {
+    values.iter().map(|value| value * value).sum::<f64>() / values.len() as f64
+}
+
 impl Scales {
     /// That of a sum of columns, each with its weight.
     pub fn spectrum(&self, terms: impl Iterator<Item = (usize, f64)> + Clone) -> Spectrum {
-        let power = |scale: &Scale| {
-            let square = |row: &Vec<f64>| terms.clone().map(|(at, weight)| weight * row[at]).sum::<f64>().powi(2);
-            scale.kept.iter().map(square).sum::<f64>() / scale.kept.len() as f64
-        };
+        let power = |scale: &Scale| mean_square(&scale.sums(terms.clone()));
         let powers = Vec::from_iter(self.0.iter().map(power));
         let mean = |weight: fn(&Scale) -> usize| {
             let total: f64 = self.0.iter().zip(&powers).map(|(scale, power)| weight(scale) as f64 * power).sum();
@@ -45,7 +53,16 @@ impl Scales {
         Spectrum(scales.map(|(scale, power)| (scale.count as f64, power / of_all)).collect())
     }
 
-    /// The same for some of the columns, each with a factor.
+    /// The kept coefficients of such a sum, with a power of 1 at every scale. They are nearly independent of each other.
+    pub fn whitened(&self, terms: impl Iterator<Item = (usize, f64)> + Clone) -> Vec<f64> {
+        let whiten = |sums: Vec<f64>| {
+            let spread = mean_square(&sums).sqrt().max(f64::MIN_POSITIVE);
+            sums.into_iter().map(move |sum| sum / spread)
+        };
+        self.0.iter().map(|scale| scale.sums(terms.clone())).flat_map(whiten).collect()
+    }
+
+    /// Those of some of the columns, each with a factor.
     pub fn select(&self, columns: &[(usize, f64)]) -> Scales {
         let row = |row: &Vec<f64>| columns.iter().map(|&(at, factor)| factor * row[at]).collect();
         Scales(self.0.iter().map(|scale| Scale { kept: scale.kept.iter().map(row).collect(), ..*scale }).collect())

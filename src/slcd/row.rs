@@ -67,8 +67,12 @@ impl Scoring<'_> {
 
     /// Twice the log likelihood by which two columns are correlated, counted in their effective rows.
     pub fn evidence(&self, a: usize, b: usize) -> f64 {
-        let rows = self.rows as f64 / self.persistence.map_or(1.0, |own| own.between(a, b));
-        -rows * (1.0 - self.correlation[(b, a)].powi(2)).max(1e-12).ln()
+        let of = |correlation: f64| -(self.rows as f64) * (1.0 - correlation * correlation).max(1e-12).ln();
+        let plain = of(self.correlation[(b, a)]);
+        self.persistence.map_or(plain, |own| {
+            let (a, b) = (own.column(a), own.column(b));
+            own.relation(a, b).map_or_else(|| plain / own.between(a, b), |whitened| plain.max(of(whitened)))
+        })
     }
 }
 

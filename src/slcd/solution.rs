@@ -156,9 +156,8 @@ impl Findings<'_> {
                 list_names(&crowded)
             )
         };
-        let effective = |column: usize| {
-            self.scoring.rows as f64 / self.scoring.persistence.map_or(1.0, |own| own.between(column, column))
-        };
+        let effective =
+            |column: usize| self.scoring.rows as f64 / self.scoring.persistence.map_or(1.0, |own| own.within(column));
         let persistent =
             Vec::from_iter((0..self.varying.len()).filter(|&at| 2.0 * effective(at) < moments.rows() as f64));
         let persistence = || {

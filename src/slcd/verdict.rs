@@ -70,12 +70,12 @@ pub(super) fn judge(scoring: Scoring, layers: &Layers) -> Judgement {
         (Vec::from_iter(layers.roots()), critical_value(level(scoring.rows) / (n * (n - 1) / 2).max(1) as f64));
     let noisy = Vec::from_iter(layers.dependents().filter(|&column| layers.rows[column].variance > EXACT));
     let judgement = |verdict, reason| Judgement { verdict, reason, at_fault: Vec::new() };
-    let left = |column: usize| Some(scoring.persistence?.left_by(column, &layers.rows[column]));
-    let spectra = Vec::from_iter((0..n).map(|column| left(column).unwrap_or_default()));
+    let left = scoring.persistence.map(|own| (own, Vec::from_iter((0..n).map(|at| own.left_by(at, &layers.rows[at])))));
+    let inflation = |a: usize, b: usize| left.as_ref().map_or(1.0, |(own, left)| own.between(&left[a], &left[b]));
     // A test is (column, column, correlation found, correlation expected).
     let misfit = |reason, tests: &mut dyn Iterator<Item = (usize, usize, f64, f64)>| {
         let spread = |a: usize, b: usize| {
-            (scoring.rows as f64 / spectra[a].inflation(&spectra[b])
+            (scoring.rows as f64 / inflation(a, b)
                 - 3.0
                 - (layers.rows[a].parents().len() + layers.rows[b].parents().len()) as f64)
                 .max(1.0)

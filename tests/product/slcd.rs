@@ -6,6 +6,7 @@ use hindcause::data::{Moments, Series};
 use hindcause::eval::{TwoLayers, World, score_classes, score_graph};
 use hindcause::slcd::smoothed::{Constraint, Objective, Smoothing, Terms};
 use hindcause::slcd::{Slcd, Solution, Solver, Verdict};
+use std::collections::BTreeSet;
 
 const SOLVERS: [Solver; 2] = [Solver::Exchange, Solver::SmoothedRank];
 
@@ -61,14 +62,19 @@ fn true_edges_among_persistent_columns_are_found() {
     for process in [[1.0, 0.0, 0.0], [0.9, 0.0, 0.0]] {
         let is_found = |&seed: &u64| {
             let solution = persistent(process, seed, |[a, b, c], rng| vec![a, b, c, a - b + rng.normal()]);
-            let mut linked = Vec::from_iter(solution.graph.edges.iter().flat_map(|edge| [edge.cause, edge.effect]));
-            linked.sort_unstable();
-            linked.dedup();
-            solution.graph.edges.len() == 2 && linked == [0, 1, 3]
+            let edges = BTreeSet::from_iter(solution.graph.edges.iter().map(|edge| (edge.cause, edge.effect)));
+            edges == [(0, 3), (1, 3)].into()
         };
         let found = (0..20).filter(is_found).count();
         assert!(found >= 18, "{process:?}: {found}");
     }
+}
+
+#[test]
+fn walks_whose_steps_are_correlated_are_no_roots() {
+    let mix = |[a, b, _]: [f64; 3], rng: &mut Rng| vec![a, a + 1.5 * b, 2.0 * a + 1.5 * b + rng.normal()];
+    let misfits = (0..20).filter(|&seed| persistent([1.0, 0.0, 0.0], seed, mix).verdict == Verdict::Misfit).count();
+    assert!(misfits >= 15, "{misfits}");
 }
 
 #[test]

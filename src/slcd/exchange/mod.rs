@@ -23,12 +23,10 @@ impl Clashes {
         let (rows, allowance) = (scoring.rows as f64, 2.0 * (scoring.columns() as f64).ln() + 4.0);
         let least = -(-allowance / rows).exp_m1();
         let of_column = |column: usize| {
-            let clashing = scoring
-                .correlation
-                .col_as_slice(column)
-                .iter()
-                .enumerate()
-                .filter(|&(other, value)| value * value > least && other != column);
+            let clashing =
+                scoring.correlation.col_as_slice(column).iter().enumerate().filter(|&(other, value)| {
+                    (value * value > least || scoring.persistence.is_some()) && other != column
+                });
             let charged = clashing.map(|(other, _)| (other, scoring.evidence(other, column) - allowance));
             charged.filter(|&(_, charge)| charge > 0.0).collect()
         };
