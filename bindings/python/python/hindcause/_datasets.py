@@ -15,8 +15,11 @@ from ._dates import continued, is_cftime, is_subsecond, times
 from ._forms import Floats, Form, arranged, real
 
 _EPOCH = "seconds since 1970-01-01"
+_GAPS = {"_FillValue", "missing_value"}
 #: xarray leaves these among the attributes only if it was told not to apply them.
-_PACKING = {"_FillValue", "missing_value", "scale_factor", "add_offset", "_Unsigned"}
+_PACKING = _GAPS | {"scale_factor", "add_offset", "_Unsigned"}
+#: The attributes that are numbers, and define a calendar for times that xarray has not decoded.
+_CALENDAR = ("month_lengths", "leap_year", "leap_month")
 _NAMELESS = "value"
 
 
@@ -51,8 +54,39 @@ def _holds_numbers(variable: Any) -> bool:
     return variable.dtype == object and all(isinstance(own, Real | None) for own in variable.values.flat)
 
 
+def _flags(variable: Any) -> Any:
+    """`flag_values` stay as they were stored, so they are unpacked as the values were."""
+    packing = {key: variable.encoding[key] for key in _PACKING - _GAPS if key in variable.encoding}
+    stored = np.ravel(variable.attrs["flag_values"]).astype(variable.encoding.get("dtype", variable.dtype))
+    return xr.decode_cf(xr.Dataset({"flags": ("flag", stored, packing)}))["flags"].values
+
+
+def _attributes(variable: Any) -> dict[str, str]:
+    """Those that the library reads, with numbers as text."""
+    given = {"bounds": variable.encoding.get("bounds")} | variable.attrs
+    texts = {str(key): text for key, text in given.items() if isinstance(text, str)}
+    if variable.dtype.kind not in "iuf":
+        return texts
+    numbers = {key: given[key] for key in (*_CALENDAR, "flag_masks") if key in given}
+    if "flag_values" in given.keys() - texts.keys():
+        numbers["flag_values"] = _flags(variable)
+    return {key: " ".join(map(str, np.ravel(own).tolist())) for key, own in numbers.items()} | texts
+
+
+def _references(array: Any) -> dict[str, str]:
+    """xarray gives an array every coordinate that fits it, as both sets of a staggered grid do. Its file named its own."""
+    beside = {str(name): own.ndim for name, own in array.coords.items() if name not in array.dims}
+    named = (array.encoding.get("coordinates") or array.attrs.get("coordinates") or "").split()
+    is_placed = any(beside.get(name) for name in named)
+    others = [name for name, ndim in beside.items() if is_placed and ndim and name not in named]
+    return {
+        "coordinates": " ".join(name for name in [*named, *beside] if name not in others),
+        "ancillary_variables": " ".join([array.attrs.get("ancillary_variables", ""), *others]),
+    }
+
+
 def _array(name: Hashable, variable: Any, more: Mapping[str, str]) -> Array:
-    attributes = {str(key): text for key, text in variable.attrs.items() if isinstance(text, str)} | dict(more)
+    attributes = _attributes(variable) | dict(more)
     shape, numbers, encoding = [(str(dim), size) for dim, size in variable.sizes.items()], variable, variable.encoding
     if variable.dtype.kind == "M":
         numbers = (variable.values - np.datetime64(0, "s")) / np.timedelta64(1, "s")
@@ -191,7 +225,5 @@ def read_dataset(label: str, data: Any) -> tuple[Dataset, DatasetForm]:
     # A stacked dimension is known by its levels.
     stacked = {name for name, index in dataset.indexes.items() if index.nlevels > 1 and name in dataset.dims}
     arrays = [_array(name, own.variable, {}) for name, own in dataset.coords.items() if name not in stacked]
-    for name, own in dataset.data_vars.items():
-        coordinates = " ".join(str(coordinate) for coordinate in own.coords if coordinate not in own.dims)
-        arrays.append(_array(name, own.variable, {"coordinates": coordinates} if coordinates else {}))
+    arrays += [_array(name, own.variable, _references(own)) for name, own in dataset.data_vars.items()]
     return Dataset(label, arrays), DatasetForm(dataset, is_array, data.name if is_array else None)
