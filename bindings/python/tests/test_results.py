@@ -52,6 +52,17 @@ def test_slcd_finds_the_truth() -> None:
         assert SLCD().fit(chain(2000, 6)).structure_ is None
 
 
+def test_a_figure_is_saved_in_the_format_that_its_name_says(frame: pd.DataFrame, tmp_path: Any) -> None:
+    report = CaDRe(**QUICK).fit(frame).report()
+    for name, start in {"a.svg": b"<", "a.PNG": b"\x89PNG", "a.jpg": b"\xff\xd8\xff", "a.pdf": b"%PDF"}.items():
+        report.figures["graph"].save(tmp_path / name)
+        assert (tmp_path / name).read_bytes().startswith(start)
+    for result in (report, report.figures["graph"]):
+        with pytest.raises(InputError, match="names a format that cannot be written"):
+            result.save(tmp_path / "a.tiff")
+    assert not (tmp_path / "a.tiff").exists()
+
+
 def test_figures_keep_text_as_text(frame: pd.DataFrame, tmp_path: Any) -> None:
     name = "<script>&\"'"
     model = CaDRe(**QUICK, drop=[], tiers=[name]).fit(frame.rename(columns={"a": name}))

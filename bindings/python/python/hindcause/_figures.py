@@ -5,7 +5,35 @@ import html
 import pathlib
 from dataclasses import dataclass, field
 
+from ._errors import InputError
 from ._forms import Path
+
+#: The endings that need a conversion, each with its function in vl-convert and its options.
+_CONVERSIONS: dict[str, tuple[str, dict[str, float]]] = {
+    ".png": ("svg_to_png", {"scale": 3}),
+    ".jpg": ("svg_to_jpeg", {"scale": 3}),
+    ".jpeg": ("svg_to_jpeg", {"scale": 3}),
+    ".pdf": ("svg_to_pdf", {}),
+}
+
+
+def _ending(path: Path, known: list[str]) -> str:
+    """Refuses a name that promises another format. One without an ending promises none."""
+    name = pathlib.Path(path)
+    if name.suffix.lower() not in ["", *known]:
+        raise InputError(f"{name.name!r} names a format that cannot be written; end it in one of {', '.join(known)}")
+    return name.suffix.lower()
+
+
+def _converted(svg: str, ending: str) -> bytes:
+    try:
+        import vl_convert
+    except ModuleNotFoundError as cause:
+        raise ImportError(
+            f"a {ending} file needs `pip install vl-convert-python`; an .svg file needs nothing"
+        ) from cause
+    function, options = _CONVERSIONS[ending]
+    return bytes(getattr(vl_convert, function)(svg, **options))
 
 
 @dataclass(frozen=True)
@@ -17,8 +45,9 @@ class Figure:
     svg: str = field(repr=False)
 
     def save(self, path: Path) -> None:
-        """Writes the SVG file."""
-        pathlib.Path(path).write_bytes(self.svg.encode())
+        """Writes SVG, PNG, JPEG or PDF, as the name says. All but SVG need the package `vl-convert-python`."""
+        ending = _ending(path, [".svg", *_CONVERSIONS])
+        pathlib.Path(path).write_bytes(_converted(self.svg, ending) if ending in _CONVERSIONS else self.svg.encode())
 
     def _repr_svg_(self) -> str:
         return self.svg
@@ -53,7 +82,8 @@ class Report:
         return cls(page[0], Figures._of(page[1]))
 
     def save(self, path: Path) -> None:
-        """Writes the page."""
+        """Writes the page as HTML."""
+        _ending(path, [".html", ".htm"])
         pathlib.Path(path).write_bytes(self.html.encode())
 
     def _repr_html_(self) -> str:
