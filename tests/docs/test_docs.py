@@ -1,6 +1,6 @@
 """Runs the code blocks of every page, and the examples. docs/architecture.md says how."""
 
-import os
+import shutil
 import sys
 import venv
 from pathlib import Path
@@ -19,13 +19,15 @@ def scratch(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)])
 def test_page_with_what_is_built(page: str) -> None:
+    if any("browser.py" in block.code for block in blocks(page)) and not shutil.which("chromium"):
+        pytest.skip(f"{page} needs chromium")
     copy_checkout()
     Path("target").mkdir()
     Path("target/release").symlink_to(BUILT)
     follow(blocks(page), slow=False)
 
 
-@pytest.mark.skipif("HINDCAUSE_SLOW" not in os.environ, reason="builds and downloads need HINDCAUSE_SLOW=1")
+@pytest.mark.slow
 @pytest.mark.parametrize("page", [page for page in PAGES if slow_commands(page)])
 def test_page_with_its_builds_and_downloads(page: str, tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
     copy_checkout()
@@ -38,7 +40,7 @@ def test_page_with_its_builds_and_downloads(page: str, tmp_path: Path, monkeypat
     monkeypatch.setenv("PATH", str(installed / "bin"), prepend=":")
     monkeypatch.delenv("CARGO_TARGET_DIR", raising=False)
     # The README runs these very tests.
-    monkeypatch.delenv("HINDCAUSE_SLOW")
+    monkeypatch.delenv("HINDCAUSE_SLOW", raising=False)
     follow(blocks(page), slow=True)
 
 

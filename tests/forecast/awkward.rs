@@ -54,8 +54,9 @@ fn constant_and_empty_columns_keep_their_place() {
 }
 
 #[test]
-fn cells_of_sea_ice_do_not_spoil_the_forecast_of_the_ocean() {
-    let Some(shared) = std::env::var_os("HINDCAUSE_SHARED") else { return };
+#[ignore = "needs real files in HINDCAUSE_SHARED"]
+fn on_real_files_cells_of_sea_ice_do_not_spoil_the_forecast_of_the_ocean() {
+    let shared = std::env::var_os("HINDCAUSE_SHARED").unwrap();
     let shell = Shell::new();
     std::fs::copy(std::path::Path::new(&shared).join("data/climate/ersst_v5.nc"), shell.0.path().join("sst.nc"))
         .unwrap();

@@ -1,4 +1,4 @@
-//! Real files, if `HINDCAUSE_SHARED` names their folder. `HINDCAUSE_PYTHON` names a Python with xarray and netCDF4.
+//! Real files, whose folder `HINDCAUSE_SHARED` names. `HINDCAUSE_PYTHON` names a Python with xarray and netCDF4.
 
 use crate::support::*;
 use hindcause::data::table::{Source, TableOptions, read_series};
@@ -16,8 +16,8 @@ struct Expected {
     cells: Vec<Vec<Option<f64>>>,
 }
 
-fn data() -> Option<PathBuf> {
-    std::env::var_os("HINDCAUSE_SHARED").map(|folder| Path::new(&folder).join("data"))
+fn data() -> PathBuf {
+    Path::new(&std::env::var_os("HINDCAUSE_SHARED").unwrap()).join("data")
 }
 
 fn netcdf_files(path: PathBuf) -> Vec<PathBuf> {
@@ -28,7 +28,7 @@ fn netcdf_files(path: PathBuf) -> Vec<PathBuf> {
 }
 
 fn xarray(file: &Path) -> BTreeMap<String, Expected> {
-    let python = std::env::var_os("HINDCAUSE_PYTHON").unwrap_or("python3".into());
+    let python = std::env::var_os("HINDCAUSE_PYTHON").unwrap();
     let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/netcdf/xarray_values.py");
     let output = Command::new(python).arg(script).arg(file).output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
@@ -36,8 +36,9 @@ fn xarray(file: &Path) -> BTreeMap<String, Expected> {
 }
 
 #[test]
-fn every_variable_has_the_values_places_and_dates_that_xarray_gives() {
-    let Some(files) = data().map(netcdf_files) else { return };
+#[ignore = "needs real files in HINDCAUSE_SHARED, and Python in HINDCAUSE_PYTHON"]
+fn on_real_files_every_variable_has_the_values_places_and_dates_of_xarray_in_python() {
+    let files = netcdf_files(data());
     assert!(!files.is_empty());
     for file in files {
         let variables = xarray(&file);
@@ -64,8 +65,9 @@ fn every_variable_has_the_values_places_and_dates_that_xarray_gives() {
 }
 
 #[test]
-fn blocks_of_a_curvilinear_grid_are_weighted_as_by_the_models_own_areas() {
-    let Some(file) = data().map(|data| data.join("netcdf/FOSI.SST.eastern_pacific.nc")) else { return };
+#[ignore = "needs real files in HINDCAUSE_SHARED"]
+fn on_real_files_blocks_of_a_curvilinear_grid_are_weighted_as_by_the_models_own_areas() {
+    let file = data().join("netcdf/FOSI.SST.eastern_pacific.nc");
     let [sst, areas, block] = ["", "--var TAREA", "--coarsen 37"].map(|options| read(&file, options).unwrap().data);
     let sea = sst.row(0).iter().zip(areas.row(0)).filter(|(value, _)| !value.is_nan());
     let mean = sea.clone().map(|(value, area)| value * area).sum::<f64>() / sea.clone().map(|cell| cell.1).sum::<f64>();
@@ -74,8 +76,9 @@ fn blocks_of_a_curvilinear_grid_are_weighted_as_by_the_models_own_areas() {
 }
 
 #[test]
-fn a_table_named_by_its_cells_gets_its_grid() {
-    let Some(file) = data().map(|data| data.join("climate/kaplan_sst_anom.csv.gz")) else { return };
+#[ignore = "needs real files in HINDCAUSE_SHARED"]
+fn on_real_files_a_table_named_by_its_cells_gets_its_grid() {
+    let file = data().join("climate/kaplan_sst_anom.csv.gz");
     let series = read_series(Source::Path(&file), &TableOptions::default()).unwrap().data;
     assert_eq!(grid(&series).unwrap().shape(), [12, 22]);
     let blocks = region("--lat 5S:5N --lon 190:240 --coarsen 2").apply(series).unwrap();

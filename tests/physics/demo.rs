@@ -35,8 +35,9 @@ fn the_demo_finds_the_current_and_its_files_give_the_same_scores() {
 }
 
 #[test]
-fn a_driver_of_the_real_pacific_is_el_nino() {
-    let Some(shared) = std::env::var_os("HINDCAUSE_SHARED") else { return };
+#[ignore = "needs real files in HINDCAUSE_SHARED"]
+fn on_real_files_a_driver_of_the_real_pacific_is_el_nino() {
+    let shared = std::env::var_os("HINDCAUSE_SHARED").unwrap();
     let shell = Shell::new();
     let words = "cadre @HadISST_sst_5x5.nc --var sst --lat -15:15 --lon 160:270 --anomalies --coarsen 2 --out pacific \
                  --wind @NCEP_wind10m_5x5.nc --known @indices/nina34.data";

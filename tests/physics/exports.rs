@@ -68,9 +68,10 @@ fn names_stay_text_in_dot() {
 }
 
 #[test]
+#[ignore = "needs Graphviz"]
 fn graphviz_draws_the_names_as_they_are() {
     let shell = awkward();
-    let Ok(output) = Command::new("dot").args(["-Tjson", "graph.dot"]).current_dir(&shell.0).output() else { return };
+    let output = Command::new("dot").args(["-Tjson", "graph.dot"]).current_dir(&shell.0).output().unwrap();
     assert_eq!(String::from_utf8_lossy(&output.stderr), "");
     let drawn = crate::shell::json(&String::from_utf8(output.stdout).unwrap());
     let label = |node: &serde_json::Value| {
@@ -83,7 +84,8 @@ fn graphviz_draws_the_names_as_they_are() {
 }
 
 #[test]
-fn networkx_pandas_and_xarray_read_awkward_names_and_parallel_edges() {
+#[ignore = "needs Python in HINDCAUSE_PYTHON"]
+fn networkx_pandas_and_xarray_read_awkward_names_and_parallel_edges_in_python() {
     let shell = awkward();
     assert!(shell.read("graph.graphml").contains(r#"<edge source="&#60;script&#62;" target="=1+1">"#));
     let script = "g, d = nx.read_graphml('graph.graphml'), xr.open_dataset('results.nc')\n\
@@ -91,7 +93,7 @@ fn networkx_pandas_and_xarray_read_awkward_names_and_parallel_edges() {
         found = dict(nodes=list(g), both=list(g['a\"b,c']['back\\\\N\\\\'].values()), link=g['<script>']['=1+1'][0]['oriented'], \
         latent=list(nx.read_graphml('latent_graph.graphml').edges), names=d['variable'], causes=d.edge_cause, oriented=d.edge_oriented, \
         frequency=d.edge_frequency[0], rows=list(a.loc[2].index), ones=np.argwhere(a.loc[2].values).tolist())";
-    let Some(found) = python(shell.0.path(), script) else { return };
+    let found = python(shell.0.path(), script);
     let (mut printable, mut in_csv) = (AWKWARD, AWKWARD);
     (printable[5], in_csv[1]) = ("bell\u{2407}'", "'=1+1");
     let edge = |lag: u8| json!({ "lag": lag, "oriented": true, "weight": f64::from(lag) - 0.5, "standardised_weight": 0.25, "frequency": 0.75 });
@@ -125,7 +127,8 @@ fn a_matrix_of_twenty_thousand_variables_is_left_out_with_a_warning() {
 }
 
 #[test]
-fn results_are_maps_across_the_date_line_in_the_calendar_of_the_data() {
+#[ignore = "needs Python in HINDCAUSE_PYTHON"]
+fn results_are_maps_across_the_date_line_in_the_calendar_of_the_data_in_python() {
     let grid = rectilinear(&[0.0, 5.0], &[175.0, -180.0, -175.0]);
     let value = |step: usize, site: hindcause::data::Site| match site.cell {
         Some(0) if step == 1 => f64::NAN,
@@ -140,7 +143,7 @@ fn results_are_maps_across_the_date_line_in_the_calendar_of_the_data() {
         loading=d.loading.sel(driver='z0').round(9), noise=d.noise[1], units=d.noise.units, attributes=list(d.attrs), \
         edge=[d.edge_cause_lon, d.edge_effect_lon, d.edge_lag, d.edge_weight], latent=d.latent_edge_effect, \
         node=nx.read_graphml('graph.graphml').nodes['lat5_lon-175'])";
-    let Some(found) = python(shell.0.path(), script) else { return };
+    let found = python(shell.0.path(), script);
     let expected = json!({
         "lon": [175.0, 180.0, 185.0], "time": "0001-02-30 00:00:00", "calendar": "360_day", "z": [0.0, 1.0, 4.0, 9.0],
         "loading": [[1.0, 1.0, null], [-1.0, null, -1.0]], "noise": [[100.0, 101.0, 102.0], [103.0, null, 104.0]],
@@ -151,7 +154,8 @@ fn results_are_maps_across_the_date_line_in_the_calendar_of_the_data() {
 }
 
 #[test]
-fn results_take_members_curvilinear_grids_stations_and_nothing_found() {
+#[ignore = "needs Python in HINDCAUSE_PYTHON"]
+fn results_take_members_curvilinear_grids_stations_and_nothing_found_in_python() {
     let centres = [(0.0, 0.0), (1.0, 5.0), (5.0, -1.0), (f64::NAN, f64::NAN)].map(|(lat, lon)| Position { lat, lon });
     let grid = Grid::Curvilinear { columns: 2, centres: centres.into() };
     let run = |steps| {
@@ -173,8 +177,8 @@ fn results_take_members_curvilinear_grids_stations_and_nothing_found() {
         (
             stack(2),
             0,
-            json!({ "drivers": null, "edge_lag": null, "noise_time": "time y x", "member": "time" }),
-            json!(["r1", "r1", "r1", "r2", "r2"]),
+            json!({ "drivers": null, "edge_lag": null, "noise_time": "member time y x", "member": "member" }),
+            json!(["r1", "r2"]),
         ),
         (
             stations,
@@ -184,12 +188,34 @@ fn results_take_members_curvilinear_grids_stations_and_nothing_found() {
         ),
     ] {
         let shell = exported(&series, &graph(series.names(), &[]), drivers, None);
-        let Some(found) = python(shell.0.path(), script) else { continue };
+        let found = python(shell.0.path(), script);
         dimensions
             .as_object()
             .unwrap()
             .iter()
             .for_each(|(name, expected)| assert_eq!(&found[0][name], expected, "{found}"));
         assert_eq!(found[1], labels);
+    }
+}
+
+#[test]
+#[ignore = "needs Python in HINDCAUSE_PYTHON"]
+fn the_time_of_results_rises_whatever_the_members_have_in_python() {
+    let run = |&(year, steps): &(i32, usize)| {
+        let series = monthly(table(&["a"], steps, |step, _| step as f64), Calendar::Standard, year, 1);
+        (format!("{year}+{steps}"), series)
+    };
+    let script = "d = xr.open_dataset('results.nc')\n\
+        time = d.indexes['time']\n\
+        found = [time.is_monotonic_increasing and time.is_unique, 'date' in d.coords, d.drivers.sel(driver='z1')]";
+    let apart = [(2001, 1), (2005, 1), (2004, 1), (2003, 1), (2002, 1)];
+    for (members, has_date, drivers) in [
+        (&[(2000, 2), (2000, 3)][..], false, json!([[0.0, 1.0, null], [4.0, 9.0, 16.0]])),
+        (&[(2000, 2), (2001, 1)], false, json!([0.0, 1.0, 4.0])),
+        (&apart, true, json!([0.0, 1.0, 4.0, 9.0, 16.0])),
+    ] {
+        let series = Series::stack(members.iter().map(run).collect()).unwrap();
+        let shell = exported(&series, &graph(series.names(), &[]), 2, None);
+        assert_eq!(python(shell.0.path(), script), json!([true, has_date, drivers]));
     }
 }

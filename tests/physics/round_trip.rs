@@ -47,7 +47,8 @@ fn curvilinear_grids_stations_and_plain_tables_read_back() {
 }
 
 #[test]
-fn fields_at_the_same_stations_share_them() {
+#[ignore = "needs Python in HINDCAUSE_PYTHON"]
+fn fields_at_the_same_stations_share_them_in_python() {
     let sites = [("tas", 44.5), ("tas", 48.0), ("pr", 44.5), ("pr", 48.0)];
     let stations = Geography::from_positions(sites.map(|(field, lat)| Some((field, Position { lat, lon: -lat }))));
     let names = ["tas_Halifax", "tas_Victoria", "pr_Halifax", "pr_Victoria"];
@@ -56,11 +57,12 @@ fn fields_at_the_same_stations_share_them() {
     assert_reads_back(&series);
     save(&shell, "series.nc", &series);
     let script = "d = xr.open_dataset('series.nc').sel(station='Victoria')\nfound = [d.tas, d.pr]";
-    python(shell.0.path(), script).inspect(|found| assert_eq!(*found, json!([[0.0, 1.0, 2.0], [0.0, 3.0, 6.0]])));
+    assert_eq!(python(shell.0.path(), script), json!([[0.0, 1.0, 2.0], [0.0, 3.0, 6.0]]));
 }
 
 #[test]
-fn longitudes_rise_across_greenwich_and_land_is_missing() {
+#[ignore = "needs Python in HINDCAUSE_PYTHON"]
+fn longitudes_rise_across_greenwich_and_land_is_missing_in_python() {
     let (shell, grid) = (Shell::new(), rectilinear(&[0.0], &[350.0, 0.0, 10.0]));
     let series = monthly(fields(&["sst"], &grid, &[1], 1, |_, site| site.position.lon), Calendar::Standard, 1991, 16);
     let back = read_back(&series);
@@ -68,5 +70,5 @@ fn longitudes_rise_across_greenwich_and_land_is_missing() {
     assert_eq!(format!("{:?}", back.row(0)), "[350.0, NaN, 10.0]");
     save(&shell, "series.nc", &series);
     let script = "d = xr.open_dataset('series.nc')\nfound = [d.sst.sel(lon=slice(-10, 0)), str(d.time.values[0])[:13]]";
-    python(shell.0.path(), script).inspect(|found| assert_eq!(*found, json!([[[[350.0, null]]], "1991-01-16T00"])));
+    assert_eq!(python(shell.0.path(), script), json!([[[[350.0, null]]], "1991-01-16T00"]));
 }

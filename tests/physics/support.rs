@@ -62,18 +62,18 @@ pub fn save(shell: &Shell, name: &str, series: &Series) -> PathBuf {
     path
 }
 
-/// What `script` leaves in `found`, with warnings as errors; nothing unless HINDCAUSE_PYTHON names an interpreter.
-pub fn python(folder: &Path, script: &str) -> Option<Value> {
+/// What `script` leaves in `found`, with warnings as errors. HINDCAUSE_PYTHON names the interpreter.
+pub fn python(folder: &Path, script: &str) -> Value {
     let program = format!(
         "import json, warnings\nimport netCDF4, networkx as nx, numpy as np, pandas as pd, xarray as xr\n\
          warnings.simplefilter('error')\n{script}\n\
          print(json.dumps(found, default=lambda array: array.values.tolist()).replace('NaN', 'null'))"
     );
-    let output = Command::new(std::env::var_os("HINDCAUSE_PYTHON")?)
+    let output = Command::new(std::env::var_os("HINDCAUSE_PYTHON").unwrap())
         .args(["-c", &program])
         .current_dir(folder)
         .output()
         .unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    Some(serde_json::from_slice(&output.stdout).unwrap())
+    serde_json::from_slice(&output.stdout).unwrap()
 }

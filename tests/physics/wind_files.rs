@@ -125,8 +125,9 @@ fn score_finds_the_places_in_results_or_in_the_names_and_says_what_is_wrong() {
 }
 
 #[test]
-fn the_trade_winds_of_the_reanalysis_are_those_that_xarray_averages() {
-    let Some(shared) = std::env::var_os("HINDCAUSE_SHARED") else { return };
+#[ignore = "needs real files in HINDCAUSE_SHARED"]
+fn on_real_files_the_trade_winds_of_the_reanalysis_are_those_that_xarray_averages() {
+    let shared = std::env::var_os("HINDCAUSE_SHARED").unwrap();
     let path = PathBuf::from(shared).join("data/climate/NCEP_wind10m_5x5.nc");
     let [u, v] = read(&[path], &stations(&[(12.5, -152.5)], 2001, 120)).wind.0[0].unwrap();
     assert_abs_diff_eq!(u, -6.7741356, epsilon = 1e-6);

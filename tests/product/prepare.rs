@@ -183,8 +183,9 @@ fn slcd_takes_any_format_and_several_files() {
 }
 
 #[test]
-fn the_shared_files_are_read_and_only_raw_temperatures_have_a_cycle() {
-    let Some(shared) = std::env::var_os("HINDCAUSE_SHARED") else { return };
+#[ignore = "needs real files in HINDCAUSE_SHARED"]
+fn on_real_files_only_raw_temperatures_have_a_cycle() {
+    let shared = std::env::var_os("HINDCAUSE_SHARED").unwrap();
     let shell = Shell::new();
     let load = |words: &str| shell.load(&words.replace('@', &format!("{}/data/climate/", shared.display())));
     let indices = load("@indices/nao.data @indices/nina34.data @indices/pdo.data @indices/soi.data");
