@@ -6,6 +6,7 @@ use hindcause::data::{Moments, Series};
 use hindcause::eval::{TwoLayers, World, score_classes, score_graph};
 use hindcause::slcd::smoothed::{Constraint, Objective, Smoothing, Terms};
 use hindcause::slcd::{Slcd, Solution, Solver, Verdict};
+use std::collections::BTreeSet;
 
 const SOLVERS: [Solver; 2] = [Solver::Exchange, Solver::SmoothedRank];
 
@@ -35,6 +36,55 @@ fn both_solvers_recover_the_papers_data_sets_exactly() {
         assert!(matrix.errors(&Moments::of(&truth.data).unwrap()).unwrap().reconstruction < 1e-12);
         assert!(number < 4 || matrix.error_from(&truth.matrix).unwrap() < 1e-12);
     }
+}
+
+/// Three columns, each an AR(1) process with a `drift`, seen through white `noise`. `mix` makes the row of them.
+fn persistent([memory, drift, noise]: [f64; 3], seed: u64, mix: impl Fn([f64; 3], &mut Rng) -> Vec<f64>) -> Solution {
+    let (rng, mut states) = (&mut Rng::new(seed), [0.0; 3]);
+    let data = table(500, |_| {
+        states = states.map(|state| memory * state + drift + rng.normal());
+        mix(states.map(|state| state + noise * rng.normal()), rng)
+    });
+    solve(&data, Solver::Exchange)
+}
+
+#[test]
+fn persistent_columns_need_evidence_in_effective_rows() {
+    for process in [[1.0, 0.0, 0.0], [1.0, 0.3, 0.0], [1.0, 0.0, 5.0], [0.95, 0.0, 0.0]] {
+        let solutions = Vec::from_iter((0..20).map(|seed| persistent(process, seed, |own, _| own.into())));
+        let claims = solutions.iter().filter(|solution| solution.verdict != Verdict::Empty).count();
+        assert!(claims <= 1 && solutions[0].warnings[0].code == "persistent-columns", "{process:?}: {claims}");
+    }
+}
+
+#[test]
+fn true_edges_among_persistent_columns_are_found() {
+    for process in [[1.0, 0.0, 0.0], [0.9, 0.0, 0.0]] {
+        let is_found = |&seed: &u64| {
+            let solution = persistent(process, seed, |[a, b, c], rng| vec![a, b, c, a - b + rng.normal()]);
+            let edges = BTreeSet::from_iter(solution.graph.edges.iter().map(|edge| (edge.cause, edge.effect)));
+            edges == [(0, 3), (1, 3)].into()
+        };
+        let found = (0..20).filter(is_found).count();
+        assert!(found >= 18, "{process:?}: {found}");
+    }
+}
+
+#[test]
+fn walks_whose_steps_are_correlated_are_no_roots() {
+    let mix = |[a, b, _]: [f64; 3], rng: &mut Rng| vec![a, a + 1.5 * b, 2.0 * a + 1.5 * b + rng.normal()];
+    let misfits = (0..20).filter(|&seed| persistent([1.0, 0.0, 0.0], seed, mix).verdict == Verdict::Misfit).count();
+    assert!(misfits >= 15, "{misfits}");
+}
+
+#[test]
+fn sorting_independent_rows_costs_no_edge() {
+    let truth = TwoLayers::random(12, 300, 0.5, 1).unwrap();
+    let mut order = Vec::from_iter(0..300);
+    let root = truth.graph.edges[0].cause;
+    order.sort_by(|&a, &b| truth.data.row(a)[root].total_cmp(&truth.data.row(b)[root]));
+    let sorted = solve(&table(300, |row| truth.data.row(order[row]).to_vec()), Solver::Exchange);
+    assert_eq!(score_graph(&sorted.graph, &solve(&truth.data, Solver::Exchange).graph).f1, 1.0);
 }
 
 #[test]
