@@ -1,10 +1,11 @@
-//! What a model does to a series before its equations apply: logarithms, and then the deterministic terms.
+//! What a model does to a series before its equations apply: transforms, and then the deterministic terms.
 
+use super::choice::Choice;
 use super::deterministic::Deterministic;
 use super::excerpt::Excerpt;
 use super::faults::Faults;
-use super::logarithm::{self, Logarithm};
-use super::{Cadre, Choice, Estimator};
+use super::settings::{Cadre, Estimator};
+use super::transform::{self, Transform};
 use crate::base::Result;
 use crate::data::{Series, Warning, list_names};
 use std::borrow::Cow;
@@ -13,7 +14,7 @@ use std::collections::BTreeMap;
 #[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub(super) struct Adjustment {
     /// By the columns' names.
-    pub logarithms: BTreeMap<String, Logarithm>,
+    pub transforms: BTreeMap<String, Transform>,
     pub deterministic: Deterministic,
 }
 
@@ -30,12 +31,13 @@ impl Adjustment {
             faults.blank(excerpt.series.to_mut());
         }
         if !settings.linear_edges {
-            adjustment.logarithms = logarithm::choose(&excerpt.series, in_time)?;
-            adjustment.take_logarithms(&mut excerpt.series);
+            adjustment.transforms = transform::choose(&excerpt.series, in_time)?;
+            adjustment.transform(&mut excerpt.series);
         }
         if in_time && !settings.keep_trends {
             adjustment.deterministic = Deterministic::fit(series, &excerpt.series, &excerpt.ages)?;
             adjustment.deterministic.subtract(&mut excerpt.series, &excerpt.ages, 0.0);
+            excerpt.deterministic = adjustment.deterministic.regressors(&excerpt.series, &excerpt.ages);
             // The size of a shift is never quite right, which leaves a jump in all variables at once. No lag crosses it.
             let shifts = adjustment.deterministic.shifts(&excerpt.series, &excerpt.ages);
             if !shifts.is_empty() {
@@ -50,16 +52,16 @@ impl Adjustment {
     /// For a series that starts at this time, unless its dates say otherwise.
     pub fn apply<'s>(&self, series: &'s Series, start: f64) -> Cow<'s, Series> {
         let mut adjusted = Cow::Borrowed(series);
-        self.take_logarithms(&mut adjusted);
+        self.transform(&mut adjusted);
         self.deterministic.subtract(&mut adjusted, &series.ages(), start);
         adjusted
     }
 
-    fn take_logarithms(&self, series: &mut Cow<Series>) {
-        if self.logarithms.is_empty() {
+    fn transform(&self, series: &mut Cow<Series>) {
+        if self.transforms.is_empty() {
             return;
         }
-        let own = Vec::from_iter(series.names().iter().map(|name| self.logarithms.get(name)));
+        let own = Vec::from_iter(series.names().iter().map(|name| self.transforms.get(name)));
         for row in series.to_mut().rows_mut() {
             row.iter_mut().zip(&own).for_each(|(value, own)| *value = own.map_or(*value, |own| own.of(*value)));
         }
@@ -67,14 +69,21 @@ impl Adjustment {
 
     /// What was chosen, and why. `series` is the fitted one.
     pub fn choices(&self, series: &Series) -> Vec<Choice> {
-        let logged = (!self.logarithms.is_empty()).then(|| Choice {
-            setting: "logarithms",
-            value: self.logarithms.len(),
-            reason: format!(
-                "These variables are predicted better as logarithms, and their weights hold at their geometric means: {}.",
-                list_names(&Vec::from_iter(self.logarithms.keys()))
-            ),
-        });
-        logged.into_iter().chain(self.deterministic.choices(series)).collect()
+        let choice = |setting, is_kind: fn(&Transform) -> bool, scale: &str, place: &str| {
+            let names = Vec::from_iter(self.transforms.iter().filter(|own| is_kind(own.1)).map(|own| own.0));
+            let reason = format!(
+                "As {scale}, these variables are less skewed, and about as well or better explained by the values around them. Their weights hold at their {place}: {}.",
+                list_names(&names)
+            );
+            (!names.is_empty()).then_some(Choice { setting, value: names.len(), reason })
+        };
+        [
+            choice("logarithms", |own| matches!(own, Transform::Logarithm { .. }), "logarithms", "geometric means"),
+            choice("square_roots", |own| matches!(own, Transform::SquareRoot { .. }), "square roots", "means"),
+        ]
+        .into_iter()
+        .flatten()
+        .chain(self.deterministic.choices(series))
+        .collect()
     }
 }

@@ -1,17 +1,17 @@
 //! The moving-block bootstrap: how often each edge is found again in a resampled series, and with what weights.
 
+use super::estimate::{Estimate, Form, Origin, Warm};
 use super::excerpt::Excerpt;
-use super::starts::Origin;
-use super::{Cadre, Estimate, Form, Problem, paper, structured};
+use super::problem::Problem;
+use super::settings::Cadre;
+use super::{paper, starts, structured};
 use crate::base::random::Rng;
 use crate::base::work::{self, Kind, Work};
 use crate::base::{Progress, Result};
 use crate::data::{Edge, Standardised};
-use crate::nn::Weights;
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-pub(super) const MAX_REPLICATES: usize = 10_000;
 /// The share of the weights that lies beyond either end of an interval.
 const TAIL: f64 = 0.025;
 
@@ -28,25 +28,7 @@ pub struct Confidence {
     pub interval: [f64; 2],
 }
 
-/// The state of a fit from which its replicates start.
-#[derive(Clone, serde::Serialize, serde::Deserialize)]
-pub(super) struct Warm {
-    pub form: Form,
-    pub weights: Weights,
-    /// How many earlier steps a resampled one needs.
-    pub lags: usize,
-    pub latent_lags: usize,
-    /// Its draws of any gaps.
-    pub gaps: Vec<f64>,
-    /// Each replicate takes one split of this.
-    pub rng: Rng,
-}
-
 impl Warm {
-    pub fn new(form: Form, weights: Weights, lags: usize, rng: Rng) -> Warm {
-        Warm { form, weights, lags, latent_lags: 0, gaps: Vec::new(), rng }
-    }
-
     fn refit(
         &self,
         settings: &Cadre,
@@ -103,7 +85,12 @@ impl Work for Replicates {
     type Outcome = Vec<Vec<Edge>>;
 
     fn run(&self, numbers: Range<usize>, progress: Progress) -> Result<Self::Outcome> {
-        self.warm.refit(&self.settings, &self.origin.problem(&self.settings, &self.excerpt)?, numbers, progress)
+        self.warm.refit(
+            &self.settings,
+            &starts::problem(self.origin, &self.settings, &self.excerpt)?,
+            numbers,
+            progress,
+        )
     }
 }
 

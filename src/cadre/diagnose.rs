@@ -1,26 +1,16 @@
 //! Checks a fit's drivers and noise terms against what the model assumes of them.
 
-use super::{Estimate, Hidden, Problem};
+use super::constants::{
+    DRIVER_MEMORY, FEW_VALUES, INFLATION_STEPS, LONGEST_CHECKED_LAG, MAX_CHECKED_STEPS, NOISE_INFLATION, NOISE_MEMORY,
+};
+use super::estimate::Estimate;
+use super::hidden::Hidden;
+use super::problem::Problem;
 use crate::data::{Series, Warning, list_names, runs};
-
-/// Noise is checked for memory up to this lag, which covers the seasons of monthly data and the days of hourly.
-const LONGEST_LAG: usize = 24;
-/// An autocorrelation of noise that matters, if it is also five standard errors from zero.
-const NOISE_MEMORY: f64 = 0.25;
-/// Statistics of absent edges that are this much larger than chance are not from the error of the drivers' estimate,
-/// in up to so many steps. Beyond those, what that error adds grows with the steps.
-const NOISE_INFLATION: f64 = 4.0;
-const INFLATION_STEPS: f64 = 10_000.0;
-/// A driver wanders if it has this autocorrelation at several lags up to a twentieth of the series, as no cycle
-/// does. It forgets if it has less than the second over one and two steps.
-const DRIVER_MEMORY: [f64; 2] = [0.5, 0.1];
-const FEW_VALUES: usize = 5;
-/// A long series is checked on its first this many steps.
-const MAX_STEPS: usize = 100_000;
 
 /// A column with mean 0 and variance 1, and zeros for its gaps.
 fn standardised(values: impl Iterator<Item = f64>) -> Vec<f64> {
-    let values = Vec::from_iter(values.take(MAX_STEPS));
+    let values = Vec::from_iter(values.take(MAX_CHECKED_STEPS));
     let present = values.iter().filter(|value| !value.is_nan());
     let (count, unit) =
         (present.clone().count() as f64, present.clone().fold(0.0, |largest, value| value.abs().max(largest)));
@@ -34,7 +24,8 @@ fn standardised(values: impl Iterator<Item = f64>) -> Vec<f64> {
 }
 
 pub(super) fn warnings(series: &Series, problem: &Problem, estimate: &Estimate, hidden: &Hidden) -> Vec<Warning> {
-    let history = Vec::from_iter(runs(series.seams(), series.steps()).flat_map(|run| 0..run.len()).take(MAX_STEPS));
+    let history =
+        Vec::from_iter(runs(series.seams(), series.steps()).flat_map(|run| 0..run.len()).take(MAX_CHECKED_STEPS));
     let memory = |values: &[f64], lag: usize| {
         let products =
             (lag..values.len()).filter(|&step| history[step] >= lag).map(|step| values[step] * values[step - lag]);
@@ -51,7 +42,8 @@ pub(super) fn warnings(series: &Series, problem: &Problem, estimate: &Estimate, 
     };
 
     let limit = NOISE_MEMORY.max(5.0 / (series.steps() as f64).sqrt());
-    let remembering = named(&hidden.sources, &|noise| (1..=LONGEST_LAG).any(|lag| memory(noise, lag).abs() > limit));
+    let remembering =
+        named(&hidden.sources, &|noise| (1..=LONGEST_CHECKED_LAG).any(|lag| memory(noise, lag).abs() > limit));
     let wandering = named(&hidden.drivers, &|driver| {
         [20, 23, 29, 41].iter().all(|part| memory(driver, driver.len() / part) > DRIVER_MEMORY[0])
     });
@@ -63,7 +55,7 @@ pub(super) fn warnings(series: &Series, problem: &Problem, estimate: &Estimate, 
         series.column(position).filter(|value| !value.is_nan()).all(|value| {
             seen.extend((!seen.contains(&value)).then_some(value));
             seen.len() <= FEW_VALUES
-        })
+        }) && seen.len() > 2
     };
     let mut discrete = Vec::from_iter(problem.data.positions.iter().copied().filter(has_few_values));
     discrete.sort_unstable();
@@ -97,7 +89,7 @@ pub(super) fn warnings(series: &Series, problem: &Problem, estimate: &Estimate, 
         warning(
             "few-values",
             discrete.into_iter().map(|position| series.names()[position].clone()).collect(),
-            &format!("The model is for continuous variables, but there are at most {FEW_VALUES} different values in"),
+            &format!("The model is for continuous and two-valued variables, but there are 3 to {FEW_VALUES} different values in"),
             "The directions of their edges are unsure.",
         ),
     ]

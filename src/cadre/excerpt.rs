@@ -1,14 +1,13 @@
 //! The rows that a fit learns from: all, or stretches from throughout a long series.
 
-use super::Cadre;
+use super::constants::{MAX_FITTED_STEPS, STRETCH};
+use super::discrete::Discrete;
+use super::settings::Cadre;
 use crate::base::random::Rng;
 use crate::data::{Series, span};
+use crate::linalg::dense::by_columns;
+use faer::Mat;
 use std::borrow::Cow;
-
-/// More would cost time and memory, and hardly change an edge.
-pub(super) const MAX_FITTED_STEPS: usize = 50_000;
-/// A stretch loses its first steps to the lags, so it has at least the first of these, and the second for each lag.
-const STRETCH: [usize; 2] = [500, 20];
 
 #[derive(Clone, serde::Serialize, serde::Deserialize)]
 pub(super) struct Excerpt<'a> {
@@ -16,22 +15,37 @@ pub(super) struct Excerpt<'a> {
     /// [`Series::ages`] in the whole series, and the steps of its longest member.
     pub ages: Vec<usize>,
     pub span: usize,
+    pub discrete: Discrete<String>,
+    /// For each row, the regressors of the trends and cycles that have been taken out.
+    #[serde(with = "by_columns")]
+    pub deterministic: Mat<f64>,
 }
 
 impl<'a> Excerpt<'a> {
     pub fn new(series: &'a Series, settings: &Cadre) -> Excerpt<'a> {
         let (ages, span) = (series.ages(), span(series));
         if series.steps() <= MAX_FITTED_STEPS {
-            return Excerpt { series: Cow::Borrowed(series), ages, span };
+            return Excerpt::of(Cow::Borrowed(series), ages, span);
         }
         let lags = settings.knowledge.required.iter().map(|edge| edge.lag).chain([settings.lags]).flatten().max();
         let stretch = lags.unwrap_or(0).saturating_mul(STRETCH[1]).clamp(STRETCH[0], MAX_FITTED_STEPS);
         let steps = stretches(filled_steps(series), stretch);
-        Excerpt { series: Cow::Owned(series.at(&steps)), ages: steps.iter().map(|&step| ages[step]).collect(), span }
+        Excerpt::of(Cow::Owned(series.at(&steps)), steps.iter().map(|&step| ages[step]).collect(), span)
+    }
+
+    fn of(series: Cow<'a, Series>, ages: Vec<usize>, span: usize) -> Excerpt<'a> {
+        Excerpt { discrete: Discrete::of(&series), deterministic: Mat::zeros(series.steps(), 0), series, ages, span }
     }
 
     pub fn to_owned(&self) -> Excerpt<'static> {
-        Excerpt { series: Cow::Owned(Series::clone(&self.series)), ages: self.ages.clone(), span: self.span }
+        let series = Cow::Owned(Series::clone(&self.series));
+        Excerpt {
+            series,
+            ages: self.ages.clone(),
+            span: self.span,
+            discrete: self.discrete.clone(),
+            deterministic: self.deterministic.clone(),
+        }
     }
 }
 

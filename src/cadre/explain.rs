@@ -1,25 +1,14 @@
 //! Says what a fit chose and why, and what the user should be wary of.
 
-use super::problem::MAX_CHOSEN_LATENTS;
-use super::search::MAX_PARENTS;
-use super::{Cadre, Estimate, Estimator, Form, Model, Problem, Variation};
+use super::choice::Choice;
+use super::constants::{CLOSE_ODDS, MAX_CHOSEN_LATENTS, MAX_PARENTS};
+use super::estimate::{Estimate, Form, Variation};
+use super::model::Model;
+use super::problem::Problem;
+use super::settings::{Cadre, Estimator};
 use crate::data::{Edge, Reach, Series, Warning, list_names};
 
 const GIVEN: &str = "It was given.";
-
-/// A setting, as it was given or chosen.
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
-pub struct Choice {
-    /// `latents`, `lags`, `latent_lags`, `driver_delay`, the number of `nonlinear_edges` or of `varying_edges`,
-    /// `max_distance` in km, the `fitted_rows` of a long series, or the `start` that was kept. Where the model
-    /// has any: its `correlated_innovations`, `logarithms`, `trend_degree`, `cycles`, `level_shifts` and `series_levels`.
-    #[serde(deserialize_with = "crate::base::word::deserialize")]
-    pub setting: crate::base::word::Word,
-    /// What was used.
-    pub value: usize,
-    /// Why.
-    pub reason: String,
-}
 
 pub(super) fn choices(
     settings: &Cadre,
@@ -38,7 +27,7 @@ pub(super) fn choices(
     );
     if estimate.scores.len() > 1 {
         for_latents += &format!(
-            " In the nonlinear model, which settles close calls, and in which a driver that the linear model does not call for must win clearly: {}.",
+            " In the nonlinear model, which settles close calls: {}.",
             listed(&mut estimate.scores.iter().copied())
         );
     }
@@ -105,7 +94,7 @@ pub(super) fn choices(
         ),
     ];
     let shared = match &estimate.form {
-        Form::Structured(structure) => structure.equations.iter().map(|equation| equation.shared.len()).sum(),
+        Form::Structured(structure) => structure.shared_noise().count(),
         Form::Paper(_) => 0,
     };
     choices.extend((shared > 0).then(|| Choice {
@@ -144,6 +133,14 @@ fn longest_of(problem: &Problem) -> String {
         reason += &format!(" Up to lag {}, the noise hinted at no longer one.", problem.furthest_lag);
     }
     reason
+}
+
+/// Another number of drivers whose score is within [`CLOSE_ODDS`] of this one's, in the last model that compared them.
+fn close_rival(estimate: &Estimate, latents: usize, steps: usize) -> Option<usize> {
+    let scores = if estimate.scores.len() > 1 { &estimate.scores } else { &estimate.linear_scores };
+    let (_, own) = scores.iter().find(|tried| tried.0 == latents)?;
+    let is_close = |&&(tried, score): &&(usize, f64)| tried != latents && (own - score) * (steps as f64) < CLOSE_ODDS;
+    scores.iter().find(is_close).map(|rival| rival.0)
 }
 
 pub(super) fn warnings(
@@ -186,7 +183,7 @@ pub(super) fn warnings(
         !estimate.corrections.is_empty(),
         "cancelling-terms",
         format!(
-            "These lagged terms only cancel an indirect path, and have no effect of their own, so they are not reported as edges: {}.",
+            "These lagged terms only made up for something that the model misses, and have no effect of their own, so they were taken out of it: {}.",
             list_names(&Vec::from_iter(estimate.corrections.iter().map(describe)))
         ),
     );
@@ -210,6 +207,15 @@ pub(super) fn warnings(
         variables > 1 && (2 * latents > variables || variables <= 3 && problem.latents.end() > problem.latents.start()),
         "drivers-not-separable",
         format!("With {variables} variables, the data can hardly separate hidden drivers from edges. Neither is sure."),
+    );
+    let rival = close_rival(estimate, latents, data.steps());
+    warn(
+        rival.is_some(),
+        "drivers-close-call",
+        format!(
+            "The number of drivers is a close call: {} of them fit about as well as {latents}. Give that number to see whether the edges depend on it.",
+            rival.unwrap_or(0)
+        ),
     );
     warn(
         settings.latents.is_none() && latents == MAX_CHOSEN_LATENTS,
@@ -252,10 +258,20 @@ pub(super) fn warnings(
         "unoriented-edges",
         format!("For {unoriented} of the links the data do not show a direction; they are marked oriented = false."),
     );
-    warn(graph.cross_edges().next().is_none(), "no-edges", match settings.estimator {
-        Estimator::Structured => "No variable says anything about another beyond what the drivers and its own past do, so there are no edges between variables.".into(),
-        Estimator::Paper => "No entry of the graph passes the threshold, so there are no edges between variables.".into(),
-    });
+    warn(
+        graph.cross_edges().next().is_none(),
+        "no-edges",
+        match settings.estimator {
+            Estimator::Structured => format!(
+                "No variable says anything about another beyond what the drivers and its own past do, so there are no edges between variables. Lags up to {} were searched, and a partial correlation of {:.2} would have shown nine times in ten.",
+                problem.lags,
+                problem.rules().detectable_correlation(data.usable_steps(problem.lags).len(), latents > 0)
+            ),
+            Estimator::Paper => {
+                "No entry of the graph passes the threshold, so there are no edges between variables.".into()
+            }
+        },
+    );
     warn(
         estimate.training.skipped > 0,
         "skipped-steps",

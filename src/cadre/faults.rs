@@ -1,20 +1,12 @@
 //! Finds rows in which the recording failed for all variables at once. A fit leaves them out, because variables that
 //! jump or freeze together seem to be linked, and a few such rows can outweigh all the others.
 
+use super::constants::{MEDIAN_SAMPLE, MOST_FAULTY, RARELY, WILD};
 use crate::data::{Series, Warning, list_names};
 use rayon::prelude::*;
 
-/// A value is wild beyond this many standard deviations from the median. Even Student's t with 3 degrees of freedom
-/// gets there only once in 500 draws.
-const WILD: f64 = 8.0;
 /// The standard deviation of a normal distribution, over its median absolute deviation.
 const MAD_TO_SD: f64 = 1.4826;
-/// A variable that repeats its last value less often than this, while others move, does not do so by chance.
-const RARELY: f64 = 0.01;
-/// Beyond this share of the rows, they are how the series behaves and no fault.
-const MOST_FAULTY: f64 = 0.25;
-/// Medians are taken of about this many values.
-const SAMPLE: usize = 2000;
 
 /// The rows that have more than half their values wild, and those that only repeat the row before.
 #[derive(Default)]
@@ -65,7 +57,7 @@ impl Faults {
 fn wild_rows(series: &Series) -> Vec<usize> {
     // A variable that mostly has one value, such as rain, has no usual range and no say.
     let usual = |variable: usize| {
-        let sampled = series.column(variable).step_by(series.steps().div_ceil(SAMPLE).max(1));
+        let sampled = series.column(variable).step_by(series.steps().div_ceil(MEDIAN_SAMPLE).max(1));
         let mut values = Vec::from_iter(sampled.filter(|value| !value.is_nan()));
         let centre = median(&mut values);
         values.iter_mut().for_each(|value| *value = (*value - centre).abs());

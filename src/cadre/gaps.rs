@@ -1,6 +1,7 @@
 //! Missing values are integrated out of the likelihood, by stochastic expectation-maximisation: each is drawn from what
 //! the model makes of all the others, the model is fitted again, and so on. No draw reaches a result.
 
+use super::constants::{GAP_REFITS, GAP_SWEEPS};
 use super::covariance::Pairs;
 use super::linear::{Design, Dynamics};
 use super::structure::{Equation, Scene, Structure};
@@ -10,10 +11,6 @@ use crate::data::{Constraints, Standardised};
 use crate::linalg::dense::{solve, with_ridge};
 use faer::{Mat, MatRef};
 use std::collections::BTreeSet;
-
-/// Refits of the dense model, and passes over the gaps under each model.
-const ROUNDS: usize = 5;
-const SWEEPS: usize = 3;
 
 /// An error that a variable enters: that of an equation, some steps later.
 #[derive(Clone, Copy)]
@@ -43,7 +40,7 @@ impl Sampler<'_> {
     ) -> (Vec<f64>, f64) {
         let (mut values, mut entropy, mut terms) =
             (Vec::from_iter(data.gaps.iter().map(|&gap| data.values[gap])), 0.0, Vec::new());
-        for _ in 0..SWEEPS {
+        for _ in 0..GAP_SWEEPS {
             entropy = 0.0;
             for (&(step, variable), value) in data.gaps.iter().zip(&mut values) {
                 let is_reached =
@@ -80,7 +77,7 @@ fn shrunk(design: &Design, columns: &[usize]) -> Mat<f64> {
 /// Draws the gaps from a dense autoregression, which favours no graph and no number of drivers.
 pub(super) fn draw_without_structure(data: &mut Standardised, lags: usize, rng: &mut Rng) -> Result<()> {
     let variables = data.variables();
-    for _ in 0..if data.gaps.is_empty() { 0 } else { ROUNDS } {
+    for _ in 0..if data.gaps.is_empty() { 0 } else { GAP_REFITS } {
         let design = Design::new(data, None, lags, data.usable_steps(lags), 1e-8);
         let shrunk = shrunk(&design, &Vec::from_iter(0..design.covariance.width()));
         let Dynamics(white) = Dynamics::fit(shrunk.as_ref(), variables, lags)?;
@@ -105,7 +102,7 @@ pub(super) fn draw_from_neighbours(
     rng: &mut Rng,
 ) -> Result<()> {
     let variables = data.variables();
-    for _ in 0..if data.gaps.is_empty() { 0 } else { ROUNDS } {
+    for _ in 0..if data.gaps.is_empty() { 0 } else { GAP_REFITS } {
         let design = Design::new(data, Some(pairs), lags, data.usable_steps(lags), 1e-8);
         let equation = |effect: usize| {
             let columns =
@@ -149,8 +146,8 @@ pub(super) fn draw(
     }
     let slope = |variable: usize, Reach { equation: effect, lag }: Reach, step: usize| {
         let (equation, column) = (&structure.equations[effect], lag * variables + variable);
-        let shared: f64 = equation.shared_terms().filter(|term| term.0 == column).map(|term| term.1).sum();
-        (if column == effect { 1.0 } else { -equation.slopes(column, scene, &[step])[0] - shared })
+        let indirect: f64 = equation.innovation_weights().filter(|term| term.0 == column).map(|term| term.1).sum();
+        (if column == effect { 1.0 } else { -equation.slopes(column, scene, &[step])[0] - indirect })
             / equation.variance.sqrt()
     };
     let errors = (structure.residuals(scene) - expected.means).transpose().to_owned();

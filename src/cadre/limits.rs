@@ -1,11 +1,9 @@
 //! What a fit refuses: settings beyond their limits or at odds with each other, and too few rows.
 
-use super::bootstrap::MAX_REPLICATES;
+use super::constants::{MAX_LATENTS, MAX_MOMENTS, MAX_PARENTS};
 use super::covariance::Pairs;
-use super::paper::Orders;
-use super::search::MAX_PARENTS;
-use super::starts::MAX_STARTS;
-use super::{Cadre, Estimator};
+use super::settings::Orders;
+use super::settings::{Cadre, Estimator};
 use crate::base::{Error, Result};
 use crate::data::{Column, Constraints, Geography, Series};
 use std::collections::HashMap;
@@ -13,13 +11,13 @@ use std::collections::HashMap;
 /// The most variables that may all depend on each other, and the most under a neighbourhood mask.
 pub(super) const MAX_DENSE_VARIABLES: usize = 2000;
 const MAX_VARIABLES: usize = 50_000;
-/// The most second moments that are held, and the most values of the variables at all lags that a search reads.
-pub(super) const MAX_MOMENTS: usize = 8000 * 8000;
+/// The most values of the variables at all lags that a search reads.
 const MAX_SEARCHED_VALUES: usize = 400_000_000;
 /// With fewer variables than this, or a larger share of all pairs in some neighbourhood, dense algebra is faster.
 const LOCAL_FROM: usize = 100;
 const LOCAL_SHARE: usize = 8;
-pub(crate) const MAX_LATENTS: usize = 32;
+const MAX_REPLICATES: usize = 10_000;
+const MAX_STARTS: usize = 1000;
 const MAX_LATENT_LAGS: usize = 12;
 pub(super) const MAX_DELAY: usize = 12;
 
@@ -108,7 +106,7 @@ pub(super) fn constraints(settings: &Cadre, series: &Series, columns: &[Column])
     });
     // A series that was built in memory may have places only in its names.
     let geography = geography.or_else(|| settings.knowledge.max_distance.and_then(|_| Geography::from_names(&names)));
-    let knowledge = settings.knowledge.without(&Vec::from_iter(left.into_keys().cloned()))?;
+    let knowledge = settings.knowledge.for_indicators(series).without(&Vec::from_iter(left.into_keys().cloned()))?;
     let constraints = Constraints::new(&knowledge, &names, geography.as_ref())?;
     for (effect, name) in names.iter().enumerate() {
         let parents = constraints.required(effect).len();

@@ -2,9 +2,12 @@
 
 mod adjustment;
 mod bootstrap;
+mod choice;
+mod constants;
 mod covariance;
 mod deterministic;
 mod diagnose;
+mod discrete;
 mod estimate;
 mod excerpt;
 mod explain;
@@ -13,12 +16,13 @@ mod gaps;
 mod hidden;
 mod limits;
 mod linear;
-mod logarithm;
 mod model;
 pub mod paper;
 mod problem;
 mod rank;
+mod readout;
 mod search;
+mod settings;
 mod shortlist;
 mod starts;
 #[cfg(feature = "files")]
@@ -26,75 +30,26 @@ mod store;
 mod stream;
 mod structure;
 mod structured;
+mod transform;
 
 pub use bootstrap::Confidence;
 pub(crate) use bootstrap::Replicates;
-pub use estimate::Variation;
-pub use explain::Choice;
-pub use hidden::Hidden;
+pub use choice::Choice;
 #[cfg(feature = "files")]
-pub(crate) use limits::MAX_LATENTS;
+pub(crate) use constants::MAX_LATENTS;
+pub use estimate::Variation;
+pub use hidden::Hidden;
 pub use model::Model;
+pub use settings::{Cadre, Estimator};
 pub(crate) use starts::Starts;
 pub use stream::{Now, Stream};
 pub(crate) use structured::example_steps as structured_steps;
 
-use crate::backend::Device;
 use crate::base::{Error, Progress, Result};
-use crate::data::{Edge, Knowledge, Series, Warning};
+use crate::data::{Edge, Series, Warning};
 use crate::train::Training;
 use adjustment::Adjustment;
-use estimate::{Estimate, Form};
 use excerpt::Excerpt;
-use paper::PaperSettings;
-use problem::Problem;
-
-/// The two ways to fit the model.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
-#[serde(rename_all = "snake_case")]
-pub enum Estimator {
-    /// Exact likelihood for the noise, and a search for the graph
-    #[default]
-    Structured,
-    /// The published objective, for research: slower and much less accurate
-    Paper,
-}
-
-/// The settings of a fit. What is left as `None` is chosen from the data.
-#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
-pub struct Cadre {
-    /// How to fit.
-    pub estimator: Estimator,
-    /// The number of hidden drivers; may be 0.
-    pub latents: Option<usize>,
-    /// The longest lag of an edge between observed variables; may be 0.
-    pub lags: Option<usize>,
-    /// How many earlier steps the drivers depend on.
-    pub latent_lags: Option<usize>,
-    /// For how many steps the drivers go on acting on the variables; may be 0.
-    pub driver_delay: Option<usize>,
-    /// No edge's weight may depend on the effect's parents, and no variable is fitted as its logarithm.
-    pub linear_edges: bool,
-    /// No edge's weight may depend on time or on the drivers.
-    pub constant_edges: bool,
-    /// Trends, cycles, level shifts and the levels of separate series stay in the data, for drivers and edges to explain.
-    pub keep_trends: bool,
-    /// The rows are separate samples, not steps in time. There are then no lags and no drivers.
-    pub independent_rows: bool,
-    /// Edges that must or must not be in the graph.
-    pub knowledge: Knowledge,
-    /// How many block-bootstrap replicates to fit, for [`Fit::confidence`].
-    pub bootstrap: usize,
-    /// How many times the whole fit is started, each from a seed of its own; the best is kept. By default once.
-    pub restarts: Option<usize>,
-    /// The same seed gives the same bits, on any number of threads.
-    pub seed: u64,
-    /// Where the networks are trained. Searching and reading out always run on the CPU.
-    pub device: Device,
-    /// Only for [`Estimator::Paper`].
-    pub paper: PaperSettings,
-}
 
 /// The result of a fit.
 #[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
@@ -105,7 +60,7 @@ pub struct Fit {
     pub hidden: Hidden,
     /// With a bootstrap: for each edge of the graph, in order, and then for each other that some replicate has.
     pub confidence: Option<Vec<Confidence>>,
-    /// Lagged terms that the equations need only to cancel an indirect path. They are not in the graph.
+    /// Lagged terms that only made up for something that the model misses, and so were taken out of it.
     pub corrections: Vec<Edge>,
     /// The number of drivers, the lags and the forms of the edges, each with its reason.
     pub choices: Vec<Choice>,

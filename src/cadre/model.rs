@@ -1,8 +1,9 @@
 //! A fitted model, and applying it to a series.
 
 use super::adjustment::Adjustment;
-use super::estimate::{Estimate, Form, Link, Variation, blaming_the_model};
+use super::estimate::{Estimate, Form, Link, Variation};
 use super::hidden::{Driver, Hidden, find, present};
+use super::readout::blaming_the_model;
 use super::stream::{Readout, Stream};
 use crate::base::{Error, Result};
 use crate::data::{CausalGraph, Column, Edge, Series, Standardised, Warning, list_names, span};
@@ -109,13 +110,21 @@ impl Model {
         (self.is_additive() && self.probabilities.len() == self.graph.edges.len()).then_some(&self.probabilities)
     }
 
+    /// For an edge of [`Model::graph`], the weight of its cause's innovation in the data's units, if the effect follows
+    /// that. An innovation is what the past does not predict of a variable. Where the effect does not follow the cause's
+    /// value as well, this is also the weight of the edge.
+    pub fn innovation_weight(&self, edge: &Edge) -> Option<f64> {
+        let (Form::Structured(structure), link) = (&self.form, self.link(edge)?) else { return None };
+        Some(structure.equations[link.1].innovation_weight(link.0)? * self.unit(link))
+    }
+
     /// What the equations give for each value of a series, from the noise terms that [`Model::apply`] found in it.
     pub fn explained(&self, series: &Series, sources: &Series) -> Result<Series> {
         Error::require(self.is_additive(), || "the paper estimator's noise terms are no part of a sum".into())?;
-        let logarithms = Vec::from_iter(series.names().iter().map(|name| self.adjustment.logarithms.get(name)));
+        let transforms = Vec::from_iter(series.names().iter().map(|name| self.adjustment.transforms.get(name)));
         Ok(series.alongside(series.names().to_vec(), |step, at| {
             let (value, noise) = (series.row(step)[at], sources.row(step)[at]);
-            logarithms[at].map_or(value - noise, |own| own.inverse(own.of(value) - noise))
+            transforms[at].map_or(value - noise, |own| own.inverse(own.of(value) - noise))
         }))
     }
 
@@ -125,7 +134,7 @@ impl Model {
     }
 
     /// Whether each value is its noise term plus what its parents, the drivers and any trends and cycles give.
-    /// For a variable that is fitted as its logarithm, that holds on that scale.
+    /// For a variable that is fitted as its logarithm or its square root, that holds on that scale.
     pub fn is_additive(&self) -> bool {
         matches!(self.form, Form::Structured(_))
     }

@@ -1,13 +1,19 @@
 //! A series made ready for either estimator: checked against the limits, scaled, and with the ranges to choose from.
 
+use super::constants::{
+    FIRST_LAGS, MAX_CHOSEN_COLUMNS, MAX_CHOSEN_DELAY, MAX_CHOSEN_LATENT_LAGS, MAX_CHOSEN_LATENTS, ROWS_PER_FIRST_LAG,
+    SCREENED_LAGS, SCREENED_VALUES, SPARE_ROWS,
+};
 use super::covariance::Pairs;
+use super::discrete::Discrete;
 use super::excerpt::Excerpt;
 use super::limits::{self, MAX_DENSE_VARIABLES, require_rows, rows_needed};
 use super::linear::{self, Design, LinearFit, Options};
 use super::rank::Rank;
 use super::search::Rules;
+use super::settings::{Cadre, Estimator};
 use super::structure::Structure;
-use super::{Cadre, Estimator, gaps, shortlist};
+use super::{gaps, shortlist};
 use crate::backend::Device;
 use crate::base::random::Rng;
 use crate::base::{Progress, Result};
@@ -15,21 +21,6 @@ use crate::data::{Column, Constraints, Standardised, Warning, usable_columns};
 use crate::linalg::dense::standardised;
 use faer::Mat;
 use std::ops::RangeInclusive;
-
-/// How far the choices go when they are left to the data.
-pub(super) const MAX_CHOSEN_LATENTS: usize = 10;
-/// Lags are screened up to the first of these, and beyond it for as long as the design has fewer values than the second.
-const SCREENED_LAGS: usize = 12;
-const SCREENED_VALUES: usize = 5_000_000;
-/// The rows beyond the number of columns that it takes to see a dependency among them.
-const SPARE_ROWS: usize = 10;
-/// The lags that are always tried. More are only if the noise hints at them, and the columns at all lags stay this few.
-const FIRST_LAGS: usize = 3;
-/// Each lag that is tried makes every edge pay more for being picked, which a short series cannot afford.
-const ROWS_PER_FIRST_LAG: usize = 30;
-const MAX_CHOSEN_COLUMNS: usize = 1500;
-const MAX_CHOSEN_LATENT_LAGS: usize = 2;
-const MAX_CHOSEN_DELAY: usize = 3;
 
 /// Rounds a standardised value, far below any noise that a fit allows for. Other units change only its last bits, but
 /// training would amplify that until close calls fell differently.
@@ -42,6 +33,8 @@ pub(super) struct Problem {
     pub columns: Vec<Column>,
     pub data: Standardised,
     pub constraints: Constraints,
+    discrete: Discrete,
+    deterministic: Mat<f64>,
     /// For a large field.
     pairs: Option<Pairs>,
     pub rank: Rank,
@@ -133,6 +126,8 @@ impl Problem {
         };
         Ok((
             Problem {
+                discrete: excerpt.discrete.numbered(&columns),
+                deterministic: excerpt.deterministic.clone(),
                 columns,
                 data,
                 constraints,
@@ -161,8 +156,11 @@ impl Problem {
         Rules {
             variables: self.data.variables(),
             constraints,
+            discrete: &self.discrete,
             pairs: self.pairs.as_ref(),
             most_neighbours: self.neighbours,
+            deterministic: self.deterministic.as_ref(),
+            screened_lags: if self.lags_are_given { *lags } else { FIRST_LAGS },
             lags: *lags,
             nonlinear: *nonlinear,
             varying: *varying,

@@ -1,12 +1,10 @@
 //! Finds columns that are linear combinations of others.
 
+use super::constants::NEGLIGIBLE;
 use crate::base::Result;
 use crate::data::{Constraints, Standardised};
 use crate::linalg::dense::{eigen, moments, standardised, take_rows, with_ridge};
 use faer::Mat;
-
-/// Eigenvalues of the correlation matrix below this are rounding: a column is then explained to 0.3% of its deviation.
-const NEGLIGIBLE: f64 = 1e-5;
 
 pub(super) struct Rank {
     pub rank: usize,

@@ -1,13 +1,10 @@
 //! A variable that has no place, such as an index beside a field, may depend on any cell. Only the most promising
 //! cells are searched for it, so that it needs no more rows or memory than a cell does.
 
+use super::constants::{SHORTLIST_LAGS, SHORTLISTED_CELLS};
 use crate::data::{Constraints, Standardised};
 use crate::linalg::dense::{lagged_rows, moments, standardised, take_rows};
 use faer::Mat;
-
-/// The cells on a shortlist, and the longest lag at which they are screened.
-const CELLS: usize = 24;
-const LAGS: usize = 3;
 
 pub(super) fn narrow(constraints: &mut Constraints, data: &Standardised) {
     let unplaced = constraints.unplaced().to_vec();
@@ -23,14 +20,15 @@ pub(super) fn narrow(constraints: &mut Constraints, data: &Standardised) {
         Mat::from_fn(all.len(), memory.len(), |t, i| values[(t, i)] - memory[i] * before[(t, i)]).as_ref(),
     );
     let effects = Mat::from_fn(all.len(), unplaced.len(), |step, at| news[(step, unplaced[at])]);
-    let correlations = moments(lagged_rows(news.as_ref(), &all, LAGS).as_ref(), effects.as_ref());
+    let correlations = moments(lagged_rows(news.as_ref(), &all, SHORTLIST_LAGS).as_ref(), effects.as_ref());
     for (&effect, correlations) in unplaced.iter().zip(correlations.col_iter()) {
-        let promise =
-            |cause: usize| (0..=LAGS).fold(0.0, |most, lag| correlations[lag * memory.len() + cause].abs().max(most));
+        let promise = |cause: usize| {
+            (0..=SHORTLIST_LAGS).fold(0.0, |most, lag| correlations[lag * memory.len() + cause].abs().max(most))
+        };
         let mut cells =
             Vec::from_iter(constraints.neighbours(effect).filter(|cause| unplaced.binary_search(cause).is_err()));
         cells.sort_by(|&a, &b| promise(b).total_cmp(&promise(a)));
-        cells.truncate(CELLS);
+        cells.truncate(SHORTLISTED_CELLS);
         constraints.shortlist(effect, [cells, unplaced.clone()].concat());
     }
 }

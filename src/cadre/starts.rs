@@ -1,29 +1,22 @@
 //! From a series to an estimate: once, or from several seeds of which the best is kept.
 
+use super::estimate::Estimate;
+use super::estimate::Origin;
 use super::excerpt::Excerpt;
-use super::{Cadre, Estimate, Estimator, Problem, linear, paper, structured};
+use super::problem::Problem;
+use super::settings::{Cadre, Estimator};
+use super::{linear, paper, structured};
 use crate::base::random::Rng;
 use crate::base::work::{self, Kind, Work};
 use crate::base::{Progress, Result};
 use crate::data::Warning;
 use std::ops::Range;
 
-pub(super) const MAX_STARTS: usize = 1000;
-
-/// What tells how the problem of one start was posed.
-#[derive(Clone, Copy, Default, serde::Serialize, serde::Deserialize)]
-pub(super) struct Origin {
-    pub start: usize,
-    /// [`Problem::lags`], which the linear fits may extend.
-    pub lags: usize,
-}
-
-impl Origin {
-    pub fn problem(self, settings: &Cadre, excerpt: &Excerpt) -> Result<Problem> {
-        let mut problem = Problem::new(excerpt, settings, &mut stream(settings, self.start))?.0;
-        problem.lags = self.lags;
-        Ok(problem)
-    }
+/// The problem as one start posed it.
+pub(super) fn problem(origin: Origin, settings: &Cadre, excerpt: &Excerpt) -> Result<Problem> {
+    let mut problem = Problem::new(excerpt, settings, &mut stream(settings, origin.start))?.0;
+    problem.lags = origin.lags;
+    Ok(problem)
 }
 
 /// The first start is the fit that there would be without others.
@@ -56,7 +49,7 @@ pub(super) fn best(settings: &Cadre, excerpt: &Excerpt, progress: Progress) -> R
     let merits = Vec::from_iter(estimates.iter().map(|estimate| estimate.merit));
     let best = estimates.into_iter().reduce(|best, next| if next.merit > best.merit { next } else { best });
     let estimate = best.expect("there are several starts");
-    Ok(Best { problem: estimate.origin.problem(settings, excerpt)?, warnings, estimate, merits })
+    Ok(Best { problem: self::problem(estimate.origin, settings, excerpt)?, warnings, estimate, merits })
 }
 
 fn estimates(settings: &Cadre, excerpt: &Excerpt, starts: Range<usize>, progress: Progress) -> Result<Vec<Estimate>> {

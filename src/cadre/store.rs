@@ -1,6 +1,6 @@
 //! A CaDRe model as a file.
 
-use super::Model;
+use super::model::Model;
 use crate::base::Result;
 use crate::data::input::Recipe;
 use crate::nn::store;

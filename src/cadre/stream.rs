@@ -3,7 +3,7 @@
 use super::adjustment::Adjustment;
 use super::deterministic::Coefficients;
 use super::estimate::{Form, Link};
-use super::logarithm::Logarithm;
+use super::transform::Transform;
 use super::{paper, structured};
 use crate::base::{Error, Result};
 use crate::data::{CausalGraph, Column, Standardised};
@@ -21,8 +21,8 @@ pub struct Stream {
     /// How many rows the series has had.
     seen: usize,
     window: Standardised,
-    /// Each variable's logarithm and deterministic terms, and their regressors at the latest row.
-    adjustments: Vec<(Option<Logarithm>, Option<Coefficients>)>,
+    /// Each variable's transform and deterministic terms, and their regressors at the latest row.
+    adjustments: Vec<(Option<Transform>, Option<Coefficients>)>,
     regressors: Vec<f64>,
     /// In the estimator's own units.
     own_drivers: Vec<f64>,
@@ -75,14 +75,14 @@ impl Stream {
             }
         };
         let mut regressors = Vec::new();
-        let Adjustment { logarithms, deterministic } = &readout.adjustment;
+        let Adjustment { transforms, deterministic } = &readout.adjustment;
         deterministic.regressors_at(0.0, &mut regressors);
         Ok(Stream {
             adjustments: readout
                 .columns
                 .iter()
                 .map(|(Column { name, .. }, _)| {
-                    (logarithms.get(name).copied(), deterministic.coefficients(name).cloned())
+                    (transforms.get(name).copied(), deterministic.coefficients(name).cloned())
                 })
                 .collect(),
             regressors,
@@ -174,8 +174,8 @@ impl Stream {
             &mut self.regressors,
         );
         for place in self.recent[first..].chunks_mut(variables) {
-            for ((value, (column, at)), (logarithm, own)) in place.iter_mut().zip(columns).zip(&self.adjustments) {
-                let scaled = logarithm.map_or(row[*at], |logarithm| logarithm.of(row[*at]));
+            for ((value, (column, at)), (transform, own)) in place.iter_mut().zip(columns).zip(&self.adjustments) {
+                let scaled = transform.map_or(row[*at], |transform| transform.of(row[*at]));
                 *value = column.standardise(scaled - own.as_ref().map_or(0.0, |own| own.at(&self.regressors)));
             }
         }

@@ -43,7 +43,12 @@ pub fn stage_applied(
     let variations = variations(model);
     let probabilities =
         model.probabilities().map(|all| ("probability", all.iter().map(|&own| Digits::Single.text(own)).collect()));
-    let extras = [&[("varies_with", variations)], extras, probabilities.as_slice()].concat();
+    let innovation_weight = |edge| Digits::All.text(model.innovation_weight(edge).unwrap_or(f64::NAN));
+    let innovations = probabilities
+        .iter()
+        .map(|_| ("innovation_weight", model.graph().edges.iter().map(innovation_weight).collect()));
+    let extras =
+        [&[("varies_with", variations)], extras, probabilities.as_slice(), &Vec::from_iter(innovations)].concat();
     let (graph, extras) = tables::by_column(graph, &extras, series);
     tables::stage_all(
         folder,

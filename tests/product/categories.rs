@@ -131,7 +131,10 @@ fn a_model_keeps_its_coding_and_its_edges_name_the_column() {
     shell.write("a.csv", &format!("region,sales\n{}", rows.concat()));
     shell.succeeds("cadre a.csv --independent-rows --tier region --tier sales --out fit --no-report");
     let edges = shell.read("fit/edges.csv");
-    assert!(edges.lines().next().unwrap().ends_with(",probability,cause_level,effect_level"), "{edges}");
+    assert!(
+        edges.lines().next().unwrap().ends_with(",probability,innovation_weight,cause_level,effect_level"),
+        "{edges}"
+    );
     assert!(edges.lines().any(|edge| edge.starts_with("region,sales,0,") && edge.ends_with(",south,")), "{edges}");
 
     let model = std::fs::read(shell.0.path().join("fit/model.safetensors")).unwrap();

@@ -1,6 +1,6 @@
 //! Edges, drivers and noise beyond the linear Gaussian.
 
-use crate::support::{choice, fit, links, noise, series, warning};
+use crate::support::{choice, fit, links, noise, series};
 use approx::assert_abs_diff_eq;
 use hindcause::base::Progress;
 use hindcause::base::random::Rng;
@@ -106,6 +106,8 @@ fn a_shock_that_passes_only_one_link_makes_no_edge_from_the_grandparent() {
     let after = |own: &[f64], shocks: &[f64]| Vec::from_iter((0..3000).map(|t| own[t] + shocks[t.max(1) - 1]));
     let fit = fit(&series(&[("a", a.clone()), ("b", after(&b, &a)), ("c", after(&c, &b))]));
     assert_eq!(links(&fit), ["a -> b 1", "b -> c 1"]);
-    assert!(warning(&fit, "cancelling-terms").contains("a -> c (lag 2)"));
-    assert_abs_diff_eq!(fit.corrections[0].weight, -1.0, epsilon = 0.1);
+    // What b inherits from a is taken out by following the innovation of b, so the graph is the whole model.
+    let weights = Vec::from_iter(fit.model.graph().cross_edges().map(|edge| fit.model.innovation_weight(edge)));
+    assert!(weights[0].is_none() && fit.corrections.is_empty());
+    assert_abs_diff_eq!(weights[1].unwrap(), 1.0, epsilon = 0.1);
 }

@@ -5,6 +5,7 @@ use approx::assert_abs_diff_eq;
 use hindcause::base::random::Rng;
 use hindcause::cadre::{Fit, Model};
 use hindcause::data::{Calendar, Dates};
+use hindcause::report::figures;
 use hindcause::{Cadre, Error, Progress, Series};
 use std::f64::consts::TAU;
 use std::ops::Range;
@@ -160,6 +161,103 @@ fn effects_that_multiply_get_logarithms_and_skewed_noise_does_not() {
     let skewed = Vec::from_iter((0..5 * 1200).map(|_| 4.0 + 4.0 * rng.normal().exp()));
     let additive = fit(&world(1200, 16, |variable, step| skewed[1200 * variable + step], |_, _, x| x));
     assert!(additive.choices.iter().all(|choice| choice.setting != "logarithms"));
+}
+
+#[test]
+fn amounts_that_can_be_zero_get_roots_unless_they_add_up() {
+    let data = recorded(1500, 22, |_, _, x| (x + 1.5).max(0.0).powi(2));
+    let rooted = fit(&data);
+    assert_only_the_true_arrow(&rooted);
+    assert_eq!(choice(&rooted, "square_roots"), 5);
+    assert_eq!(Model::from_bytes(&rooted.model.to_bytes().unwrap()).unwrap(), rooted.model);
+
+    let [first, second] = [2, 3].map(|at| Vec::from_iter(data.column(at)));
+    let total = Vec::from_iter(first.iter().zip(&second).map(|(a, b)| a + b));
+    let sum = fit(&series(&[("first", first), ("second", second), ("total", total)]));
+    assert!(sum.choices.iter().all(|choice| choice.setting != "square_roots"));
+}
+
+#[test]
+fn a_noisy_sensor_gets_no_arrow_from_a_clean_effect_but_a_thermostat_does() {
+    let rng = &mut Rng::new(23);
+    let level = noise(2000, 0.85, rng);
+    let sensor = level.iter().map(|level| level + rng.normal()).collect();
+    let outflow = (0..2000usize).map(|step| level[step.max(1) - 1] + 0.3 * rng.normal()).collect();
+    let measured = links(&fit(&series(&[("sensor", sensor), ("outflow", outflow)])));
+    assert!(measured.iter().all(|link| !link.starts_with("outflow ->")), "{measured:?}");
+
+    let (mut room, mut heating) = (vec![0.0], vec![0.0]);
+    for step in 1..2000 {
+        heating.push(0.5 * heating[step - 1] - 0.6 * room[step - 1] + rng.normal());
+        room.push(0.7 * room[step - 1] + 0.5 * heating[step] + rng.normal());
+    }
+    assert_eq!(
+        links(&fit(&series(&[("room", room), ("heating", heating)]))),
+        ["heating -> room 0", "room -> heating 1"]
+    );
+}
+
+#[test]
+fn a_switch_can_be_a_cause_or_an_effect_and_is_no_driver() {
+    let rng = &mut Rng::new(24);
+    let mut is_on = false;
+    let mut toggled = || {
+        is_on ^= rng.below(8) == 0;
+        f64::from(is_on)
+    };
+    let pump = Vec::from_iter((0..2000).map(|_| toggled()));
+    let flow = remembering(pump.iter().map(|on| 2.0 * on + rng.normal()).collect(), 0.5);
+    let heat = noise(2000, 0.8, rng);
+    let alarm = heat.iter().map(|heat| f64::from(heat + rng.normal() > 0.5)).collect();
+    let fit = fit(&series(&[("pump", pump), ("flow", flow), ("heat", heat), ("alarm", alarm)]));
+    assert_eq!(links(&fit), ["pump -> flow 0", "heat -> alarm 0"]);
+    assert_eq!(choice(&fit, "latents"), 0);
+}
+
+#[test]
+fn a_region_is_a_cause_and_a_grade_is_not() {
+    let rng = &mut Rng::new(25);
+    let arrows = |classes: &[usize], x: Vec<f64>| {
+        let indicator = |level: usize| classes.iter().map(|&class| f64::from(class == level)).collect();
+        let data = series(&[("kind=b", indicator(1)), ("kind=c", indicator(2)), ("x", x)]);
+        let settings = Cadre { independent_rows: true, ..Cadre::default() };
+        let all = links(&settings.fit(&data.with_categories(vec!["kind".into()]), Progress::SILENT).unwrap());
+        assert!(!all.is_empty() && all.iter().all(|link| link.contains('x')), "{all:?}");
+        Vec::from_iter(all.into_iter().filter(|link| link.starts_with("kind") && link.contains("->")))
+    };
+    let regions = Vec::from_iter((0..3000).map(|_| rng.below(3)));
+    let prices = regions.iter().map(|&region| [0.0, 4.0, -3.0][region] + rng.normal()).collect();
+    assert_eq!(arrows(&regions, prices), ["kind=b -> x 0", "kind=c -> x 0"]);
+
+    let scores = noise(3000, 0.0, rng);
+    let grade = |score: &f64| (score + 0.4 * rng.normal() + 1.5).clamp(0.0, 2.0) as usize;
+    assert!(arrows(&Vec::from_iter(scores.iter().map(grade)), scores).is_empty());
+}
+
+#[test]
+fn an_empty_graph_says_which_effects_would_have_shown() {
+    let rng = &mut Rng::new(26);
+    let empty = fit(&series(&NAMES.map(|name| (name, noise(1003, 0.5, rng)))));
+    // A first lagged edge among 60 costs ½ ln 1000 + ln 120, so z must be 4.06 + 1.28 in 1,000 rows.
+    assert!(
+        warning(&empty, "no-edges").contains("Lags up to 3 were searched, and a partial correlation of 0.17 would")
+    );
+}
+
+#[test]
+fn figures_fade_the_edges_that_are_not_sure() {
+    let mut seen = [false; 2];
+    for seed in 0..12 {
+        let model = fit(&recorded(50, seed, |_, _, x| x)).model;
+        let edges = model.graph().edges.iter().zip(model.probabilities().unwrap());
+        let probabilities = Vec::from_iter(edges.filter(|(edge, _)| edge.cause != edge.effect).map(|(_, &own)| own));
+        let [probability] = probabilities[..] else { continue };
+        let svg = figures::of_model(&model, None, None).remove(0).svg;
+        assert!(svg.contains(&format!("probability {:.0}%", 100.0 * probability)));
+        assert_eq!(svg.contains("faded: probability under 90%"), probability < 0.9);
+        seen[usize::from(probability < 0.9)] = true;
+    }
+    assert_eq!(seen, [true; 2]);
 }
 
 #[test]

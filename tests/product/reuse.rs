@@ -88,7 +88,7 @@ fn apply_repeats_the_fit_and_refuses_what_it_cannot_use() {
     for name in ["latents.csv", "sources.csv", "latent_edges.csv", "edges_over_time.csv", "adjacency.csv"] {
         assert_eq!(shell.read(&format!("again/{name}")), shell.read(&format!("fit/{name}")), "{name}");
     }
-    let header = "cause,effect,lag,weight,oriented,standardised_weight,varies_with,frequency,weight_low,weight_high,probability\n";
+    let header = "cause,effect,lag,weight,oriented,standardised_weight,varies_with,frequency,weight_low,weight_high,probability,innovation_weight\n";
     assert!(shell.read("fit/edges.csv").starts_with(header) && shell.read("fit/bootstrap.csv").contains("frequency"));
 
     shell.succeeds("apply fit/model.safetensors world/data.csv --out at --graph-at 700");

@@ -128,6 +128,8 @@ fn dots_that_may_mark_thousands_need_an_option() {
 fn another_encoding_is_refused_only_where_it_would_change_a_name() {
     assert!(refusal(b"H\xf6he,b\n1,2\n4,3\n2,9\n").contains("not UTF-8, so \"H?he\""));
     assert!(refusal(b"a,b\n1,S\xfcd\n4,Nord\n2,Nord\n").contains("not UTF-8, so \"S?d\""));
+    // The UTF-8 of a file that was damaged earlier is still what it is.
+    assert_eq!(read("W/m\u{fffd},b\n1,2\n4,3\n2,9\n").data.names(), ["W/m\u{fffd}", "b"]);
     assert_eq!(read(b"# W\xe4rme\na,b\n\xb0C,m\n1,2\n4,3\n2,9\n").data.names(), ["a", "b"]);
 }
 

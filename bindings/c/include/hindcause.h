@@ -319,6 +319,13 @@ enum hc_status hc_cadre_fit(const struct hc_settings *settings,
 // The edges among the columns of the fitted data.
 const struct hc_graph *hc_cadre_graph(const struct hc_cadre *model);
 
+// Copies, for each edge of `hc_cadre_graph`, the probability that it is real and, if it is oriented, runs this way.
+// The paper estimator gives none, and nor do models that were stored without them.
+enum hc_status hc_cadre_probabilities(const struct hc_cadre *model,
+                                      double *probabilities,
+                                      size_t capacity,
+                                      size_t *count);
+
 // The edges among the drivers, which are its variables.
 const struct hc_graph *hc_cadre_latent_graph(const struct hc_cadre *model);
 

@@ -60,6 +60,21 @@ pub extern "C" fn hc_cadre_graph(model: Option<&hc_cadre>) -> Option<&hc_graph> 
     model.map(|model| &model.graph)
 }
 
+/// Copies, for each edge of `hc_cadre_graph`, the probability that it is real and, if it is oriented, runs this way.
+/// The paper estimator gives none, and nor do models that were stored without them.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn hc_cadre_probabilities(
+    model: Option<&hc_cadre>,
+    probabilities: *mut f64,
+    capacity: usize,
+    count: Option<&mut MaybeUninit<usize>>,
+) -> hc_status {
+    // SAFETY: the header's rules for pointers.
+    guard(|| unsafe {
+        fill(need(model, "model")?.model.probabilities().unwrap_or_default(), probabilities, capacity, count)
+    })
+}
+
 /// The edges among the drivers, which are its variables.
 #[unsafe(no_mangle)]
 pub extern "C" fn hc_cadre_latent_graph(model: Option<&hc_cadre>) -> Option<&hc_graph> {

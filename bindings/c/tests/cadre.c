@@ -45,8 +45,11 @@ static void fits_as_the_command_line_does(void) {
     hc_edge edges[MOST_EDGES];
     size_t count;
     OK(hc_graph_edges(hc_cadre_graph(model), edges, MOST_EDGES, &count));
+    double probabilities[MOST_EDGES];
+    OK(hc_cadre_probabilities(model, probabilities, count, NULL));
     text = read_file("cadre/edges.csv", NULL);
     for (size_t i = 0; i < count; i++) {
+        EXPECT(strtof(cell(text, i, 10), NULL) == (float)probabilities[i]);
         EXPECT(strtof(cell(text, i, 7), NULL) == (float)edges[i].frequency);
         if (isnan(edges[i].weight_low)) continue;
         EXPECT(strtof(cell(text, i, 8), NULL) == (float)edges[i].weight_low);

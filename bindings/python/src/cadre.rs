@@ -103,7 +103,12 @@ impl Cadre {
         let graph = self.model().graph();
         let edges = edges_of(py, self.model(), graph)?;
         self.confidence().map(|rows| add_confidence(&edges, &rows[..graph.edges.len()])).transpose()?;
-        self.model().probabilities().map(|all| edges.add("probability", all, |&own| own)).transpose()?;
+        if let Some(all) = self.model().probabilities() {
+            edges.add("probability", all, |&own| own)?;
+            edges.add("innovation_weight", &graph.edges, |edge| {
+                self.model().innovation_weight(edge).unwrap_or(f64::NAN)
+            })?;
+        }
         Ok(edges)
     }
 
@@ -161,7 +166,7 @@ impl Cadre {
     fn figures(&self, call: Call) -> PyResult<Figures> {
         let State::Loaded(model) = &*self.0 else { return Ok(self.report(call)?.1) };
         call.install(|| {
-            let mut all = figures::of_graph(model.graph(), Geography::from_names(&model.graph().names).as_ref(), None);
+            let mut all = figures::of_model(model, Geography::from_names(&model.graph().names).as_ref(), None);
             all.extend(figures::of_latent_graph(model.latent_graph()));
             outputs::figures(&all)
         })

@@ -8,22 +8,13 @@ use super::spectrum::Spectra;
 use super::terms::{Term, regressors};
 use super::{RIDGE, centre_members};
 use crate::base::Result;
+use crate::cadre::constants::{
+    AUTOREGRESSION_ORDER, FALSE_ALARM, FEWEST_REPEATS, MOST_REGRESSORS, PEAKS, ROWS_PER_REGRESSOR,
+};
 use crate::data::Standardised;
 use crate::linalg::dense::{add_product, lagged_rows, moments, solve, whitener, with_ridge};
 use faer::Mat;
 use rayon::prelude::*;
-
-/// The order of the autoregressions.
-const LAGS: usize = 3;
-/// The chance that a series without any gets a term of some kind.
-const FALSE_ALARM: f64 = 0.01;
-/// All terms together have at most this many regressors, and one for every so many rows.
-const MOST_REGRESSORS: usize = 60;
-const ROWS_PER_REGRESSOR: usize = 8;
-/// A period that the calendar does not have must fit this often into the series.
-const FEWEST_REPEATS: f64 = 3.0;
-/// How many of the variables' highest peaks are tested at a time.
-const PEAKS: usize = 2;
 
 /// The terms that the data call for, and whether each member of a panel needs a level of its own.
 pub(super) fn choose(
@@ -33,7 +24,8 @@ pub(super) fn choose(
     members: &[usize],
     calendar: &[f64],
 ) -> Result<(Vec<Term>, bool)> {
-    let lags = (0..=LAGS).rev().find(|&lags| 2 * data.usable_steps(lags).len() >= data.steps()).unwrap_or(0);
+    let lags =
+        (0..=AUTOREGRESSION_ORDER).rev().find(|&lags| 2 * data.usable_steps(lags).len() >= data.steps()).unwrap_or(0);
     let steps = data.usable_steps(lags);
     let (times, members): (Vec<f64>, Vec<usize>) = steps.iter().map(|&step| (times[step], members[step])).unzip();
     let room = MOST_REGRESSORS.min(steps.len() / ROWS_PER_REGRESSOR);

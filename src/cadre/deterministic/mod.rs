@@ -8,7 +8,8 @@ mod choose;
 mod spectrum;
 mod terms;
 
-use super::Choice;
+use super::choice::Choice;
+use super::constants::{CLOCK, SAMPLED_VALUES};
 use super::problem::rounded;
 use crate::base::Result;
 use crate::data::{Column, Series, Standardised, usable_columns};
@@ -20,11 +21,6 @@ use std::collections::{BTreeMap, HashMap};
 use terms::{Term, TimeAxis, regressors};
 
 const RIDGE: f64 = 1e-9;
-/// The terms are chosen on about this many values: of a larger table, on evenly spaced columns.
-const SAMPLED_VALUES: usize = 1 << 20;
-/// A column of which the terms leave less than this share of the variance is a clock. It stays as it is, since
-/// nothing but rounding would be left of it.
-const CLOCK: f64 = 1e-8;
 
 /// One variable's part, in its own units.
 #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
@@ -140,6 +136,11 @@ impl Deterministic {
 
     pub fn coefficients(&self, column: &str) -> Option<&Coefficients> {
         self.columns.get(column)
+    }
+
+    /// For each step of a series whose steps have these ages.
+    pub fn regressors(&self, series: &Series, ages: &[usize]) -> Mat<f64> {
+        regressors(&self.terms, &self.axis.times(series, ages, 0.0), self.axis.last)
     }
 
     /// Overwrites `values` with the regressors at a time. With room for them, it allocates nothing.

@@ -1,12 +1,11 @@
 //! Periodograms of values at times that may have gaps or repeats.
 
+use crate::cadre::constants::SPECTRAL_NEIGHBOURS;
 use faer::c64;
 use realfft::{RealFftPlanner, RealToComplex};
 use std::f64::consts::{LN_2, TAU};
 use std::sync::Arc;
 
-/// The spectrum around a frequency is judged from so many independent frequencies on either side.
-const NEIGHBOURS: usize = 12;
 /// Times that span more steps than this, which only scattered dates can, are not searched for cycles.
 const LONGEST_SPAN: f64 = 4e6;
 
@@ -77,9 +76,11 @@ impl Periodogram {
             (frequency * self.length() / self.spacing) as usize,
             ((self.power.len() - 1) as f64 / self.spacing) as usize,
         );
-        let first = centre.saturating_sub(NEIGHBOURS).min(count.saturating_sub(2 * NEIGHBOURS)).max(1);
+        let first =
+            centre.saturating_sub(SPECTRAL_NEIGHBOURS).min(count.saturating_sub(2 * SPECTRAL_NEIGHBOURS)).max(1);
         let mut near = Vec::from_iter(
-            (first..=count.min(first + 2 * NEIGHBOURS)).map(|at| self.power[(at as f64 * self.spacing) as usize]),
+            (first..=count.min(first + 2 * SPECTRAL_NEIGHBOURS))
+                .map(|at| self.power[(at as f64 * self.spacing) as usize]),
         );
         near.sort_by(f64::total_cmp);
         near.get(near.len() / 2).map_or(1.0, |median| median / LN_2)
@@ -88,7 +89,7 @@ impl Periodogram {
     /// The frequency, from `lowest` on, that stands out most from its background, and by which factor.
     pub fn peak(&self, lowest: f64) -> Option<(f64, f64)> {
         let (first, width) =
-            ((lowest * self.length()).ceil() as usize, (2.0 * NEIGHBOURS as f64 * self.spacing) as usize);
+            ((lowest * self.length()).ceil() as usize, (2.0 * SPECTRAL_NEIGHBOURS as f64 * self.spacing) as usize);
         let highest = |(band, power): (usize, &[f64])| {
             let (at, power) = power.iter().enumerate().max_by(|a, b| a.1.total_cmp(b.1))?;
             let frequency = (first + band * width + at) as f64 / self.length();

@@ -3,14 +3,10 @@
 use super::Design;
 use crate::base::Result;
 use crate::base::random::Rng;
-use crate::cadre::limits::MAX_LATENTS;
+use crate::cadre::constants::{MAX_LATENTS, PASSES, PATTERNS};
 use crate::linalg::dense::{eigen, lagged_rows, moments, product, solve, take_rows, whitener, with_ridge};
 use faer::{Mat, MatRef};
 use std::borrow::Cow;
-
-/// A large field is reduced to this many patterns, found in this many passes over it.
-const PATTERNS: usize = MAX_LATENTS + 8;
-const PASSES: usize = 4;
 
 /// Each method gives directions as rows, which combine the first columns of the design.
 pub(super) struct Directions<'a> {

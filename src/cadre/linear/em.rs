@@ -4,20 +4,16 @@ use super::Design;
 use super::smoother::{Dynamics, Posterior, smooth};
 use crate::base::random::Rng;
 use crate::base::{Progress, Result};
+use crate::cadre::constants::{
+    DRIVER_SHARE, ITERATIONS_PER_SEARCH, MAX_PARENTS, MAX_SEARCHES, PERIODS, SATURATED_ITERATIONS,
+};
 use crate::cadre::covariance::Covariance;
-use crate::cadre::search::{Evidence, MAX_PARENTS, Rules};
+use crate::cadre::search::{Evidence, Rules};
 use crate::cadre::structure::{Scene, Structure};
 use crate::linalg::dense::{
     by_columns, column_scales, lagged_rows, moments, solve, standardised, take_rows, whitener, with_ridge,
 };
 use faer::{Mat, MatRef};
-
-const PERIODS: usize = 20;
-const SATURATED_ITERATIONS: usize = 20;
-const MAX_SEARCHES: usize = 12;
-const ITERATIONS_PER_SEARCH: usize = 5;
-/// The fit of a large field ends when a round gains less than this share of the price of a driver.
-const DRIVER_SHARE: f64 = 0.1;
 
 #[derive(Clone, serde::Serialize, serde::Deserialize)]
 pub(in crate::cadre) struct LinearFit {

@@ -12,6 +12,7 @@ pub(super) use em::LinearFit;
 pub(super) use reach::longest_lag;
 pub(super) use smoother::Dynamics;
 
+use super::constants::{MIN_LAG_GAIN, PATIENCE, PREDICTABLE};
 use super::search::Rules;
 use super::structure::Structure;
 use crate::base::random::Rng;
@@ -22,14 +23,6 @@ use em::Em;
 use faer::{Mat, MatRef};
 use rayon::prelude::*;
 use std::ops::RangeInclusive;
-
-/// The log likelihood that one more lag of the drivers must add, for each step and driver.
-const MIN_LAG_GAIN: f64 = 0.01;
-
-/// More drivers are tried until this many in a row have not raised the score.
-const PATIENCE: usize = 3;
-/// A driver whose past explains this share of its variance may be just an earlier value of another.
-const PREDICTABLE: f64 = 0.9;
 
 /// What the linear fits may choose among.
 pub(super) struct Options<'a> {
@@ -122,15 +115,18 @@ pub(super) fn fit_each(
 }
 
 fn shares_noise(fit: &LinearFit) -> bool {
-    fit.structure.equations.iter().any(|equation| !equation.shared.is_empty())
+    fit.structure.shared_noise().next().is_some()
 }
 
 /// A driver that acts with a delay shows in a fit that has none as lagged edges, or as further drivers that only
 /// repeat its past.
 fn may_hide_delays(fit: &LinearFit, order: usize) -> Result<bool> {
     let (k, variables) = (fit.latents(), fit.structure.variables());
-    let has_lagged_edge =
-        fit.structure.links().any(|(parent, effect)| parent >= variables && parent % variables != effect);
+    let has_lagged_edge = fit
+        .structure
+        .links()
+        .chain(fit.structure.innovation_links())
+        .any(|(parent, effect)| parent >= variables && parent % variables != effect);
     if k == 0 || has_lagged_edge {
         return Ok(has_lagged_edge && (k > 0 || shares_noise(fit)));
     }

@@ -2,16 +2,13 @@
 
 use super::LinearFit;
 use crate::base::Result;
+use crate::cadre::constants::{FALSE_ALARM, LONG_LAG_EFFECT};
 use crate::cadre::covariance::with_neighbours;
 use crate::cadre::search::Rules;
 use crate::cadre::structure::Scene;
 use crate::data::Standardised;
 use crate::linalg::dense::{lagged_rows, regress, standardised, take_rows};
 use faer::Mat;
-
-/// The share of one noise term's variance that another must explain, and the chance of that when none does.
-const MIN_EFFECT: f64 = 0.02;
-const FALSE_ALARM: f64 = 0.01;
 
 /// The longest lag, up to `most`, at which one noise term of the fit predicts another; or else the rules' own.
 pub(in crate::cadre) fn longest_lag(fit: &LinearFit, data: &Standardised, rules: Rules, most: usize) -> Result<usize> {
@@ -28,7 +25,7 @@ pub(in crate::cadre) fn longest_lag(fit: &LinearFit, data: &Standardised, rules:
     let steps = data.usable_steps(most);
     let tests = (rules.variables * rules.most_neighbours * (most - rules.lags)) as f64;
     let by_chance = 2.0 * (tests / FALSE_ALARM).ln();
-    let (least, now) = (MIN_EFFECT.max(by_chance / steps.len() as f64), take_rows(noise.as_ref(), &steps));
+    let (least, now) = (LONG_LAG_EFFECT.max(by_chance / steps.len() as f64), take_rows(noise.as_ref(), &steps));
     let matters = |&lag: &usize| {
         let earlier = take_rows(noise.as_ref(), &Vec::from_iter(steps.iter().map(|step| step - lag)));
         with_neighbours(rules.constraints, earlier.as_ref(), now.as_ref()).any(|(cause, effect, correlation)| {

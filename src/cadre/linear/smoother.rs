@@ -4,7 +4,7 @@
 //! One row of that factor then gives the mean, the covariance and the likelihood of a series of any length.
 
 use crate::base::Result;
-use crate::cadre::limits::MAX_LATENTS;
+use crate::cadre::constants::MAX_LATENTS;
 use crate::linalg::dense::{solve, triangular_log_det, whitener, with_ridge};
 use faer::{Mat, MatRef};
 

@@ -3,18 +3,18 @@
 mod edges;
 mod objective;
 mod readout;
-mod settings;
 mod start;
 mod step;
 
+pub use super::settings::PaperSettings;
 pub use objective::{Batch, Forward, initial_weights};
 pub(super) use readout::{Latest, apply, slopes};
-pub use settings::PaperSettings;
 pub(crate) use step::well_conditioned_program;
 pub use step::{benchmark_program, time_step};
 
-use super::bootstrap::Warm;
-use super::{Estimate, Form, Problem};
+use super::estimate::{Estimate, Form, Warm};
+use super::problem::Problem;
+use super::settings::Orders;
 use crate::base::random::Rng;
 use crate::base::{Progress, Result};
 use crate::data::Edge;
@@ -27,20 +27,6 @@ use step::Task;
 const WARM_SPEED_UP: usize = 10;
 /// Starts are compared by their loss in so many of the last runs of steps.
 const JUDGED_RUNS: usize = 20;
-
-/// The number of drivers, and how far back the model looks.
-#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
-pub(super) struct Orders {
-    pub latents: usize,
-    #[serde(default)]
-    pub lags: usize,
-    #[serde(default = "one")]
-    pub latent_lags: usize,
-}
-
-fn one() -> usize {
-    1
-}
 
 impl Orders {
     /// As published, unless lags were given or an edge requires them.

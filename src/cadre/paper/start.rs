@@ -3,7 +3,7 @@
 use super::{LAG_WEIGHTS, Orders, PaperSettings, initial_weights};
 use crate::base::Result;
 use crate::base::random::Rng;
-use crate::cadre::Problem;
+use crate::cadre::problem::Problem;
 use crate::linalg::dense::{lagged_rows, moments, solve, with_ridge};
 use crate::nn::{Array, Weights};
 use faer::linalg::solvers::DenseSolveCore;

@@ -3,14 +3,9 @@
 //! The likelihood takes every row to be equal and independent evidence. It is not when two variables have their
 //! extremes in the same few rows, or when their relation comes and goes. A term must then gain that many times more.
 
+use crate::cadre::constants::{CHANCE_FACTOR, PERIODS, ROWS_PER_PERIOD};
 use crate::linalg::dense::{moments, whitener, with_ridge};
 use faer::Mat;
-
-/// The periods that a series is divided into, and the fewest rows that each must have.
-const PERIODS: usize = 20;
-const ROWS_PER_PERIOD: usize = 10;
-/// From 20 periods, chance alone gives a variance this many times too large once in 14 times. It is divided out.
-const CHANCE_FACTOR: f64 = 1.5;
 
 /// The period of each row, or nothing if there are too few for periods.
 pub(super) fn periods(steps: &[usize]) -> Vec<u8> {
@@ -21,7 +16,7 @@ pub(super) fn periods(steps: &[usize]) -> Vec<u8> {
 }
 
 /// For rows that are multiplied by these factors. Without any it is zero, since the columns of a search are centred.
-pub(super) fn weighted_mean(values: &[f64], factors: &[f32]) -> f64 {
+fn weighted_mean(values: &[f64], factors: &[f32]) -> f64 {
     let weights = factors.iter().map(|&factor| f64::from(factor * factor));
     weights.clone().zip(values).map(|(weight, value)| weight * value).sum::<f64>()
         / weights.sum::<f64>().max(f64::MIN_POSITIVE)

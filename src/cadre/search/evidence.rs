@@ -7,17 +7,18 @@ use super::partial::Partial;
 use super::prices::{Floor, Inflation, Price, Prices};
 use super::{Rules, innovations};
 use crate::base::Result;
+use crate::cadre::constants::{BORNE_OUT, ODDS_FOR_AN_ARROW};
 use crate::cadre::covariance::Covariance;
 use crate::cadre::structure::{Equation, Innovation, Scene, Structure};
-use crate::linalg::dense::{add_product, columns_in_parallel, lagged_rows, moments, take_rows, whitener, with_ridge};
+use crate::linalg::dense::{
+    add_product, columns_in_parallel, lagged_rows, moments, regress, take_rows, whitener, with_ridge,
+};
 use faer::{Mat, MatRef};
 use rayon::prelude::*;
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::ops::Range;
-
-/// The share of its weight that a parent keeps, without the more recent ones, for that to bear it out.
-const BORNE_OUT: f64 = 0.4;
+use std::sync::OnceLock;
 
 pub(in crate::cadre) struct Evidence<'a> {
     pub(super) rules: Rules<'a>,
@@ -25,7 +26,7 @@ pub(in crate::cadre) struct Evidence<'a> {
     pub(super) samples: f64,
     pub(super) prices: Prices,
     pub(super) rows: Option<Rows<'a>>,
-    /// Of each variable.
+    /// Of each column.
     pub(super) innovations: Vec<Innovation>,
     /// For each variable, the bends that may be worth their price.
     offers: Vec<Vec<Offer>>,
@@ -48,36 +49,38 @@ pub(super) struct Rows<'a> {
     pub scene: Scene<'a>,
     pub steps: Vec<usize>,
     pub design: Mat<f64>,
-    /// Each variable's innovation; empty where that is the variable itself.
-    innovations: Vec<Vec<f64>>,
+    /// The values of each column's innovation, once they have been needed.
+    innovations: Vec<OnceLock<Vec<f64>>>,
     pub noise_floor: f64,
     pub noise: NoiseModel,
     /// For each variable, a factor for each row that evens out its noise; empty if the regimes do.
     pub evening: Vec<Vec<f32>>,
     white_features: Mat<f64>,
+    /// A constant, and the regressors of the trends and cycles that were taken out of the series.
+    deterministic: Mat<f64>,
     /// Of each row, if they are in time and there are enough.
     periods: Vec<u8>,
 }
 
 impl Rows<'_> {
-    /// The values of a candidate: a column of the design, or after those an innovation.
-    pub fn values(&self, candidate: usize) -> &[f64] {
-        match candidate.checked_sub(self.design.ncols()) {
-            Some(variable) if !self.innovations[variable].is_empty() => &self.innovations[variable],
-            variable => self.design.col_as_slice(variable.unwrap_or(candidate)),
-        }
-    }
-
     fn floor(&self, rules: Rules) -> Floor {
-        match () {
-            _ if self.scene.levers.ncols() > 0 => Floor::BesideDrivers,
-            _ if rules.in_time => Floor::None,
-            _ => Floor::Plain,
-        }
+        Floor::of(rules, self.scene.levers.ncols() > 0)
     }
 
-    pub fn dispersion(&self, effect: usize) -> Dispersion<'_> {
-        Dispersion::new(self.values(self.design.ncols() + effect), &self.evening[effect], &self.periods)
+    /// Multiplies each row of some columns by a variable's weight for it. The columns are free of a mean, trends and cycles
+    /// only while all rows weigh alike, so those are taken out again. Any column could otherwise gain by standing in for them.
+    pub fn weigh(&self, variable: usize, columns: &mut Mat<f64>) {
+        let factors = &self.evening[variable];
+        if factors.is_empty() {
+            return;
+        }
+        let mut known = self.deterministic.clone();
+        for mut column in columns.col_iter_mut().chain(known.col_iter_mut()) {
+            column.as_mut().iter_mut().zip(factors).for_each(|(value, &factor)| *value *= f64::from(factor));
+        }
+        if let Ok(slopes) = regress(known.as_ref(), columns.as_ref(), 1e-9) {
+            add_product(columns.as_mut(), known.as_ref(), slopes.as_ref(), -1.0);
+        }
     }
 
     /// What the drivers leave of some columns.
@@ -108,7 +111,7 @@ impl<'a> Evidence<'a> {
     /// Prices follow from the structure so far.
     pub fn pooled(rules: Rules<'a>, covariance: Covariance<'a>, samples: usize, so_far: &Structure) -> Self {
         let prices = Prices::new(rules, so_far, samples as f64, Inflation::NONE, Floor::Plain);
-        let innovations = innovations::kept(so_far);
+        let innovations = innovations::kept(so_far, covariance.width());
         Evidence { rules, covariance, samples: samples as f64, prices, rows: None, innovations, offers: Vec::new() }
     }
 
@@ -131,7 +134,11 @@ impl<'a> Evidence<'a> {
             (NoiseModel::new(regimes, rules.in_time.then_some(&steps)), features * white.transpose());
         let evening = vec![Vec::new(); rules.variables];
         let periods = if rules.in_time { dispersion::periods(&steps) } else { Vec::new() };
+        let deterministic = Mat::from_fn(steps.len(), rules.deterministic.ncols() + 1, |row, at| {
+            at.checked_sub(1).map_or(1.0, |at| rules.deterministic[(steps[row], at)])
+        });
         let mut rows = Rows {
+            deterministic,
             periods,
             scene,
             steps,
@@ -152,34 +159,44 @@ impl<'a> Evidence<'a> {
         let prices = Prices::new(rules, so_far, labels.len() as f64, Inflation::NONE, rows.floor(rules));
         let evidence = Evidence { prices, ..Evidence::pooled(rules, covariance, labels.len(), so_far) };
         let evidence = if rules.in_time { evidence.with_fresh_innovations() } else { evidence };
-        let values = |innovation: &Innovation| {
-            let value =
-                |row: usize| innovation.terms().map(|(column, weight)| weight * rows.design[(row, column)]).sum();
-            (0..if innovation.past.is_empty() { 0 } else { labels.len() }).map(value).collect()
-        };
-        rows.innovations = evidence.innovations.iter().map(values).collect();
+        rows.innovations.resize(rows.design.ncols(), OnceLock::new());
         Ok(Evidence { rows: Some(rows), ..evidence })
     }
 
     /// The parents of an equation, and then the innovations that it follows.
     pub(super) fn candidates_of(&self, equation: &Equation) -> Vec<usize> {
-        equation.parents.iter().copied().chain(equation.sharers().map(|other| self.innovation_of(other))).collect()
+        equation.parents.iter().copied().chain(equation.followed().map(|column| self.innovation_of(column))).collect()
+    }
+
+    /// The values of a candidate, which is a column of the design or an innovation. Without rows there are none.
+    pub(super) fn values(&self, candidate: usize) -> &[f64] {
+        let Some(rows) = &self.rows else { return &[] };
+        match self.as_innovation(candidate) {
+            Some(innovation) if !innovation.past.is_empty() => rows.innovations[innovation.column].get_or_init(|| {
+                let value = |row| innovation.terms().map(|(column, weight)| weight * rows.design[(row, column)]).sum();
+                (0..rows.steps.len()).map(value).collect()
+            }),
+            innovation => rows.design.col_as_slice(innovation.map_or(candidate, |own| own.column)),
+        }
+    }
+
+    pub(super) fn dispersion(&self, effect: usize) -> Option<Dispersion<'_>> {
+        let rows = self.rows.as_ref()?;
+        Some(Dispersion::new(self.values(self.innovation_of(effect)), &rows.evening[effect], &rows.periods))
     }
 
     /// What a candidate costs in an effect's equation.
     pub(super) fn price(&self, candidate: usize, effect: usize, dispersion: Option<&Dispersion>) -> Price {
-        let of = |candidate: usize| {
-            self.rows.as_ref().zip(dispersion).map_or(1.0, |(rows, dispersion)| dispersion.of(rows.values(candidate)))
-        };
+        let of = |candidate: usize| dispersion.map_or(1.0, |dispersion| dispersion.of(self.values(candidate)));
         if let Some(innovation) = self.as_innovation(candidate) {
-            return self.prices.of_shared_noise(innovation.variable, effect).dispersed(of(candidate));
+            return self.prices.of_innovation(innovation.column, effect).dispersed(of(candidate));
         }
         let price = self.prices.of_parent(candidate, effect);
-        if candidate >= self.rules.variables || !self.may_share(candidate, effect) {
+        if candidate >= self.rules.variables || !self.may_follow(candidate, effect) {
             return price.dispersed(of(candidate));
         }
         // An arrow must not get in where the evidence is too uneven for shared noise to.
-        price.dispersed(of(candidate).max(of(self.innovation_of(candidate)))).plus(innovations::ODDS_FOR_AN_ARROW)
+        price.dispersed(of(candidate).max(of(self.innovation_of(candidate)))).plus(ODDS_FOR_AN_ARROW)
     }
 
     /// With the weights of the rows and the prices that a finished structure implies, and with only its own bends.
@@ -222,22 +239,17 @@ impl<'a> Evidence<'a> {
         self.prices.differ_from(&old)
     }
 
-    /// The lagged links that only correct for other parents. If an effect answers its parent's own shocks but not what
-    /// that inherited, its equation needs the grandparent to take the inheritance out again, although the grandparent
-    /// has no effect on it. Such a term says nothing about the effect once the more recent lagged parents are left out.
-    /// When the model misses something, terms at any lag are recruited to clean each other, so all are left out.
-    pub fn corrections(&self, structure: &Structure) -> BTreeSet<(usize, usize)> {
+    /// The lagged links that only clean other parents of something that the model misses. They are sought only where
+    /// lagged noise is correlated beyond chance. Such a term says nothing about the effect once the other lagged parents
+    /// are left out.
+    pub fn cancelling_terms(&self, structure: &Structure) -> BTreeSet<(usize, usize)> {
         let (variables, is_misfit) = (self.rules.variables, self.prices.inflation.lagged > 1.0);
-        let is_correction = |&(parent, effect): &(usize, usize)| {
+        let is_cancelling = |&(parent, effect): &(usize, usize)| {
             let equation = &structure.equations[effect];
             let is_lagged = |column: usize| column >= variables && column % variables != effect;
-            let is_between =
-                |column: usize| is_lagged(column) && (is_misfit || column / variables < parent / variables);
             let is_plain = equation.bends_of(parent).next().is_none() && !self.rules.requires(parent, effect);
-            is_lagged(parent) && is_plain && {
-                let mut columns = Vec::from_iter(
-                    equation.parents.iter().copied().filter(|&other| other != parent && !is_between(other)),
-                );
+            is_misfit && is_lagged(parent) && is_plain && {
+                let mut columns = Vec::from_iter(equation.parents.iter().copied().filter(|&other| !is_lagged(other)));
                 let at = columns.len();
                 columns.extend([parent, effect]);
                 let among = self.covariance.among(&columns);
@@ -247,7 +259,7 @@ impl<'a> Evidence<'a> {
                     && partial.slope(at) / equation.weight(parent) < BORNE_OUT
             }
         };
-        structure.links().filter(is_correction).collect()
+        structure.links().filter(is_cancelling).collect()
     }
 
     pub fn inflation(&self) -> Inflation {

@@ -1,49 +1,54 @@
 //! The innovations that a search offers to the equations, beside the columns of the design.
 
 use super::Evidence;
-use super::family::MAX_PARENTS;
 use super::partial::{Partial, solve_small};
+use crate::cadre::constants::MAX_PARENTS;
 use crate::cadre::structure::{Innovation, Structure};
 use faer::Mat;
 use rayon::prelude::*;
 
-/// The log odds by which an effect must beat shared noise, where the two can be told apart: twenty to one.
-pub(super) const ODDS_FOR_AN_ARROW: f64 = 3.0;
-
-/// Each variable's innovation as this structure has it, for fitting its weights again.
-pub(super) fn kept(structure: &Structure) -> Vec<Innovation> {
-    let mut all = Vec::from_iter((0..structure.variables()).map(|variable| Innovation { variable, past: Vec::new() }));
-    for shared in structure.equations.iter().flat_map(|equation| &equation.shared) {
-        all[shared.innovation.variable] = shared.innovation.clone();
+/// The innovation of each of so many columns as this structure has it, for fitting its weights again.
+pub(super) fn kept(structure: &Structure, columns: usize) -> Vec<Innovation> {
+    let mut all = Vec::from_iter((0..columns).map(|column| Innovation { column, past: Vec::new() }));
+    for term in structure.equations.iter().flat_map(|equation| &equation.innovations) {
+        all[term.innovation.column] = term.innovation.clone();
     }
     all
 }
 
 impl Evidence<'_> {
     /// Predicts each variable from the lagged columns that earn their place. This needs no graph, so it favours none.
-    /// A large field keeps too few second moments for it, and so is offered no innovations.
+    /// At a lag, it has those of the same predictors that the design still reaches. A large field keeps too few second
+    /// moments for this, and so is offered no innovations.
     pub(in crate::cadre) fn with_fresh_innovations(mut self) -> Self {
         let Some(all) = self.covariance.whole() else { return self };
-        let lagged = Vec::from_iter(self.rules.variables..self.covariance.width());
-        let innovation = |variable: usize| {
+        let (variables, width) = (self.rules.variables, self.covariance.width());
+        let lagged = Vec::from_iter(variables..width);
+        let predictors = |variable: usize| {
             let least = Vec::from_iter(
                 lagged.iter().map(|&column| 2.0 * self.prices.of_parent(column, variable).cost / self.samples),
             );
             let mut partial = Partial::new(all, &lagged, variable);
             let next = || partial.best(0..lagged.len(), &least).inspect(|&best| partial.take(best));
-            let columns = Vec::from_iter(std::iter::from_fn(next).take(MAX_PARENTS).map(|at| lagged[at]));
-            let row = |&i: &usize| columns.iter().chain([&variable]).map(move |&j| all[(i, j)]);
+            Vec::from_iter(std::iter::from_fn(next).take(MAX_PARENTS).map(|at| lagged[at]))
+        };
+        let predictors: Vec<_> = (0..variables).into_par_iter().map(predictors).collect();
+        let innovation = |column: usize| {
+            let shifted =
+                predictors[column % variables].iter().map(|predictor| predictor + column - column % variables);
+            let columns = Vec::from_iter(shifted.filter(|&predictor| predictor < width));
+            let row = |&i: &usize| columns.iter().chain([&column]).map(move |&j| all[(i, j)]);
             let mut weights = vec![0.0; columns.len()];
             solve_small(&mut Vec::from_iter(columns.iter().flat_map(row)), &mut weights);
-            Innovation { variable, past: columns.into_iter().zip(weights).collect() }
+            Innovation { column, past: columns.into_iter().zip(weights).collect() }
         };
-        self.innovations = (0..self.rules.variables).into_par_iter().map(innovation).collect();
+        self.innovations = (0..width).map(innovation).collect();
         self
     }
 
-    /// The candidate that stands for a variable's innovation. These are numbered after the columns of the design.
-    pub(super) fn innovation_of(&self, variable: usize) -> usize {
-        self.covariance.width() + variable
+    /// The candidate that stands for a column's innovation. These are numbered after the columns of the design.
+    pub(super) fn innovation_of(&self, column: usize) -> usize {
+        self.covariance.width() + column
     }
 
     /// The innovation that a candidate stands for, if it is not a column of the design.
@@ -51,11 +56,12 @@ impl Evidence<'_> {
         self.innovations.get(candidate.checked_sub(self.covariance.width())?)
     }
 
-    /// Whether the noise of `effect` may follow the innovation of `other`. Where the past predicts nothing of `other`,
-    /// that would be the same term as an edge.
-    pub(super) fn may_share(&self, other: usize, effect: usize) -> bool {
-        let is_required = self.rules.requires(other, effect) || self.rules.requires(effect, other);
-        !self.innovations[other].past.is_empty() && self.rules.allows(other, effect) && !is_required
+    /// Whether `effect` may follow the innovation of a column. Where the past predicts nothing of the column, that
+    /// would be the same term as its value.
+    pub(super) fn may_follow(&self, column: usize, effect: usize) -> bool {
+        let rules = self.rules;
+        let is_required = rules.requires(column, effect) || column < rules.variables && rules.requires(effect, column);
+        !self.innovations[column].past.is_empty() && rules.allows(column, effect) && !is_required
     }
 
     /// The second moments of some candidates.
@@ -87,7 +93,7 @@ impl Evidence<'_> {
             a.terms().flat_map(|(i, first)| b.terms().map(move |(j, second)| first * second * all[(j, i)])).sum()
         };
         let (others, own) =
-            ((0..self.rules.variables).filter(|&other| self.may_share(other, variable)), product(variable, variable));
+            ((0..self.rules.variables).filter(|&other| self.may_follow(other, variable)), product(variable, variable));
         others.map(|other| (product(variable, other).powi(2) / (own * product(other, other)), other)).collect()
     }
 }

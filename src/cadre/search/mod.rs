@@ -5,6 +5,7 @@ mod dispersion;
 mod evidence;
 mod family;
 mod innovations;
+mod logistic;
 mod noise;
 mod offers;
 mod order;
@@ -16,33 +17,39 @@ mod regimes;
 mod select;
 
 pub(super) use evidence::{Evidence, Sample};
-pub(super) use family::MAX_PARENTS;
 pub(super) use orient::{Directions, directions};
 pub(super) use partial::Partial;
 pub(super) use prices::Inflation;
+pub(super) use probability::Support;
 pub(super) use regimes::regimes;
 
+use super::constants::{MAX_PARENTS, MAX_REPRICINGS};
 use super::covariance::Pairs;
+use super::discrete::Discrete;
 use super::structure::{Equation, Structure};
 use crate::base::random::Rng;
 use crate::base::{Progress, Result};
 use crate::data::Constraints;
+use faer::MatRef;
 use family::Family;
 use rayon::prelude::*;
-
-const MAX_REPRICINGS: usize = 2;
 
 /// What a search may choose among.
 #[derive(Clone, Copy)]
 pub(super) struct Rules<'a> {
     pub variables: usize,
     pub constraints: &'a Constraints,
+    pub discrete: &'a Discrete,
+    /// The regressors of the trends and cycles that were taken out of the series, with a row for each step.
+    pub deterministic: MatRef<'a, f64>,
     /// For a large field.
     pub pairs: Option<&'a Pairs>,
     /// Those of the constraints, which are slow to count.
     pub most_neighbours: usize,
     /// The longest lag that any fit of these data may use.
     pub lags: usize,
+    /// Up to this lag, every column is screened for a nonlinear or varying effect. Beyond it, only parents are.
+    pub screened_lags: usize,
     /// Whether weights may depend on the parents,
     pub nonlinear: bool,
     /// and on time and the drivers.
@@ -92,16 +99,16 @@ impl Structure {
         own
     }
 
-    /// The lagged parents stay. There are no bends and no shared noise, and all weights are zero.
+    /// The lagged parents stay. There are no bends and no innovation terms, and all weights are zero.
     fn with_same_step(&self, order: Vec<usize>, has: impl Fn(usize, usize) -> bool) -> Structure {
         let mut equations = self.equations.clone();
         for (position, &effect) in order.iter().enumerate() {
-            let Equation { parents, weights, bends, shared, .. } = &mut equations[effect];
+            let Equation { parents, weights, bends, innovations, .. } = &mut equations[effect];
             parents.retain(|&parent| parent >= self.variables());
             let room = MAX_PARENTS - parents.len();
             parents.extend(order[..position].iter().filter(|&&cause| has(cause, effect)).take(room));
             parents.sort_unstable();
-            (*weights, *bends, *shared) = (vec![0.0; parents.len()], Vec::new(), Vec::new());
+            (*weights, *bends, *innovations) = (vec![0.0; parents.len()], Vec::new(), Vec::new());
         }
         Structure { order, equations }
     }

@@ -2,16 +2,8 @@
 //! periods, a scale that follows the predicted level, and any shape. All three tell directions apart: regressing a
 //! cause on its effect mixes two noise terms, which blurs them.
 
+use crate::cadre::constants::{LEVELS, MAX_SCALE_PERIODS, MIN_SHARE, SCALE_PERIOD, SCALE_PRICE};
 use std::ops::Range;
-
-/// A period has at least this many steps, and a series at most this many periods.
-const PERIOD: usize = 30;
-const MAX_PERIODS: usize = 100;
-const LEVELS: usize = 12;
-/// No period or level is taken to have less than this share of the mean variance.
-const MIN_SHARE: f64 = 0.05;
-/// What periods or levels must gain in log likelihood to be used: for each of them, and for each row.
-const SCALE_PRICE: [f64; 2] = [3.0, 0.02];
 
 pub(super) struct NoiseModel {
     regimes: Vec<Range<usize>>,
@@ -85,7 +77,8 @@ impl NoiseModel {
             let at = position(value as f32, shares.len());
             add(&mut shares, at, SPACING * (-0.5 * value * value).exp() / std::f64::consts::TAU.sqrt());
         }
-        let (count, end) = ((rows / PERIOD).clamp(1, MAX_PERIODS), steps.iter().max().map_or(1, |last| last + 1));
+        let (count, end) =
+            ((rows / SCALE_PERIOD).clamp(1, MAX_SCALE_PERIODS), steps.iter().max().map_or(1, |last| last + 1));
         let periods = steps.iter().map(|step| (step * count / end) as u8).collect();
         NoiseModel { regimes, periods, gaussian: shares.iter().map(|share| share.ln()).collect() }
     }

@@ -5,21 +5,16 @@ use super::Rules;
 use super::evidence::Rows;
 use super::prices::Prices;
 use crate::base::Result;
+use crate::cadre::constants::{MAX_NEW_BENDS, MOST_PAIRED, PROMISE};
 use crate::cadre::structure::{Kind, Structure};
 use crate::linalg::dense::{add_product, moments, standardised, whitener, with_ridge};
 use faer::{Mat, MatRef};
 use rayon::prelude::*;
+use std::collections::BTreeSet;
 
 /// A bend that has no weights yet: its parent and its kind.
 pub(super) type Offer = (usize, Kind);
 
-/// The most bends of one equation, and the most new ones offered to it.
-pub(super) const MAX_BENDS: usize = 12;
-const MAX_NEW: usize = 6;
-/// The share of its price that a bend must promise. The test underrates it, as no other weight can adjust.
-const PROMISE: f64 = 0.3;
-/// Beyond this many variables, their pairs would outnumber all the other hidden units that are screened.
-const MOST_PAIRED: usize = 40;
 /// So many parents that have the same effects share one pass over their residuals.
 const TOGETHER: usize = 4;
 
@@ -98,7 +93,9 @@ pub(super) fn screen(
         found.retain(|&(effect, (parent, _), _)| rules.allows(parent, effect) && rules.allows(other, effect));
         Ok(found)
     };
-    let (parents, together) = (Vec::from_iter(0..rows.design.ncols()), if dependants.is_some() { 1 } else { TOGETHER });
+    let screened = 0..rows.design.ncols().min((rules.screened_lags + 1) * rules.variables);
+    let parents = Vec::from_iter(BTreeSet::from_iter(screened.chain(structure.links().map(|(parent, _)| parent))));
+    let together = if dependants.is_some() { 1 } else { TOGETHER };
     let found = parents
         .par_chunks(together)
         .map(of_parents)
@@ -110,7 +107,7 @@ pub(super) fn screen(
     let mut offers = vec![Vec::new(); rules.variables];
     structure.bends().for_each(|(bend, effect)| offers[effect].push((bend.parent, bend.kind)));
     for (effect, offer, _) in found {
-        let is_full = offers[effect].len() >= structure.equations[effect].bends.len() + MAX_NEW;
+        let is_full = offers[effect].len() >= structure.equations[effect].bends.len() + MAX_NEW_BENDS;
         if !is_full && !offers[effect].contains(&offer) {
             offers[effect].push(offer);
         }

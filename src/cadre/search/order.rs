@@ -4,15 +4,13 @@
 use super::family::{Family, Set};
 use crate::base::random::Rng;
 use crate::base::{Progress, Result};
+use crate::cadre::constants::{MIN_PATIENCE, WORTHWHILE};
 use crate::cadre::structure::Structure;
 use rayon::prelude::*;
 use std::collections::VecDeque;
 
 /// Differences of cost below this are rounding.
 const TOLERANCE: f64 = 1e-4;
-/// Shaking stops when twice for each variable, and at least this often, it has gained no more than the second.
-const MIN_PATIENCE: usize = 100;
-const WORTHWHILE: f64 = 1.0;
 /// Nothing moves between ranks that are this close, until the next shake has spread them evenly again.
 const CROWDED: f64 = 1e-8;
 

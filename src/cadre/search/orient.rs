@@ -3,14 +3,12 @@
 //! An edge has one when background knowledge gives it, when reversing it fits clearly worse, when it is part of a clear
 //! collider, or when Meek's rules derive it from such edges.
 
-use super::Evidence;
 use super::family::Family;
+use super::{Evidence, logistic};
+use crate::cadre::constants::{CLEAR_COLLIDER, ODDS_FOR_A_CATEGORY};
 use crate::cadre::structure::Structure;
 use rayon::prelude::*;
 use std::collections::{BTreeMap, BTreeSet};
-
-/// The log likelihood by which a collider must beat its absence: odds of twenty to one.
-const CLEAR_COLLIDER: f64 = 3.0;
 
 /// What the data say about the directions of a structure's links, each of which is a parent and its child.
 #[derive(Clone, Default, serde::Serialize, serde::Deserialize)]
@@ -21,13 +19,24 @@ pub(in crate::cadre) struct Directions {
 }
 
 pub(in crate::cadre) fn directions(structure: &Structure, evidence: &Evidence) -> Directions {
+    let discrete = evidence.rules.discrete;
     let parents = |column: usize| structure.equations.get(column).map_or(&[][..], |equation| &equation.parents);
     let adjacent = |a: usize, b: usize| parents(a).contains(&b) || parents(b).contains(&a);
     let is_reversible =
         |&(cause, effect): &(usize, usize)| cause < structure.variables() && evidence.rules.allows(effect, cause);
     let with_costs = |(cause, effect)| {
-        let candidates = [cause, effect].map(|own: usize| evidence.candidates_of(&structure.equations[own]));
-        ((cause, effect), costs_of_reversing(evidence, cause, effect, candidates.concat()))
+        let [causes, effects] = [cause, effect].map(|own| discrete.indicators(own));
+        let involved = [cause, effect].into_iter().chain(causes.clone()).chain(effects.clone());
+        let shared = involved.flat_map(|own| evidence.candidates_of(&structure.equations[own])).collect();
+        let costs = match () {
+            _ if discrete.are_siblings(cause, effect) => [0.0; 2],
+            _ if !causes.is_empty() => [advantage_as_cause(evidence, &causes, effect, shared) + ODDS_FOR_A_CATEGORY; 2],
+            _ if !effects.is_empty() => {
+                [-advantage_as_cause(evidence, &effects, cause, shared) - ODDS_FOR_A_CATEGORY; 2]
+            }
+            _ => costs_of_reversing(evidence, cause, effect, shared),
+        };
+        ((cause, effect), costs)
     };
     let costs: BTreeMap<_, _> =
         Vec::from_iter(structure.links().filter(is_reversible)).into_par_iter().map(with_costs).collect();
@@ -58,10 +67,49 @@ pub(in crate::cadre) fn directions(structure: &Structure, evidence: &Evidence) -
         };
         let derived: Vec<_> = costs.keys().copied().filter(follows).collect();
         if derived.is_empty() {
+            directed.retain(|&link| {
+                !costs.contains_key(&link) || !may_be_measurement_noise(evidence, structure, link.0, link.1)
+            });
             return Directions { known: directed, reversals };
         }
         directed.extend(derived);
     }
+}
+
+/// Whether noise in the measurement of `effect` could be all that is behind its arrow. A noisy variable is predicted well
+/// from its own later effects, which gives a loop with positive feedback. The last values of the two cannot then tell
+/// an arrow from shared noise, so they are free, and the arrow must win on other evidence.
+fn may_be_measurement_noise(evidence: &Evidence, structure: &Structure, cause: usize, effect: usize) -> bool {
+    let last_values = [cause, effect].map(|variable| structure.variables() + variable);
+    let feedback = structure.equations[cause].weight(last_values[1]) * structure.equations[effect].weight(cause);
+    if feedback <= 0.0 || !evidence.may_follow(cause, effect) {
+        return false;
+    }
+    let mut candidates = evidence.candidates_of(&structure.equations[effect]);
+    candidates.extend(last_values.into_iter().chain([evidence.innovation_of(cause)]));
+    candidates.sort_unstable();
+    candidates.dedup();
+    let mut family = Family::new(evidence, effect, candidates, evidence.offers(effect));
+    let (all, arrow, free) = (family.all_parents(), family.only(cause), last_values.map(|own| family.only(own)));
+    let kept = free[0] | free[1];
+    family.best_keeping(all, kept | arrow).0 > family.best_keeping(all ^ arrow, kept).0
+}
+
+/// How much better it fits that a column of categories causes another variable than the reverse. Its `indicators` can
+/// only be turned all together, and both accounts have the `shared` parents and equally many weights.
+fn advantage_as_cause(evidence: &Evidence, indicators: &[usize], other: usize, mut shared: Vec<usize>) -> f64 {
+    let Some(rows) = &evidence.rows else { return 0.0 };
+    let is_own = |column: usize| column == other || indicators.contains(&column);
+    shared.retain(|&candidate| !is_own(evidence.as_innovation(candidate).map_or(candidate, |own| own.column)));
+    shared.sort_unstable();
+    shared.dedup();
+    let mut family = Family::new(evidence, other, [&shared[..], indicators].concat(), &[]);
+    let (all, links) = (family.all_parents(), indicators.iter().map(|&own| family.only(own)).sum());
+    let as_cause =
+        family.best_keeping(all ^ links, all ^ links).0 - family.best_keeping(all, all).0 + family.price(links);
+    let classes = evidence.rules.discrete.classes(indicators, &rows.steps);
+    let regressors = Vec::from_iter([other].into_iter().chain(shared).map(|candidate| evidence.values(candidate)));
+    as_cause - (logistic::cost(&classes, &regressors[1..]) - logistic::cost(&classes, &regressors))
 }
 
 /// How much the pair loses if its edge is reversed. First when both have all the `shared` parents: for linear edges

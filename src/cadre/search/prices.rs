@@ -5,14 +5,12 @@
 //! the next one is believed more readily.
 
 use super::Rules;
+use crate::cadre::constants::{MIN_EFFECT, ODDS_FOR_A_VALUE};
 use crate::cadre::covariance::with_neighbours;
 use crate::cadre::structure::{Kind, Structure};
 use crate::linalg::dense::lagged_rows;
 use faer::MatRef;
 
-/// The share of a variable's unexplained variance that a term must explain, however long the series. Below it,
-/// small faults of the model would pass for edges.
-const MIN_EFFECT: f64 = 0.01;
 /// The median of χ² with one degree of freedom, and the standard error of its logarithm for one value.
 const NULL_MEDIAN: [f64; 2] = [0.455, 2.33];
 
@@ -32,6 +30,10 @@ impl Class {
             _ => Class::Lagged,
         }
     }
+
+    fn of_innovation(column: usize, effect: usize, variables: usize) -> Class {
+        if column < variables { Class::SharedNoise } else { Class::of(column, effect, variables) }
+    }
 }
 
 /// How much larger than chance the test statistics of absent edges are, typically. It is 1 when the model is right.
@@ -49,10 +51,7 @@ impl Inflation {
     pub(super) fn new(structure: &Structure, rules: Rules, noise: MatRef<f64>, steps: &[usize]) -> Self {
         let (variables, mut same_step, mut lagged) = (rules.variables, Vec::new(), Vec::new());
         let design = lagged_rows(noise, steps, structure.longest_lag().min(1));
-        let is_linked = |parent: usize, effect: usize| {
-            structure.equations[effect].parents.contains(&parent)
-                || structure.equations[effect].sharers().any(|other| other == parent)
-        };
+        let is_linked = |column: usize, effect: usize| structure.equations[effect].has_term(column);
         let at_lag = |first: usize| {
             let all =
                 with_neighbours(rules.constraints, design.subcols(first, variables), design.subcols(0, variables));
@@ -87,6 +86,16 @@ pub(super) enum Floor {
     Plain = 1,
     /// The drivers were drawn from the same rows, and are never quite right.
     BesideDrivers = 2,
+}
+
+impl Floor {
+    pub fn of(rules: Rules, has_drivers: bool) -> Floor {
+        match () {
+            _ if has_drivers => Floor::BesideDrivers,
+            _ if rules.in_time => Floor::None,
+            _ => Floor::Plain,
+        }
+    }
 }
 
 /// Of one term, in log likelihood.
@@ -139,8 +148,9 @@ impl Prices {
         let mut counts =
             [pairs / 2, pairs * rules.lags, variables * rules.lags, pairs / 2].map(|possible| (0.0, possible as f64));
         structure.links().for_each(|(parent, effect)| counts[Class::of(parent, effect, variables) as usize].0 += 1.0);
-        counts[Class::SharedNoise as usize].0 =
-            structure.equations.iter().map(|equation| equation.shared.len() as f64).sum();
+        for (column, effect) in structure.innovation_links() {
+            counts[Class::of_innovation(column, effect, variables) as usize].0 += 1.0;
+        }
         let unplaced = (rules.constraints.unplaced().to_vec(), (variables as f64 / rules.most_neighbours as f64).ln());
         let mut prices = Prices { variables, samples, counts, parents: [0.0; 4], unplaced, inflation, floor };
         let factors = [inflation.same_step, inflation.lagged, inflation.lagged, inflation.same_step];
@@ -181,8 +191,9 @@ impl Prices {
         self.of_term(Class::of(column, effect, self.variables), column, effect)
     }
 
-    pub fn of_shared_noise(&self, other: usize, effect: usize) -> Price {
-        self.of_term(Class::SharedNoise, other, effect)
+    pub fn of_innovation(&self, column: usize, effect: usize) -> Price {
+        let class = Class::of_innovation(column, effect, self.variables);
+        self.of_term(class, column, effect).plus(if matches!(class, Class::Lagged) { ODDS_FOR_A_VALUE } else { 0.0 })
     }
 
     fn of_term(&self, class: Class, column: usize, effect: usize) -> Price {
@@ -217,6 +228,18 @@ impl Prices {
             (0..present as usize).map(|earlier| self.floored(self.of_next(earlier as f64, possible))).sum::<f64>()
         };
         self.counts.iter().map(of_class).sum()
+    }
+}
+
+impl Rules<'_> {
+    /// The partial correlation at which a first edge between variables is found nine times in ten.
+    pub fn detectable_correlation(self, samples: usize, has_drivers: bool) -> f64 {
+        let (empty, floor) = (Structure::required(self.variables, self.constraints), Floor::of(self, has_drivers));
+        let prices = Prices::new(self, &empty, samples as f64, Inflation::NONE, floor);
+        let price =
+            prices.floored(prices.parents[Class::SameStep as usize].max(prices.parents[Class::Lagged as usize]));
+        // Fisher's z has a standard error of one over the root of the rows, and 1.28 is the normal's ninth decile.
+        (((2.0 * price).sqrt() + 1.28) / prices.samples.sqrt()).tanh()
     }
 }
 

@@ -1,52 +1,51 @@
 //! The probability of each link, from how much worse the best model without it scores.
 
+use super::Evidence;
 use super::orient::Directions;
-use super::{Evidence, Family};
 use crate::cadre::structure::Structure;
 use rayon::prelude::*;
 use std::collections::{BTreeMap, HashMap};
 
+/// What the data say for the terms that one column has in one equation.
+#[derive(Clone, Copy)]
+pub(in crate::cadre) struct Support {
+    /// The probability that the equation needs the column in some form.
+    pub link: f64,
+    /// The probability that it is also an effect, and runs this way. For a lagged column that is the same.
+    pub arrow: f64,
+}
+
 impl Structure {
-    /// For each parent with its child, and each variable with one that shares its noise.
+    /// For each column whose value or innovation an equation reads, with that equation's variable.
     ///
-    /// A link has two rivals: the best equation without it, in which other lags, other variables or shared noise may
-    /// take its place; and, if it is an arrow within a step, its reverse. Differences of penalised likelihood
+    /// A link's rival is the best equation without it, in which other lags or other variables may take its place. An
+    /// arrow within a step also has shared noise and its own reverse as rivals. Differences of penalised likelihood
     /// approximate log odds, once they are divided by the overdispersion of the link's test statistic.
-    pub fn probabilities(&self, evidence: &Evidence, directions: &Directions) -> BTreeMap<(usize, usize), f64> {
+    pub fn support(&self, evidence: &Evidence, directions: &Directions) -> BTreeMap<(usize, usize), Support> {
         let reversals = HashMap::<_, f64>::from_iter(
             directions.reversals.iter().map(|&(loss, link)| (link, loss * evidence.samples)),
         );
         let mut places = vec![0; self.variables()];
         self.order.iter().enumerate().for_each(|(place, &variable)| places[variable] = place);
-        let of_equation = |(effect, mut family): (usize, Family)| {
+        let of_equation = |effect: usize| {
+            let (mut family, equation) = (self.family(evidence, effect), &self.equations[effect]);
             let later = family.same_step().into_iter().filter(|&other| places[other] > places[effect]);
             let allowed = later.fold(family.all_parents(), |set, other| set & !family.after(other));
-            let equation = &self.equations[effect];
-            // A parent comes after any shared noise with the same variable, and so replaces it in the map.
-            let links = equation
-                .sharers()
-                .map(|other| (other, evidence.innovation_of(other)))
-                .chain(equation.parents.iter().map(|&parent| (parent, parent)));
-            let probability = |(parent, candidate): (usize, usize)| {
-                let is_arrow = parent == candidate && directions.known.contains(&(parent, effect));
-                let kept = if family.only(candidate) == 0 { family.only(parent) } else { family.only(candidate) };
-                let banned = if is_arrow { kept } else { family.after(parent) };
-                let Some((log_odds, overdispersion)) = family.support(allowed, kept, banned) else {
-                    return ((parent, effect), 1.0);
+            let support = |column: usize| {
+                let (value, both) = (family.only(column), family.after(column));
+                let kept = if equation.parents.contains(&column) || both == value { value } else { both ^ value };
+                let mut probability = |banned, reversal: Option<&f64>| {
+                    family.support(allowed, kept, banned).map_or(1.0, |(log_odds, overdispersion)| {
+                        1.0 / (1.0 + (-log_odds).exp() + reversal.map_or(0.0, |loss| (-loss / overdispersion).exp()))
+                    })
                 };
-                let reverse = reversals
-                    .get(&(parent, effect))
-                    .filter(|_| is_arrow)
-                    .map_or(0.0, |loss| (-loss / overdispersion).exp());
-                ((parent, effect), 1.0 / (1.0 + (-log_odds).exp() + reverse))
+                let link = probability(both, None);
+                let is_same_step = column < self.variables();
+                let arrow = if is_same_step { probability(value, reversals.get(&(column, effect))) } else { link };
+                ((column, effect), Support { link, arrow })
             };
-            Vec::from_iter(links.map(probability))
+            Vec::from_iter(equation.parents.iter().copied().chain(equation.followed()).map(support))
         };
-        (0..self.variables())
-            .into_par_iter()
-            .flat_map_iter(|effect| of_equation((effect, self.family(evidence, effect))))
-            .collect::<Vec<_>>()
-            .into_iter()
-            .collect()
+        (0..self.variables()).into_par_iter().flat_map_iter(of_equation).collect()
     }
 }

@@ -1,10 +1,7 @@
 use crate::base::random::Rng;
+use crate::cadre::constants::{MAX_REGIMES, STEPS_PER_REGIME};
 use crate::linalg::dense::{standardised, take_rows};
 use faer::{Mat, MatRef};
-
-const MAX_REGIMES: usize = 12;
-/// The steps that a regime should have, on average, for its variances to mean something.
-const STEPS_PER_REGIME: usize = 80;
 
 /// Labels each row of `drivers` by k-means, so that the noise variances are about constant within a label.
 pub(in crate::cadre) fn regimes(drivers: MatRef<f64>, rng: &mut Rng) -> Vec<usize> {

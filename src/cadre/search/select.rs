@@ -1,14 +1,12 @@
 //! The shortlist of parents for each variable.
 
+use super::Evidence;
 use super::partial::Partial;
-use super::{Evidence, MAX_PARENTS};
+use crate::cadre::constants::{CORRELATES, MAX_PARENTS, WIDE};
 use crate::cadre::structure::Equation;
 use faer::Mat;
+use std::collections::BTreeSet;
 use std::ops::Range;
-
-const CORRELATES: usize = 8;
-/// Of more allowed columns than the first of these, only the most promising are weighed: the second by each of two tests.
-const WIDE: [usize; 2] = [1000, 128];
 
 /// The columns that may become parents of `variable`, and then the innovations that it may follow. They are few enough
 /// that, with its bends, a set of them is a bit mask.
@@ -46,6 +44,16 @@ pub(super) fn candidates(evidence: &Evidence, variable: usize, so_far: &Equation
     let mut correlates = strongest(&untouched, same_step, CORRELATES);
     correlates.retain(|&at| untouched.gain(at) > least_gains[at]);
 
+    // The lagged columns whose innovations it may follow: those that it reads now, and its own last value.
+    let mut lagged =
+        Vec::from_iter(so_far.followed().chain([rules.variables + variable]).chain(parents.iter().copied()));
+    let mut seen = BTreeSet::new();
+    let has_innovation = |column| {
+        (rules.variables..evidence.covariance.width()).contains(&column) && evidence.may_follow(column, variable)
+    };
+    lagged.retain(|&column| has_innovation(column) && seen.insert(column));
+    lagged.truncate(MAX_PARENTS);
+
     let mut all = Vec::from_iter([blanket, past, missed, correlates].concat().into_iter().map(|at| columns[at]));
     all.extend(parents);
     all.extend(evidence.offers(variable).iter().flat_map(|&(parent, kind)| kind.parents(parent)));
@@ -53,15 +61,16 @@ pub(super) fn candidates(evidence: &Evidence, variable: usize, so_far: &Equation
     // The innovations that it follows now, those of its same-step candidates, and those that are closest to its own.
     let mut sharers = evidence.shared_variances(variable);
     let is_near = |&(share, other): &(f64, usize)| {
-        share > 0.5 * evidence.prices.of_shared_noise(other, variable).cost / evidence.samples
+        share > 0.5 * evidence.prices.of_innovation(other, variable).cost / evidence.samples
     };
-    let is_present = |other: usize| so_far.sharers().any(|own| own == other);
+    let is_present = |other: usize| so_far.innovation_weight(other).is_some();
     sharers.retain(|sharer| is_present(sharer.1) || all.contains(&sharer.1) || is_near(sharer));
     let rank = |other: usize| (is_present(other), parents.contains(&other), all.contains(&other));
     sharers.sort_by(|a, b| rank(b.1).cmp(&rank(a.1)).then(b.0.total_cmp(&a.0)));
     sharers.truncate(MAX_PARENTS);
     all.extend(sharers.iter().map(|sharer| sharer.1).take(CORRELATES));
     all.extend(sharers.iter().map(|sharer| evidence.innovation_of(sharer.1)));
+    all.extend(lagged.iter().map(|&column| evidence.innovation_of(column)));
     all.sort_unstable();
     all.dedup();
     all

@@ -3,11 +3,12 @@
 //! Parents are numbered as columns of a lagged design: column `lag * variables + v` is variable `v`, `lag` steps ago.
 
 mod bend;
-mod shared;
+mod innovation;
 
 pub(super) use bend::{Bend, Kind, Scene};
-pub(super) use shared::{Innovation, SharedNoise};
+pub(super) use innovation::{Innovation, InnovationTerm};
 
+use super::constants::MAX_MOMENTS;
 use crate::data::Constraints;
 use crate::linalg::dense::columns_in_parallel;
 use faer::Mat;
@@ -22,9 +23,9 @@ pub(super) struct Equation {
     /// What it has beyond constant weights.
     #[serde(default)]
     pub bends: Vec<Bend>,
-    /// The other variables' innovations that its noise follows.
+    /// The innovations that it follows.
     #[serde(default)]
-    pub shared: Vec<SharedNoise>,
+    pub innovations: Vec<InnovationTerm>,
     /// The variance that the parents and the drivers leave.
     pub variance: f64,
 }
@@ -32,24 +33,42 @@ pub(super) struct Equation {
 impl Equation {
     /// With constant weights, and noise of its own.
     pub fn linear(parents: Vec<usize>, weights: Vec<f64>, variance: f64) -> Equation {
-        Equation { parents, weights, bends: Vec::new(), shared: Vec::new(), variance }
+        Equation { parents, weights, bends: Vec::new(), innovations: Vec::new(), variance }
     }
 
-    /// The variables whose innovations it follows.
-    pub fn sharers(&self) -> impl Iterator<Item = usize> + Clone {
-        self.shared.iter().map(|shared| shared.innovation.variable)
+    /// The columns whose innovations it follows.
+    pub fn followed(&self) -> impl Iterator<Item = usize> + Clone {
+        self.innovations.iter().map(|term| term.innovation.column)
     }
 
-    /// Its shared noise, as weights on columns of the design. A column can occur more than once.
-    pub fn shared_terms(&self) -> impl Iterator<Item = (usize, f64)> + Clone {
-        self.shared
-            .iter()
-            .flat_map(|shared| shared.innovation.terms().map(|(column, weight)| (column, weight * shared.weight)))
+    /// Those terms, as weights on columns of the design. A column can occur more than once.
+    pub fn innovation_weights(&self) -> impl Iterator<Item = (usize, f64)> + Clone {
+        self.innovations.iter().flat_map(InnovationTerm::terms)
+    }
+
+    /// The weight of a column's innovation, if it follows that.
+    pub fn innovation_weight(&self, column: usize) -> Option<f64> {
+        self.innovations.iter().find(|term| term.innovation.column == column).map(|term| term.weight)
+    }
+
+    /// Whether it has a term for a column's value or for its innovation.
+    pub fn has_term(&self, column: usize) -> bool {
+        self.parents.contains(&column) || self.innovation_weight(column).is_some()
     }
 
     /// Every column of the design that it reads.
     pub fn columns(&self) -> impl Iterator<Item = usize> {
-        self.parents.iter().copied().chain(self.shared_terms().map(|term| term.0))
+        self.parents.iter().copied().chain(self.innovation_weights().map(|term| term.0))
+    }
+
+    /// Leaves out every term of a column. The other weights are then no longer the best.
+    pub fn remove(&mut self, column: usize) {
+        if let Some(at) = self.parents.iter().position(|&own| own == column) {
+            self.parents.remove(at);
+            self.weights.remove(at);
+        }
+        self.bends.retain(|bend| !bend.kind.parents(bend.parent).contains(&column));
+        self.innovations.retain(|term| term.innovation.column != column);
     }
 
     /// The linear part of a column's effect.
@@ -107,9 +126,8 @@ impl Structure {
     /// Whether its parts fit together, which those from a damaged file may not.
     #[cfg(feature = "files")]
     pub fn is_consistent(&self, variables: usize, latents: usize) -> bool {
-        let is_whole = |Equation { parents, weights, bends, shared, variance }: &Equation| {
-            shared.iter().all(|shared| shared.innovation.variable < variables)
-                && weights.len() == parents.len()
+        let is_whole = |Equation { parents, weights, bends, variance, .. }: &Equation| {
+            weights.len() == parents.len()
                 && *variance > 0.0
                 && bends.iter().flat_map(|bend| bend.kind.parents(bend.parent)).all(|own| parents.contains(&own))
         };
@@ -118,7 +136,7 @@ impl Structure {
         sorted.into_iter().eq(0..variables)
             && self.equations.len() == variables
             && self.equations.iter().all(is_whole)
-            && self.longest_lag() < super::limits::MAX_MOMENTS.isqrt()
+            && self.longest_lag() < MAX_MOMENTS.isqrt()
             && self.bends().all(|(bend, _)| bend.weights.len() == bend.kind.width(latents))
     }
 
@@ -130,6 +148,17 @@ impl Structure {
     pub fn links(&self) -> impl Iterator<Item = (usize, usize)> {
         let equations = self.equations.iter().enumerate();
         equations.flat_map(|(effect, equation)| equation.parents.iter().map(move |&parent| (parent, effect)))
+    }
+
+    /// Each column whose innovation an equation follows, with that equation's variable.
+    pub fn innovation_links(&self) -> impl Iterator<Item = (usize, usize)> {
+        let equations = self.equations.iter().enumerate();
+        equations.flat_map(|(effect, equation)| equation.followed().map(move |column| (column, effect)))
+    }
+
+    /// The pairs of variables whose innovations are correlated.
+    pub fn shared_noise(&self) -> impl Iterator<Item = (usize, usize)> {
+        self.innovation_links().filter(|&(column, _)| column < self.variables())
     }
 
     /// Each bend with the variable whose equation it is in.
@@ -156,12 +185,12 @@ impl Structure {
         self.equations.iter().flat_map(Equation::columns).map(|column| column / self.variables()).max().unwrap_or(0)
     }
 
-    /// Each column of the design with its coefficient in `variable` minus its parents' linear effects and its shared
-    /// noise. A column can occur more than once.
+    /// Each column of the design with its coefficient in `variable` minus its parents' linear effects and its
+    /// innovation terms. A column can occur more than once.
     pub fn residual_terms(&self, variable: usize) -> impl Iterator<Item = (usize, f64)> + Clone {
         let equation = &self.equations[variable];
         let terms =
-            equation.parents.iter().copied().zip(equation.weights.iter().copied()).chain(equation.shared_terms());
+            equation.parents.iter().copied().zip(equation.weights.iter().copied()).chain(equation.innovation_weights());
         [(variable, 1.0)].into_iter().chain(terms.map(|(column, weight)| (column, -weight)))
     }
 
@@ -169,13 +198,13 @@ impl Structure {
     pub fn is_like(&self, other: &Structure) -> bool {
         let bends = |equation: &Equation| Vec::from_iter(equation.bends.iter().map(|bend| (bend.parent, bend.kind)));
         let differ = |(a, b): &(&Equation, &Equation)| {
-            a.parents != b.parents || bends(a) != bends(b) || a.sharers().ne(b.sharers())
+            a.parents != b.parents || bends(a) != bends(b) || a.followed().ne(b.followed())
         };
         self.equations.iter().zip(&other.equations).filter(differ).count() <= self.variables() / 50
     }
 
-    /// Each variable less its parents' effects and its shared noise, in units of its noise, as steps by variables. A scene without drivers
-    /// leaves in what they modulate.
+    /// Each variable less all the terms of its equation, in units of its noise, as steps by variables. A scene without
+    /// drivers leaves in what they modulate.
     pub fn residuals(&self, scene: Scene) -> Mat<f64> {
         let (data, all) = (scene.data, Vec::from_iter(0..scene.data.steps()));
         let mut y = Mat::zeros(data.steps(), data.variables());

@@ -10,6 +10,7 @@ use crate::autodiff::grad;
 use crate::backend::Device;
 use crate::base::random::Rng;
 use crate::base::{Progress, Result};
+use crate::cadre::constants::{AXES_ACYCLICITY, AXES_ATTEMPTS, AXES_BATCH};
 use crate::graph::{Graph, Program, Tensor};
 use crate::linalg::dense::{column_scales, moments, regress, whitener, with_ridge};
 use crate::nn::structure::{layer_jacobian, off_diagonal, polynomial_acyclicity};
@@ -18,10 +19,6 @@ use crate::train::train_in;
 use faer::linalg::solvers::{DenseSolveCore, Solve};
 use faer::{Mat, MatRef};
 use rayon::prelude::*;
-
-const ATTEMPTS: usize = 6;
-const BATCH: usize = 256;
-const ACYCLICITY: f64 = 3.0;
 
 /// How the drivers are mapped to their axes.
 #[derive(Clone, Copy, PartialEq)]
@@ -73,7 +70,7 @@ pub(super) fn log_density<'g>(parameters: &Parameters<'g>, z: &[Tensor<'g>], map
     let lagged = mean(grad(noise, &[own_past])[0].square()) * variance(past);
     let at_once = same_step.square().reshape([k, k, 1]) * mean(precision.square()) * variance(on_axes[0]);
     let strengths = (lagged.concat(1, &[at_once]) + 1e-6).sqrt();
-    (log_density, log_penalty(strengths) + polynomial_acyclicity(same_step) * ACYCLICITY)
+    (log_density, log_penalty(strengths) + polynomial_acyclicity(same_step) * AXES_ACYCLICITY)
 }
 
 /// Fits the map and the models to draws of the drivers, from several random axes. Each row of `design` has the `k`
@@ -96,8 +93,12 @@ pub(super) fn fit(
         let (mut weights, progress) = (random_start(design, k, &mut rng)?, progress.part(0.0, 0.6).branch(number));
         Ok((descend(&mut weights, steps, Map::Linear, batches.clone(), progress)?.mean_loss(3), weights))
     };
-    let attempts =
-        [(); ATTEMPTS].map(|()| rng.split()).into_par_iter().enumerate().map(attempt).collect::<Result<Vec<_>>>()?;
+    let attempts = [(); AXES_ATTEMPTS]
+        .map(|()| rng.split())
+        .into_par_iter()
+        .enumerate()
+        .map(attempt)
+        .collect::<Result<Vec<_>>>()?;
     let (_, mut weights) = attempts.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)).expect("there are several attempts");
     let axes = weights["axes.linear"].matrix();
     reshear(&mut weights, each_lag(design, axes.as_ref()).as_ref())?;
@@ -157,7 +158,7 @@ fn random_start(design: MatRef<f64>, k: usize, rng: &mut Rng) -> Result<Weights>
 pub(super) fn program(table: &Array, weights: &Weights, steps: usize, map: Map, rng: Rng) -> Result<Program> {
     let (graph, k) = (Graph::new(), weights["axes.linear"].shape[1]);
     let parameters = Parameters::new(&graph, weights);
-    let batch = Noise::new(Adam::step(&graph), rng).columns(table.variable(&graph, "draws").t(), BATCH);
+    let batch = Noise::new(Adam::step(&graph), rng).columns(table.variable(&graph, "draws").t(), AXES_BATCH);
     let z: Vec<_> = (0..table.shape[2] / k).map(|lag| batch.rows(lag * k..(lag + 1) * k)).collect();
     let (log_density, penalty) = log_density(&parameters, &z, map);
     optimiser(if map == Map::Linear { 0.02 } else { 0.01 }, steps)

@@ -6,35 +6,35 @@ use super::network::Shapes;
 use super::{modulation, noise, readout, relaxed, start, training};
 use crate::base::random::Rng;
 use crate::base::{Progress, Result};
-use crate::cadre::bootstrap::Warm;
+use crate::cadre::constants::{
+    FIELD_ROUNDS, MAX_RELAXED_LAG, MAX_RELAXED_VARIABLES, NETWORK_FREEDOM, PINNING, RATE, ROUNDS, SPARE_NETWORK,
+};
+use crate::cadre::estimate::Form;
+use crate::cadre::estimate::Warm;
+use crate::cadre::gaps;
 use crate::cadre::linear::{self, LinearFit};
-use crate::cadre::search::{self, Directions, Evidence, Inflation, Sample};
+use crate::cadre::problem::Problem;
+use crate::cadre::search::{self, Directions, Evidence, Inflation, Sample, Support};
 use crate::cadre::structure::{Kind, Scene, Structure};
-use crate::cadre::{Form, Problem, gaps};
 use crate::data::{Edge, Standardised};
 use crate::linalg::dense::{lagged_rows, take_rows};
 use crate::nn::{Adam, Array, Weights};
 use crate::train::{Training, train_in};
 use std::borrow::Cow;
-use std::collections::BTreeSet;
-
-/// Training and searching alternate until two searches in a row agree, within these bounds.
-const ROUNDS: std::ops::RangeInclusive<usize> = 3..=6;
-/// In a large field two searches never agree on every close call, and more rounds only trade those.
-const FIELD_ROUNDS: usize = 2;
-/// With this many variables for each driver, the drivers hardly depend on the graph, and the first agreement is enough.
-const PINNING: usize = 6;
-pub(super) const RATE: f64 = 0.007;
-/// About how many parameters the networks can fit to noise, for each variable and driver.
-const NETWORK_FREEDOM: f64 = 10.0;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// What the latest search found besides the structure.
 #[derive(Clone, serde::Serialize, serde::Deserialize)]
 pub(super) struct Findings {
     pub directions: Directions,
-    /// See [`Evidence::corrections`].
-    pub corrections: BTreeSet<(usize, usize)>,
     pub inflation: Inflation,
+}
+
+pub(super) struct Conclusion {
+    /// For each column that an equation reads, with that equation's variable.
+    pub probabilities: BTreeMap<(usize, usize), f64>,
+    /// See [`Evidence::cancelling_terms`].
+    pub cancelling_terms: Vec<Edge>,
 }
 
 #[derive(Clone)]
@@ -107,11 +107,7 @@ impl<'a> Candidate<'a> {
             lags,
             latent_lags,
             structure,
-            findings: Findings {
-                directions: Directions::default(),
-                corrections: BTreeSet::new(),
-                inflation: Inflation::NONE,
-            },
+            findings: Findings { directions: Directions::default(), inflation: Inflation::NONE },
             weights,
             training: Training::default(),
             has_searched: false,
@@ -127,8 +123,14 @@ impl<'a> Candidate<'a> {
         infer(&self.data, &self.structure, &self.weights, rng)
     }
 
-    /// Trains and searches in turn.
-    pub fn settle(&mut self, rng: &mut Rng, progress: Progress) -> Result<()> {
+    /// Starts from a linear fit, and trains and searches in turn.
+    pub fn settled(problem: &'a Problem, start: &LinearFit, rng: &mut Rng, progress: Progress) -> Result<Self> {
+        let mut candidate = Candidate::new(problem, start, rng)?;
+        candidate.settle(rng, progress)?;
+        Ok(candidate)
+    }
+
+    fn settle(&mut self, rng: &mut Rng, progress: Progress) -> Result<()> {
         let (k, field) = (self.shapes().latents, self.problem.rank.is_degenerate_field());
         let rounds = if self.problem.rules().pairs.is_some() { FIELD_ROUNDS } else { *ROUNDS.end() };
         let part =
@@ -159,14 +161,14 @@ impl<'a> Candidate<'a> {
         let bound = self.structure.log_jacobian() - self.loss()? + self.entropy / self.data.steps() as f64;
         let complexity = self.structure.complexity(self.problem.rules(), counted, k * (variables + k));
         let freedom = (NETWORK_FREEDOM + self.shapes().delay as f64) * (variables * k) as f64;
-        Ok(bound - complexity - freedom / counted as f64)
+        Ok(bound - complexity - freedom / counted as f64 - SPARE_NETWORK * k as f64)
     }
 
     /// Trains any drivers, with the edges' weights moving too under this share of the sparsity penalty.
     pub fn descend(&mut self, steps: usize, thrift: f64, rng: &mut Rng, progress: Progress) -> Result<()> {
         progress.report(0.0)?;
         if self.shapes().latents > 0 {
-            if !self.problem.rank.is_degenerate_field() && self.data.variables() <= relaxed::MAX_VARIABLES {
+            if !self.problem.rank.is_degenerate_field() && self.data.variables() <= MAX_RELAXED_VARIABLES {
                 self.relax(thrift)?;
             }
             self.train(steps, RATE, rng.split(), progress)?;
@@ -182,11 +184,17 @@ impl<'a> Candidate<'a> {
         if !self.data.gaps.is_empty() {
             self.entropy = gaps::draw(self.data.to_mut(), &self.structure, inference.expectation(), Some(rng));
         }
-        let (scene, mut rng) = (inference.scene(&self.data), rng.split());
+        let mut rng = rng.split();
         let found;
         (found, self.findings) =
             progress.slot(&rng).remember(|| self.search_given(&inference, order, &mut rng, progress))?;
+        self.adopt(found, &inference)
+    }
+
+    /// Changes the structure, and the networks so that they explain the same as before.
+    fn adopt(&mut self, found: Structure, inference: &Inference) -> Result<()> {
         if self.shapes().latents > 0 {
+            let scene = inference.scene(&self.data);
             let y = found.residuals(scene);
             let [features, change] = [&inference.features, &(&y - self.structure.residuals(scene))]
                 .map(|all| take_rows(all.as_ref(), &self.steps));
@@ -209,13 +217,37 @@ impl<'a> Candidate<'a> {
         Evidence::of_sample(self.problem.rules(), sample, so_far)
     }
 
-    /// Of some of its edges, given a fresh draw of the drivers.
-    pub fn probabilities(&self, edges: &[Edge], rng: &mut Rng) -> Result<Vec<f64>> {
-        let inference = self.infer(Some(rng.split()))?;
+    /// Keeps only the arrows that are more probable than not, given a fresh draw of the drivers. A lagged one that is not
+    /// leaves the model, and one within a step loses its direction.
+    pub fn conclude(&mut self, rng: &mut Rng) -> Result<Conclusion> {
+        let (inference, variables) = (self.infer(Some(rng.split()))?, self.data.variables());
         let evidence =
             self.evidence(&inference, &self.structure, rng)?.left_by(&self.structure, self.findings.inflation);
-        let all = self.structure.probabilities(&evidence, &self.findings.directions);
-        Ok(edges.iter().map(|edge| all[&(edge.lag * self.data.variables() + edge.cause, edge.effect)]).collect())
+        let (support, cancelling) =
+            (self.structure.support(&evidence, &self.findings.directions), evidence.cancelling_terms(&self.structure));
+        let (mut known, mut pruned) = (self.findings.directions.known.clone(), self.structure.clone());
+        let mut changed = BTreeSet::new();
+        for (&(column, effect), support) in &support {
+            let is_doubtful = support.arrow < 0.5 || cancelling.contains(&(column, effect));
+            if is_doubtful && column < variables {
+                known.remove(&(column, effect));
+            } else if is_doubtful && column % variables != effect {
+                pruned.equations[effect].remove(column);
+                changed.insert(effect);
+            }
+        }
+        let mut cancelling_terms = self.edges()?;
+        cancelling_terms.retain(|edge| cancelling.contains(&(edge.lag * variables + edge.cause, edge.effect)));
+        let probability =
+            |(link, support): (_, Support)| (link, if known.contains(&link) { support.arrow } else { support.link });
+        let probabilities = support.into_iter().map(probability).collect();
+        if !changed.is_empty() {
+            let refitted = pruned.refit(&evidence);
+            changed.into_iter().for_each(|effect| pruned.equations[effect] = refitted.equations[effect].clone());
+            self.adopt(pruned, &inference)?;
+        }
+        self.findings.directions.known = known;
+        Ok(Conclusion { probabilities, cancelling_terms })
     }
 
     fn search_given(
@@ -239,23 +271,23 @@ impl<'a> Candidate<'a> {
                 None => so_far.search_and_reprice(&mut evidence, rng, progress)?,
             }
         };
-        let (directions, corrections) = (search::directions(&found, &evidence), evidence.corrections(&found));
-        Ok((found, Findings { directions, corrections, inflation: evidence.inflation() }))
+        let directions = search::directions(&found, &evidence);
+        Ok((found, Findings { directions, inflation: evidence.inflation() }))
     }
 
-    /// The edges to report, and the corrections.
-    pub fn edges(&self) -> Result<(Vec<Edge>, Vec<Edge>)> {
+    pub fn edges(&self) -> Result<Vec<Edge>> {
         let inference = self.infer(None)?;
-        let edges =
+        let mut edges =
             readout::edges(&self.structure, &self.findings.directions.known, inference.scene(&self.data), &self.steps);
-        let link = |edge: &Edge| (edge.lag * self.data.variables() + edge.cause, edge.effect);
-        Ok(edges.into_iter().partition(|edge| !self.findings.corrections.contains(&link(edge))))
+        // That the categories of one column exclude each other is no finding.
+        edges.retain(|edge| edge.lag > 0 || !self.problem.rules().discrete.are_siblings(edge.cause, edge.effect));
+        Ok(edges)
     }
 
     /// Lets the linear weights of the structure move too, until [`relaxed::remove`].
     pub fn relax(&mut self, thrift: f64) -> Result<()> {
         let steps = &self.steps;
-        let design = lagged_rows(self.data.values.as_ref(), steps, self.lags);
+        let design = lagged_rows(self.data.values.as_ref(), steps, self.lags.min(MAX_RELAXED_LAG));
         let z = if self.lags == 0 {
             faer::Mat::zeros(steps.len(), 0)
         } else {

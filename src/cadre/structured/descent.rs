@@ -1,6 +1,6 @@
 //! What all the stages share: their penalty, their optimiser and how much work they do.
 
-use crate::cadre::Problem;
+use crate::cadre::problem::Problem;
 use crate::graph::Tensor;
 use crate::nn::{Adam, Schedule};
 

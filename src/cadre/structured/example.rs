@@ -1,13 +1,15 @@
 use super::axes::{self, Map};
-use super::candidate::{Candidate, RATE};
+use super::candidate::Candidate;
 use super::descent::optimiser;
 use super::{modulation, relaxed, training};
 use crate::backend::Device;
 use crate::base::random::Rng;
 use crate::base::{Progress, Result};
+use crate::cadre::constants::RATE;
 use crate::cadre::excerpt::Excerpt;
+use crate::cadre::problem::Problem;
+use crate::cadre::settings::Cadre;
 use crate::cadre::structure::{Bend, Kind};
-use crate::cadre::{Cadre, Problem};
 use crate::data::Series;
 use crate::graph::Program;
 use crate::linalg::dense::{lagged_rows, standardised};

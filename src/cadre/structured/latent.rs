@@ -35,6 +35,9 @@ pub(super) fn identify(candidate: &mut Candidate, rng: &mut Rng, progress: Progr
     let rules = Rules {
         variables: k,
         constraints: &Constraints::none(k),
+        discrete: &Default::default(),
+        deterministic: draws.subcols(0, 0),
+        screened_lags: 0,
         pairs: None,
         most_neighbours: k,
         lags,

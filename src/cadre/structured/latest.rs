@@ -1,11 +1,11 @@
 //! The drivers and slopes at the last step of a short window, without allocating.
 
 use super::network::{Posterior, Shapes};
-use super::readout::GAP_ROUNDS;
 use super::{axes, modulation};
 use crate::backend::{Backend, Cpu};
 use crate::base::Result;
 use crate::base::random::Rng;
+use crate::cadre::constants::GAP_ROUNDS;
 use crate::cadre::estimate::Link;
 use crate::cadre::structure::{Scene, Structure};
 use crate::data::Standardised;

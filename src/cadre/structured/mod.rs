@@ -9,9 +9,9 @@
 
 mod axes;
 mod candidate;
-mod choose;
 mod descent;
 mod example;
+mod improve;
 mod infer;
 mod latent;
 mod latest;
@@ -24,7 +24,6 @@ mod relaxed;
 mod shear;
 mod start;
 mod training;
-mod turning;
 
 pub(crate) use example::example_steps;
 pub(super) use latest::Latest;
@@ -32,19 +31,21 @@ pub(super) use latest::Latest;
 pub(super) use network::weights_fit;
 pub(super) use readout::{apply, slopes};
 
-use super::bootstrap::Warm;
+use super::estimate::Warm;
+use super::estimate::{Estimate, Form};
 use super::linear::LinearFit;
+use super::problem::Problem;
 use super::structure::Structure;
-use super::{Estimate, Form, Problem};
 use crate::base::random::Rng;
 use crate::base::{Progress, Result};
 use crate::data::Edge;
 use candidate::Candidate;
 
 pub(super) fn fit(problem: &Problem, starts: &[LinearFit], rng: &mut Rng, progress: Progress) -> Result<Estimate> {
-    let choose::Chosen { mut best, scores, called_for } =
-        choose::choose(problem, starts, rng, progress.part(0.0, 0.7).doing("fitting drivers and edges"))?;
-    let merit = if problem.has_rivals { choose::merit(best.clone().score()?, &best, called_for) } else { 0.0 };
+    let (mut best, scores) =
+        improve::best(problem, starts, rng, progress.part(0.0, 0.7).doing("fitting drivers and edges"))?;
+    let merit = if problem.has_rivals { best.clone().score()? } else { 0.0 };
+    let conclusion = best.conclude(rng)?;
     let resampling = rng.split();
     let warm = (problem.replicates > 0).then(|| best.warm(resampling));
 
@@ -54,12 +55,14 @@ pub(super) fn fit(problem: &Problem, starts: &[LinearFit], rng: &mut Rng, progre
     } else {
         best.weights.clear();
     }
-    let (edges, corrections) = best.edges()?;
+    let edges = best.edges()?;
+    let probability =
+        |edge: &Edge| conclusion.probabilities[&(edge.lag * problem.data.variables() + edge.cause, edge.effect)];
     Ok(Estimate {
-        probabilities: best.probabilities(&edges, rng)?,
+        probabilities: edges.iter().map(probability).collect(),
         weights: best.weights,
         edges,
-        corrections,
+        corrections: conclusion.cancelling_terms,
         warm,
         merit,
         latent_edges,
@@ -67,7 +70,7 @@ pub(super) fn fit(problem: &Problem, starts: &[LinearFit], rng: &mut Rng, progre
         delay: shapes.delay,
         inflation: best.findings.inflation,
         training: best.training,
-        scores,
+        scores: scores.into_iter().collect(),
         ..Estimate::new(Form::Structured(best.structure))
     })
 }
@@ -83,5 +86,6 @@ pub(super) fn refit(
     let mut replicate = Candidate::resumed(problem, structure, warm, steps);
     replicate.descend(descent::stage_length(problem), 1.0, rng, progress)?;
     replicate.search(None, rng, progress)?;
-    Ok(replicate.edges()?.0)
+    replicate.conclude(rng)?;
+    replicate.edges()
 }

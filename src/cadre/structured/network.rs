@@ -58,7 +58,7 @@ pub(super) fn initial_weights(observed: usize, shapes: Shapes, latent_lags: usiz
 /// Whether the networks that run on new data have the right shapes, which those from a damaged file may not.
 #[cfg(feature = "files")]
 pub(in crate::cadre) fn weights_fit(weights: &Weights, observed: usize, latents: usize) -> bool {
-    use crate::cadre::limits::{MAX_DELAY, MAX_LATENTS};
+    use crate::cadre::{constants::MAX_LATENTS, limits::MAX_DELAY};
     let Some(shapes) = Shapes::of(weights) else { return weights.is_empty() && latents == 0 };
     if shapes.latents != latents || latents > MAX_LATENTS || shapes.delay > MAX_DELAY {
         return false;

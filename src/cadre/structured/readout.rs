@@ -2,17 +2,15 @@
 
 use super::infer::{Inference, infer};
 use crate::base::Result;
+use crate::cadre::constants::GAP_ROUNDS;
 use crate::cadre::estimate::Link;
 use crate::cadre::gaps;
-use crate::cadre::structure::{Scene, SharedNoise, Structure};
+use crate::cadre::structure::{Scene, Structure};
 use crate::data::{Edge, Standardised};
 use crate::nn::Weights;
 use faer::{Col, Mat};
 use std::borrow::Cow;
 use std::collections::BTreeSet;
-
-/// Drivers and gaps are estimated from each other this many times.
-pub(super) const GAP_ROUNDS: usize = 4;
 
 /// With weights on standardised variables. Where a weight varies, it is the mean over these steps.
 pub(super) fn edges(
@@ -28,19 +26,16 @@ pub(super) fn edges(
         let (cause, lag) = (parent % structure.variables(), parent / structure.variables());
         Edge { cause, effect, lag, weight, standardised_weight: weight, oriented: directed.contains(&(parent, effect)) }
     };
-    // Where one of the two also causes the other, that edge is their link.
-    let shared = structure.equations.iter().enumerate().flat_map(|(effect, equation)| {
-        let links = equation.shared.iter().filter(|shared| !equation.parents.contains(&shared.innovation.variable));
-        links.map(move |&SharedNoise { ref innovation, weight }| Edge {
-            cause: innovation.variable,
-            effect,
-            lag: 0,
-            weight,
-            standardised_weight: weight,
-            oriented: false,
+    // Where an equation reads both a value and its innovation, the value's edge stands for the two.
+    let by_innovation = structure.equations.iter().enumerate().flat_map(|(effect, equation)| {
+        let terms = equation.innovations.iter().filter(|term| !equation.parents.contains(&term.innovation.column));
+        terms.map(move |term| {
+            let (column, weight) = (term.innovation.column, term.weight);
+            let (cause, lag) = (column % structure.variables(), column / structure.variables());
+            Edge { cause, effect, lag, weight, standardised_weight: weight, oriented: lag > 0 }
         })
     });
-    structure.links().map(edge).chain(shared).collect()
+    structure.links().map(edge).chain(by_innovation).collect()
 }
 
 /// The posterior means, and the data with its gaps at their expected values.
@@ -66,7 +61,7 @@ pub(in crate::cadre) fn apply(
     let (inference, data) = expect(data, structure, weights)?;
     let sd = Col::from_fn(data.variables(), |variable| structure.equations[variable].variance.sqrt());
     let mut noise = (structure.residuals(inference.scene(&data)) - &inference.explained) * sd.as_diagonal();
-    if structure.equations.iter().any(|equation| !equation.shared.is_empty()) {
+    if structure.shared_noise().next().is_some() {
         add_shared_noise(&mut noise, &data, structure, &inference.explained * sd.as_diagonal());
     }
     Ok((inference.mean, noise))
@@ -78,17 +73,13 @@ fn add_shared_noise(noise: &mut Mat<f64>, data: &Standardised, structure: &Struc
     let steps = Vec::from_iter(0..data.steps());
     for &variable in &structure.order {
         let equation = &structure.equations[variable];
-        for (column, weight) in equation.shared_terms() {
-            noise
-                .col_mut(variable)
-                .iter_mut()
-                .zip(data.lagged(column, &steps))
-                .for_each(|(sum, value)| *sum += weight * value);
-        }
-        for shared in &equation.shared {
-            steps.iter().for_each(|&step| {
-                noise[(step, variable)] -= shared.weight * driven[(step, shared.innovation.variable)]
-            });
+        for shared in equation.innovations.iter().filter(|term| term.innovation.column < data.variables()) {
+            for (column, weight) in shared.terms() {
+                let values = data.lagged(column, &steps);
+                noise.col_mut(variable).iter_mut().zip(values).for_each(|(sum, value)| *sum += weight * value);
+            }
+            let other = shared.innovation.column;
+            steps.iter().for_each(|&step| noise[(step, variable)] -= shared.weight * driven[(step, other)]);
         }
         for (cause, negated) in structure.residual_terms(variable).skip(1).filter(|term| term.0 < data.variables()) {
             steps.iter().for_each(|&step| driven[(step, variable)] -= negated * driven[(step, cause)]);

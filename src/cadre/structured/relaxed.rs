@@ -10,6 +10,7 @@
 
 use super::descent::log_penalty;
 use crate::base::Result;
+use crate::cadre::constants::RELAXED_ACYCLICITY;
 use crate::cadre::search::Rules;
 use crate::cadre::structure::Structure;
 use crate::graph::Tensor;
@@ -18,10 +19,7 @@ use crate::nn::structure::polynomial_acyclicity;
 use crate::nn::{Array, Parameters, Weights};
 use faer::{Mat, MatRef};
 
-/// With more variables, so many of them pin the drivers down that the trap does not arise, and the cost is cubic.
-pub(super) const MAX_VARIABLES: usize = 64;
 const PREFIX: &str = "relaxed.";
-const ACYCLICITY: f64 = 0.3;
 
 pub(super) fn is_on(parameters: &Parameters) -> bool {
     parameters.has(&format!("{PREFIX}same_step"))
@@ -45,7 +43,7 @@ pub(super) fn initial_weights(
         (Mat::<f64>::zeros(variables, variables + lagged), Mat::<f64>::zeros(variables, variables));
     for &effect in &structure.order {
         mixing[(effect, effect)] = noise_sd[effect];
-        for (cause, negated) in structure.residual_terms(effect).skip(1) {
+        for (cause, negated) in structure.residual_terms(effect).skip(1).filter(|term| term.0 < variables + lagged) {
             graph[(effect, cause)] -= negated;
             if cause < variables {
                 (0..variables).for_each(|source| mixing[(effect, source)] -= negated * mixing[(cause, source)]);
@@ -92,7 +90,7 @@ pub(super) fn apply<'g>(
     let b = free("same_step") * fixed("same_step.allowed");
     let log_det = (parameters.graph().identity(b.shape()[1]) - b * fixed("unit")).log_det();
     // The tanh keeps a very strong edge from making the polynomial overflow.
-    let mut penalty = log_penalty(b.abs()) * fixed("thrift") + polynomial_acyclicity(b.tanh()) * ACYCLICITY;
+    let mut penalty = log_penalty(b.abs()) * fixed("thrift") + polynomial_acyclicity(b.tanh()) * RELAXED_ACYCLICITY;
     let mut noise = noise - (b - fixed("same_step.start")).matmul(fixed("mixing").matmul(noise));
     if let Some(past) = past {
         let unexplained = (past - fixed("past.slopes").matmul(z)) * fixed("past.scale");

@@ -7,13 +7,9 @@
 //! sparse regression.
 
 use crate::base::Result;
+use crate::cadre::constants::{HALF_COUNT, SAME_STEP_COUNT};
 use crate::linalg::dense::{column_scales, regress, solve, standardised, with_ridge};
 use faer::{Col, Mat, MatRef};
-
-/// A slope of this size, in units of noise, counts as half a dependency.
-const HALF_COUNT: f64 = 0.03;
-/// What a same-step edge counts. It is more than 1, so that a tie goes to the lagged edge, whose direction is sure.
-const SAME_STEP_COUNT: f64 = 1.1;
 
 /// The best `B`, as `[effect, cause]`. Each row of `design` has `w` at one step and then at the steps before.
 pub(super) fn same_step(design: MatRef<f64>, k: usize) -> Result<Mat<f64>> {

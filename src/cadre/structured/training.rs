@@ -6,12 +6,10 @@ use super::padding::Padding;
 use super::{modulation, noise, relaxed};
 use crate::base::Result;
 use crate::base::random::{Distribution, Rng};
+use crate::cadre::constants::{JITTER, MAX_RELAXED_LAG, WINDOW_LENGTH, WINDOWS};
 use crate::cadre::structure::Scene;
 use crate::graph::{Graph, Program, Tensor};
 use crate::nn::{Adam, Array, Noise, Parameters};
-
-const WINDOWS: usize = 16;
-const WINDOW_LENGTH: usize = 16;
 
 /// Windows are random, or else cross the series once in `sweep` steps.
 pub(super) fn program(candidate: &Candidate, adam: Adam, sweep: Option<usize>, rng: Rng) -> Result<Program> {
@@ -49,7 +47,10 @@ pub(super) fn program(candidate: &Candidate, adam: Adam, sweep: Option<usize>, r
             .t()
     };
 
-    let residuals = structure.residuals(Scene::without_drivers(data));
+    let (mut residuals, mut jitter) = (structure.residuals(Scene::without_drivers(data)), Rng::new(0));
+    for &variable in &candidate.problem.rules().discrete.tied {
+        residuals.col_mut(variable).iter_mut().for_each(|value| *value += JITTER * jitter.normal());
+    }
     let y = table("y", data.variables(), &|step, variable| residuals[(step, variable)]).gather(index);
     let inside = (counted + 1.0)
         .select((steps.len() as f64 - counted).select(graph.number(1.0), graph.number(0.0)), graph.number(0.0));
@@ -62,7 +63,8 @@ pub(super) fn program(candidate: &Candidate, adam: Adam, sweep: Option<usize>, r
         Some(shapes) => {
             let past = (relaxed::is_on(&parameters) && candidate.lags > 0).then(|| {
                 let series = table("x", data.variables(), &|step, variable| data.values[(step, variable)]);
-                let lagged: Vec<_> = (1..=candidate.lags).map(|lag| series.gather(counted - lag as f64)).collect();
+                let lagged: Vec<_> =
+                    (1..=candidate.lags.min(MAX_RELAXED_LAG)).map(|lag| series.gather(counted - lag as f64)).collect();
                 lagged[0].concat(1, &lagged[1..])
             });
             let bends = modulation::bends(structure);

@@ -86,7 +86,7 @@ impl<'c> Plan<'c> {
         };
         let members = axes.member.map(&mut pick).transpose()?;
         let picks = axes.others.iter().copied().map(pick).collect::<Result<_>>()?;
-        let scalar = |own: &Variable| Ok(Pick::all(own.name(), Some(own.text("units")), own.labels()?));
+        let scalar = |own: &Variable| Result::Ok(Pick::all(own.name(), Some(own.text("units")), own.labels()?));
         let scalar_level = axes.scalar_level.map(scalar).transpose()?;
         Ok(Plan { variable, axes, members, picks, level, scalar_level, fallbacks })
     }

@@ -4,7 +4,7 @@ use super::from_text;
 use super::number::{Decimal, is_missing, is_number};
 use super::rows::{DELIMITERS, Dialect, Row};
 use super::stamp::is_date;
-use super::text::require_decoded;
+use super::text::require_decoded_names;
 use crate::base::{Error, Result};
 use crate::data::Warning;
 
@@ -126,7 +126,7 @@ impl Layout {
                 (0..width).map(|column| format!("x{column}")).collect()
             }
         };
-        require_decoded(&names)?;
+        require_decoded_names(&names)?;
         let cells = sample[skipped..].iter().flat_map(|row| &row.cells);
         let decimal = mark.map_or_else(|| Decimal::detect(cells, dialect.delimiter), Ok)?;
         // In a first column of text, a word that recurs is a category, as in poor, average and good.

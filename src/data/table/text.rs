@@ -10,6 +10,8 @@ use std::path::Path;
 const START_LINES: usize = 40;
 const START_BYTES: usize = 1 << 15;
 const MAX_START_BYTES: u64 = 1 << 26;
+/// Stands for bytes that are not UTF-8. Unicode sets it aside for such use, so no text has it.
+const UNDECODED: char = '\u{fffe}';
 
 /// Where a table comes from. It can be opened more than once.
 #[derive(Clone, Copy)]
@@ -24,12 +26,21 @@ pub(crate) fn unreadable(cause: impl std::fmt::Display) -> Error {
     Error::Input(format!("cannot be read: {cause}"))
 }
 
-/// Refuses names or labels that have lost a character to another encoding.
-pub(super) fn require_decoded(names: impl IntoIterator<Item = impl AsRef<str>>) -> Result<()> {
-    match names.into_iter().find(|name| name.as_ref().contains(char::REPLACEMENT_CHARACTER)) {
-        Some(name) => Err(Error::Input(format!(
+/// Refuses labels that have lost a character to another encoding.
+pub(super) fn require_decoded(labels: impl IntoIterator<Item = impl AsRef<str>>) -> Result<()> {
+    require_none(char::REPLACEMENT_CHARACTER, labels)
+}
+
+/// The same for names from the start of a text. One that was saved with U+FFFD in it is the file's own, and is kept.
+pub(super) fn require_decoded_names(names: &[String]) -> Result<()> {
+    require_none(UNDECODED, names)
+}
+
+fn require_none(mark: char, words: impl IntoIterator<Item = impl AsRef<str>>) -> Result<()> {
+    match words.into_iter().find(|word| word.as_ref().contains(mark)) {
+        Some(word) => Err(Error::Input(format!(
             "the encoding is not UTF-8, so {:?} has lost a character; save the file as UTF-8, which Excel calls \"CSV UTF-8\"",
-            name.as_ref().replace(char::REPLACEMENT_CHARACTER, "?")
+            word.as_ref().replace(mark, "?")
         ))),
         None => Ok(()),
     }
@@ -76,8 +87,8 @@ impl<'a> Source<'a> {
     /// Calls `read` with the first whole lines of the text, and with a reader of all of it. Also returns the hash of the
     /// bytes that were read, in hexadecimal.
     ///
-    /// The text is UTF-8, or UTF-16 with a byte-order mark. Other bytes become U+FFFD, which does no harm in a
-    /// title or a comment.
+    /// The text is UTF-8, or UTF-16 with a byte-order mark. Other bytes become [`UNDECODED`] in the first lines and
+    /// U+FFFD in the reader, which does no harm in a title or a comment.
     pub(super) fn with_text<T>(self, read: impl FnOnce(&str, &mut dyn Read) -> Result<T>) -> Result<(T, String)> {
         let mut hash = Sha256::new();
         let result = {
@@ -85,13 +96,8 @@ impl<'a> Source<'a> {
             let is_zipped = bytes.fill_buf().map_err(unreadable)?.starts_with(&[0x1f, 0x8b]);
             let bytes: Box<dyn Read> =
                 if is_zipped { Box::new(flate2::bufread::MultiGzDecoder::new(bytes)) } else { Box::new(bytes) };
-            let mut text = BufReader::new(
-                DecodeReaderBytesBuilder::new()
-                    .encoding(Some(encoding_rs::UTF_8))
-                    .bom_override(true)
-                    .strip_bom(true)
-                    .build(bytes),
-            );
+            let mut text =
+                BufReader::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes));
 
             let (mut start, mut limited, mut lines) = (Vec::new(), (&mut text).take(MAX_START_BYTES), 0);
             let mut comments = 0;
@@ -103,7 +109,11 @@ impl<'a> Source<'a> {
             Error::require(!start.contains(&0), || {
                 "this is not a text table, nor NetCDF, Parquet, .npy or a workbook; unpack it, or save it as CSV, in UTF-8".into()
             })?;
-            read(&String::from_utf8_lossy(&start), &mut start.chain(text))?
+            let marked = start
+                .utf8_chunks()
+                .flat_map(|chunk| chunk.valid().chars().chain(chunk.invalid().first().map(|_| UNDECODED)));
+            let mut all = DecodeReaderBytesBuilder::new().encoding(Some(encoding_rs::UTF_8)).build(start.chain(text));
+            read(&String::from_iter(marked), &mut all)?
         };
         Ok((result, hexadecimal(hash)))
     }

@@ -1,5 +1,6 @@
 //! Edges on a map, with a panel for each lag and each pair of fields.
 
+use super::doubt::Probabilities;
 use super::{MAP, MEMORY, by_strength, timing};
 use crate::data::{CausalGraph, Edge, Site, Wind};
 use crate::report::map::Map;
@@ -107,7 +108,14 @@ fn places(map: &Map, fields: &[usize]) -> String {
 }
 
 /// The edges, which come strongest first, with the places and labels of their panel.
-fn marks(map: &Map, graph: &CausalGraph, pens: Pens, fields: &[usize], edges: &[&Edge]) -> String {
+fn marks(
+    map: &Map,
+    graph: &CausalGraph,
+    probabilities: &Probabilities,
+    pens: Pens,
+    fields: &[usize],
+    edges: &[&Edge],
+) -> String {
     let (mut placer, mut layers) = (map.placer(), [String::new(), String::new()]);
     let is_sparse = edges.len() <= LABELLED;
     for edge in edges.iter().filter(|edge| is_sparse && edge.oriented) {
@@ -133,12 +141,13 @@ fn marks(map: &Map, graph: &CausalGraph, pens: Pens, fields: &[usize], edges: &[
                 labels += &placer.place(&edge.lag.to_string(), beside);
             }
         }
-        layers[usize::from(edge.oriented)] += &titled(&words::weighted_edge(graph, edge), &drawn);
+        layers[usize::from(edge.oriented)] +=
+            &titled(&probabilities.title(graph, edge), &probabilities.shade(&[edge], drawn));
     }
     places(map, fields) + &layers.concat() + &labels
 }
 
-pub(super) fn edges(map: &Map, graph: &CausalGraph, wind: Option<&Wind>) -> Figure {
+pub(super) fn edges(map: &Map, graph: &CausalGraph, probabilities: &Probabilities, wind: Option<&Wind>) -> Figure {
     let (mut sheet, (panels, left_out)) = (map.sheet(MAP, "Causal map"), panels(map, graph));
     let all = || panels.iter().flat_map(|panel| &panel.1);
     let scale = Diverging::for_weights(all().map(|edge| edge.standardised_weight));
@@ -159,14 +168,14 @@ pub(super) fn edges(map: &Map, graph: &CausalGraph, wind: Option<&Wind>) -> Figu
         );
         fields.sort_unstable();
         sheet.panel(&heading(map, graph, *group, edges, shown));
-        map.panel(&mut sheet, &wind, &marks(map, graph, pens, &fields, &edges[..shown]));
+        map.panel(&mut sheet, &wind, &marks(map, graph, probabilities, pens, &fields, &edges[..shown]));
     }
     if panels.is_empty() {
         sheet.note("No edge leads to or from these places.");
-        map.panel(&mut sheet, &wind, &marks(map, graph, pens, &map.fields(), &[]));
+        map.panel(&mut sheet, &wind, &marks(map, graph, probabilities, pens, &map.fields(), &[]));
         sheet.key(wind_key);
     } else {
-        sheet.key(pens.signs(all().any(|edge| !edge.oriented)));
+        sheet.key(pens.signs(all().any(|edge| !edge.oriented)).into_iter().chain(probabilities.key(all().copied())));
         sheet.key(pens.strengths().into_iter().chain(wind_key));
     }
     if all().any(|edge| length(edge) <= ONE_PLACE) {

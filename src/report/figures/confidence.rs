@@ -66,7 +66,7 @@ pub fn of_confidence(graph: &CausalGraph, confidence: &[Confidence]) -> Option<F
     );
     sheet.note(&format!("Shown from the fit: {} between variables.", strongest(in_fit, all, "edge")));
     Some(sheet.finish(
-        "The fit was repeated on resampled data. Each interval covers the weights in the replicates that have the edge, \
-         and each bar is the share of replicates that do. All are in bootstrap.csv.",
+        "The fit was repeated on resampled data. Each interval covers the weights of the replicates, with zero where one lacks \
+         the edge, and each bar is the share of replicates that have it. All are in bootstrap.csv.",
     ))
 }

@@ -2,6 +2,7 @@
 
 mod causal_map;
 mod confidence;
+mod doubt;
 mod drivers;
 pub(super) mod forecast;
 mod lines;
@@ -20,7 +21,9 @@ pub use weights::of_varying_weights;
 
 use super::map::Map;
 use super::svg::Sheet;
+use crate::cadre::Model;
 use crate::data::{CausalGraph, Edge, Geography, Wind};
+use doubt::Probabilities;
 
 const MAP: &str = "map.svg";
 const MEMORY: &str = "memory.svg";
@@ -44,10 +47,29 @@ pub(super) fn fit_files() -> Vec<String> {
 /// Maps where the variables have places, and a graph and a heat map where they are few or have none. `geography` and
 /// `wind` are about the graph's variables, in order. Figures that would be empty are left out.
 pub fn of_graph(graph: &CausalGraph, geography: Option<&Geography>, wind: Option<&Wind>) -> Vec<Figure> {
+    of_edges(graph, &Probabilities::default(), geography, wind)
+}
+
+/// As [`of_graph`] for the graph of a model, with the edges that are not sure drawn faded.
+pub fn of_model(model: &Model, geography: Option<&Geography>, wind: Option<&Wind>) -> Vec<Figure> {
+    of_edges(
+        model.graph(),
+        &Probabilities::new(model.graph(), model.probabilities().unwrap_or_default()),
+        geography,
+        wind,
+    )
+}
+
+fn of_edges(
+    graph: &CausalGraph,
+    probabilities: &Probabilities,
+    geography: Option<&Geography>,
+    wind: Option<&Wind>,
+) -> Vec<Figure> {
     let map = geography.and_then(|geography| Map::new(&graph.names, geography));
     let mut figures = Vec::new();
     if let Some(map) = &map {
-        figures.push(causal_map::edges(map, graph, wind));
+        figures.push(causal_map::edges(map, graph, probabilities, wind));
         figures.extend(causal_map::memory(map, graph));
     }
     let many_on_map = map.filter(|_| graph.names.len() > NAMED);
@@ -59,7 +81,7 @@ pub fn of_graph(graph: &CausalGraph, geography: Option<&Geography>, wind: Option
     if rest.cross_edges().next().is_some() {
         let title = if many_on_map.is_some() { "Edges of the variables that have no place" } else { "Causal graph" };
         let mut sheet = Sheet::new(GRAPH, title);
-        network::draw(&mut sheet, &rest);
+        network::draw(&mut sheet, &rest, probabilities);
         figures.push(sheet.finish(network::CAPTION));
     }
     if many_on_map.is_none() && !graph.edges.is_empty() {
@@ -76,7 +98,7 @@ pub fn of_latent_graph(graph: &CausalGraph) -> Option<Figure> {
     let mut sheet = Sheet::new(LATENT_GRAPH, "Edges among the hidden drivers");
     if graph.cross_edges().next().is_some() {
         sheet.panel("Between drivers");
-        network::draw(&mut sheet, graph);
+        network::draw(&mut sheet, graph, &Probabilities::default());
     }
     matrix::draw(&mut sheet, graph);
     Some(sheet.finish(format!("How the drivers act on each other and on their own future. {}", matrix::CAPTION)))

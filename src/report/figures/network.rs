@@ -1,5 +1,6 @@
 //! A graph as nodes and arrows. Nodes lie in two columns or on a ring, one to a line, so their labels cannot collide.
 
+use super::doubt::Probabilities;
 use super::{NAMED, order};
 use crate::data::{CausalGraph, Edge};
 use crate::report::svg::arrow::{Curve, Pen, Pens};
@@ -124,7 +125,7 @@ fn lags(edges: &[&Edge]) -> String {
 }
 
 /// There must be an edge between two variables.
-pub(super) fn draw(sheet: &mut Sheet, graph: &CausalGraph) {
+pub(super) fn draw(sheet: &mut Sheet, graph: &CausalGraph, probabilities: &Probabilities) {
     let mut part = order::strongest_part(graph, NAMED);
     part.retain(|edge| edge.cause != edge.effect);
     let mut arrows = arrows(&part);
@@ -137,8 +138,9 @@ pub(super) fn draw(sheet: &mut Sheet, graph: &CausalGraph) {
     let mut placer = Placer::new(Area::around(layout.area.centre(), WIDTH, layout.area.height + 24.0));
     for edges in arrows.iter().rev() {
         let pen = Pen { is_dashed: edges[0].lag > 0, ..pens.of(edges[0]) };
-        let title = Vec::from_iter(edges.iter().map(|edge| words::weighted_edge(graph, edge))).join("; ");
-        sheet.add(titled(&title, &pen.draw(layout.curve(edges[0]).trimmed(radius + 1.5, radius + 2.5))));
+        let title = Vec::from_iter(edges.iter().map(|edge| probabilities.title(graph, edge))).join("; ");
+        let marks = pen.draw(layout.curve(edges[0]).trimmed(radius + 1.5, radius + 2.5));
+        sheet.add(titled(&title, &probabilities.shade(edges, marks)));
     }
     for (&variable, &([x, y], is_left)) in &layout.nodes {
         let name = text::shorten(&graph.names[variable], LABEL_ROOM);
@@ -166,7 +168,9 @@ pub(super) fn draw(sheet: &mut Sheet, graph: &CausalGraph) {
 
     let dashed = Pen { colour: GREY, width: 1.6, has_head: true, is_dashed: true };
     let lagged = dashed.sample(if has_weights { "lagged" } else { "lagged, labelled with its lags" });
-    sheet.key(pens.signs(shown.iter().any(|edge| !edge.oriented)));
+    sheet.key(
+        pens.signs(shown.iter().any(|edge| !edge.oriented)).into_iter().chain(probabilities.key(shown.iter().copied())),
+    );
     sheet.key(pens.strengths().into_iter().chain(shown.iter().any(|edge| edge.lag > 0).then_some(lagged)));
     let (all, unlinked) = (graph.cross_edges().count(), graph.names.len() - layout.nodes.len());
     if shown.len() < all {

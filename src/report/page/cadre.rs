@@ -31,7 +31,7 @@ pub fn of_fit(
     findings.extend(confidence.and_then(|confidence| of_bootstrap(&confidence[..graph.edges.len()])));
 
     let mut page = Page::new("Causal discovery with CaDRe", about, findings, warnings);
-    page.figures("Edges", figures::of_graph(graph, series.geography(), about.wind.as_ref()));
+    page.figures("Edges", figures::of_model(&fit.model, series.geography(), about.wind.as_ref()));
     let latent_graph = figures::of_latent_graph(fit.model.latent_graph());
     page.figures("Hidden drivers", figures::of_drivers(drivers, &loadings, series).into_iter().chain(latent_graph));
     page.figures("Changing edges", over_time);

@@ -1,17 +1,14 @@
 //! Chooses the terms of an equation by growing and then shrinking. An order search asks for this under thousands of
 //! allowed sets, whose growths mostly take the same path, so the paths are kept as a tree.
 
-use super::{Family, MAX_PARENTS, Set, members};
-use crate::cadre::search::offers::MAX_BENDS;
+use super::{Family, Set, members};
+use crate::cadre::constants::{MAX_BENDS, MAX_PARENTS, ROWS_PER_WEIGHT};
 use crate::cadre::search::partial::{Partial, Regression};
 use rayon::prelude::*;
 use std::ops::Range;
 
 /// The cost of an order that leaves out a required parent. It is finite so that two are worse than one.
 const UNMET_REQUIREMENT: f64 = 1e9;
-
-/// With fewer rows than this for each weight of an equation, more weights earn their price by fitting noise.
-const ROWS_PER_WEIGHT: usize = 5;
 
 #[derive(Default)]
 pub(super) struct Growth {

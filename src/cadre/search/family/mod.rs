@@ -2,19 +2,17 @@
 
 mod choose;
 
-use super::Evidence;
-use super::dispersion::weighted_mean;
 use super::offers::Offer;
 use super::partial::solve_small;
 use super::prices::Price;
-use crate::cadre::structure::{Bend, Equation, SharedNoise};
+use super::{Evidence, logistic};
+use crate::cadre::structure::{Bend, Equation, InnovationTerm};
 use crate::linalg::dense::{moments, with_ridge};
 use faer::Mat;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-pub(in crate::cadre) const MAX_PARENTS: usize = 16;
 /// Keeps the weights of hidden units that nearly repeat each other small.
 pub(super) const UNIT_RIDGE: f64 = 1e-5;
 
@@ -66,7 +64,7 @@ impl<'a> Family<'a> {
     /// Offers that involve others than these candidates are passed over.
     pub fn new(evidence: &'a Evidence<'a>, variable: usize, candidates: Vec<usize>, offers: &[Offer]) -> Self {
         let bit = |column: usize| candidates.iter().position(|&own| own == column).map(|at| 1 << at);
-        let dispersion = evidence.rows.as_ref().map(|rows| rows.dispersion(variable));
+        let dispersion = evidence.dispersion(variable);
         let of_parent = |(at, &column): (usize, &usize)| Term {
             features: at..at + 1,
             price: evidence.price(column, variable, dispersion.as_ref()),
@@ -117,7 +115,7 @@ impl<'a> Family<'a> {
 
     /// The values of a feature, if the evidence has rows.
     fn values(&self, feature: usize) -> &[f64] {
-        let design = |column: usize| self.evidence.rows.as_ref().map_or(&[][..], |rows| rows.values(column));
+        let design = |column: usize| self.evidence.values(column);
         match self.candidates.get(feature) {
             Some(&column) => design(column),
             None if feature == self.target() => design(self.variable),
@@ -130,19 +128,12 @@ impl<'a> Family<'a> {
         let Some(rows) = rows else {
             return vec![(*samples, self.evidence.among(&[&self.candidates[..], &[self.variable]].concat()))];
         };
-        // The columns have a mean of zero, but not once the rows are weighted. Any of them could then gain by standing in
-        // for an intercept.
-        let means =
-            Vec::from_iter((0..size).map(|feature| weighted_mean(self.values(feature), &rows.evening[self.variable])));
+        let mut all = Mat::zeros(rows.steps.len(), size);
+        (0..size).for_each(|feature| all.col_as_slice_mut(feature).copy_from_slice(self.values(feature)));
+        rows.weigh(self.variable, &mut all);
         let in_regime = |regime: &Range<usize>| {
-            let mut part = Mat::zeros(regime.len(), size);
-            let evening = rows.evening[self.variable].get(regime.clone()).unwrap_or_default();
-            for (feature, mean) in means.iter().enumerate() {
-                let part = part.col_as_slice_mut(feature);
-                part.copy_from_slice(&self.values(feature)[regime.clone()]);
-                part.iter_mut().zip(evening).for_each(|(value, &factor)| *value = (*value - mean) * f64::from(factor));
-            }
-            let mut moments = with_ridge(moments(part.as_ref(), part.as_ref()), rows.noise_floor);
+            let part = all.subrows(regime.start, regime.len());
+            let mut moments = with_ridge(moments(part, part), rows.noise_floor);
             (self.candidates.len()..self.target()).for_each(|unit| moments[(unit, unit)] += UNIT_RIDGE);
             (regime.len() as f64, moments)
         };
@@ -161,8 +152,7 @@ impl<'a> Family<'a> {
 
     /// The variables of which that is not empty.
     pub fn same_step(&self) -> BTreeSet<usize> {
-        let variable =
-            |&candidate: &usize| self.evidence.as_innovation(candidate).map_or(candidate, |own| own.variable);
+        let variable = |&candidate: &usize| self.evidence.as_innovation(candidate).map_or(candidate, |own| own.column);
         self.candidates.iter().map(variable).filter(|&own| own < self.evidence.rules.variables).collect()
     }
 
@@ -174,7 +164,7 @@ impl<'a> Family<'a> {
         members(set).flat_map(|term| self.terms[term].features.clone())
     }
 
-    fn price(&self, set: Set) -> f64 {
+    pub fn price(&self, set: Set) -> f64 {
         members(set).map(|term| self.terms[term].price.cost).sum()
     }
 
@@ -216,6 +206,13 @@ impl<'a> Family<'a> {
 
     fn cost_on_rows(&self, set: Set) -> Option<f64> {
         let rows = self.evidence.rows.as_ref()?;
+        let discrete = self.evidence.rules.discrete;
+        if discrete.outcomes.contains_key(&self.variable) {
+            let regressors = Vec::from_iter(self.features(set).map(|feature| self.values(feature)));
+            return Some(
+                logistic::cost(&discrete.classes(&[self.variable], &rows.steps), &regressors) + self.price(set),
+            );
+        }
         let scaled = rows.noise.scale(self.values(self.target()), &self.predict(&self.fit(set)), rows.noise_floor);
         Some(rows.noise.cost(scaled) + self.price(set))
     }
@@ -255,10 +252,10 @@ impl<'a> Family<'a> {
     pub fn equation(&self, set: Set) -> Equation {
         let (fitted, parents) = (self.fit(set), set & self.all_parents());
         let mut weights = fitted.weights.iter().copied();
-        let (mut columns, mut linear, mut shared) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut columns, mut linear, mut innovations) = (Vec::new(), Vec::new(), Vec::new());
         for (candidate, weight) in members(parents).map(|member| self.candidates[member]).zip(weights.by_ref()) {
             if let Some(innovation) = self.evidence.as_innovation(candidate) {
-                shared.push(SharedNoise { innovation: innovation.clone(), weight });
+                innovations.push(InnovationTerm { innovation: innovation.clone(), weight });
             } else {
                 columns.push(candidate);
                 linear.push(weight);
@@ -270,7 +267,7 @@ impl<'a> Family<'a> {
         };
         Equation {
             parents: columns,
-            shared,
+            innovations,
             weights: linear,
             bends: members(set & !parents).map(bend).collect(),
             variance: self.evidence.rows.as_ref().map_or(fitted.residual_variance(&self.pooled), |rows| {

@@ -49,7 +49,7 @@ fn decode(file: impl ChunkReader + 'static, options: &TableOptions) -> Result<(S
     // Its cells, and whether they are times.
     let column = |leaf: usize| {
         if !schema.get_column_root(leaf).is_primitive() || schema.column(leaf).max_rep_level() > 0 {
-            return Ok((vec![Cell::Text("[…]".into()); rows], false));
+            return Result::Ok((vec![Cell::Text("[…]".into()); rows], false));
         }
         let meaning = Meaning::of(&schema.column(leaf), &arrow, &pandas)?;
         Ok((cells::read(&reader, leaf, &meaning)?, meaning.is_time()))

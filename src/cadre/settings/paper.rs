@@ -1,6 +1,19 @@
-use super::Orders;
 use crate::base::random::MAX_EXACT;
 use crate::base::{Error, Result};
+
+/// The number of drivers, and how far back the model looks.
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+pub(in crate::cadre) struct Orders {
+    pub latents: usize,
+    #[serde(default)]
+    pub lags: usize,
+    #[serde(default = "one")]
+    pub latent_lags: usize,
+}
+
+fn one() -> usize {
+    1
+}
 
 /// The settings of the `paper` estimator. The defaults of the widths, loss weights and threshold are the paper's.
 #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
@@ -63,7 +76,7 @@ impl PaperSettings {
     /// The most memory that a step may need, in bytes.
     const MAX_BYTES: f64 = 8e9;
 
-    pub(super) fn coder_width_for(&self, observed: usize) -> usize {
+    pub(in crate::cadre) fn coder_width_for(&self, observed: usize) -> usize {
         self.coder_width.unwrap_or(observed.saturating_mul(2).max(32))
     }
 

@@ -1,0 +1,146 @@
+//! Chooses the variables that are fitted as their logarithms or square roots.
+//!
+//! Where effects multiply, an additive model explains the misfit with further arrows, or with reversed ones. But skew
+//! alone is no reason for a transform, since noise may have any shape. So a variable gets the scale on which it is most
+//! nearly a linear function of the values around it, which is the criterion of Breiman and Friedman's ACE.
+
+use super::constants::{
+    LEAST_SPREAD, ROOT_TOLERANCE, SKEW_LEFT, TRANSFORM_PREDICTORS, TRANSFORM_REACH, TRANSFORM_ROWS, TRANSFORM_VARIABLES,
+};
+use super::problem::rounded;
+use super::search::Partial;
+use crate::base::Result;
+use crate::data::{Column, Series, Standardised, usable_columns};
+use crate::linalg::dense::{moments, standardised};
+use faer::Mat;
+use rayon::prelude::*;
+use std::collections::BTreeMap;
+
+/// Each touches the identity at a typical value, so that weights keep the data's units there.
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Transform {
+    /// Below the lowest fitted value it goes on as a straight line, so that new data may be zero or negative.
+    Logarithm { geometric_mean: f64, lowest: f64 },
+    /// For counts and amounts that can be zero. A negative value in new data gets the negative root.
+    SquareRoot { mean: f64 },
+}
+
+impl Transform {
+    pub fn of(self, value: f64) -> f64 {
+        match self {
+            Transform::Logarithm { geometric_mean, lowest } => {
+                let inside = if value < lowest { lowest } else { value };
+                geometric_mean * (1.0 + (inside / geometric_mean).ln() + (value - inside) / lowest)
+            }
+            Transform::SquareRoot { mean } => mean * (2.0 * (value / mean).abs().sqrt().copysign(value) - 1.0),
+        }
+    }
+
+    pub fn inverse(self, scaled: f64) -> f64 {
+        match self {
+            Transform::Logarithm { geometric_mean, lowest } => {
+                let beyond = (scaled - self.of(lowest)) / geometric_mean;
+                if beyond < 0.0 { lowest * (1.0 + beyond) } else { lowest * beyond.exp() }
+            }
+            Transform::SquareRoot { mean } => {
+                let root = 0.5 * (scaled / mean + 1.0);
+                mean * root * root.abs()
+            }
+        }
+    }
+
+    /// The transform that a column with these values could have.
+    fn for_values(column: &Column, values: impl Iterator<Item = f64> + Clone) -> Option<Transform> {
+        let present = values.filter(|value| !value.is_nan());
+        let lowest = present.clone().fold(f64::INFINITY, f64::min);
+        if lowest < 0.0 || column.sd < LEAST_SPREAD * column.mean {
+            return None;
+        }
+        let transform = if lowest > 0.0 {
+            let geometric_mean = (present.clone().map(f64::ln).sum::<f64>() / present.clone().count() as f64).exp();
+            Transform::Logarithm { geometric_mean, lowest }
+        } else {
+            Transform::SquareRoot { mean: column.mean }
+        };
+        // Noise that grows with the level also favours a transform, even where effects add up. But the equations allow
+        // for such noise, and such a variable is no more symmetric once it is transformed.
+        let transformed = skewness(present.clone().map(|value| transform.of(value) / column.sd));
+        (transformed.abs() < SKEW_LEFT * skewness(present.map(|value| value / column.sd))).then_some(transform)
+    }
+}
+
+fn skewness(values: impl Iterator<Item = f64> + Clone) -> f64 {
+    let count = values.clone().count() as f64;
+    let mean = values.clone().sum::<f64>() / count;
+    let [second, third] =
+        [2, 3].map(|power| values.clone().map(|value| (value - mean).powi(power)).sum::<f64>() / count);
+    third / second.powf(1.5)
+}
+
+/// By the columns' names.
+pub(super) fn choose(series: &Series, in_time: bool) -> Result<BTreeMap<String, Transform>> {
+    let Ok((columns, _)) = usable_columns(series) else { return Ok(BTreeMap::new()) };
+    if columns.iter().all(|column| column.mean <= 0.0 || column.sd < LEAST_SPREAD * column.mean) {
+        return Ok(BTreeMap::new());
+    }
+    let data = Standardised::new(series, &columns)?;
+    let possible = |(column, &position): (&Column, &usize)| Transform::for_values(column, series.column(position));
+    let transforms = Vec::from_iter(columns.iter().zip(&data.positions).map(possible));
+    let (middle, variables) = (if in_time { TRANSFORM_REACH } else { 0 }, columns.len());
+    let steps = data.usable_steps(2 * middle);
+    let steps = Vec::from_iter(steps.iter().copied().step_by(steps.len().div_ceil(TRANSFORM_ROWS).max(1)));
+    if steps.len() < 2 * TRANSFORM_PREDICTORS {
+        return Ok(BTreeMap::new());
+    }
+    // A column of the design in standard deviations, on either scale.
+    let values = |(column, is_transformed): (usize, bool)| {
+        let (Column { mean, sd, .. }, transform) =
+            (&columns[column % variables], transforms[column % variables].filter(|_| is_transformed));
+        // A root would magnify the rounding error that standardising leaves in a zero.
+        let scaled = move |value: f64| transform.map_or(value, |own| own.of(sd * rounded(value + mean / sd)) / sd);
+        data.lagged(column, &steps).map(move |value| rounded(scaled(value)))
+    };
+    let of_group = |group: &[usize]| {
+        let scales = |variable: usize| [false, true].into_iter().take(1 + usize::from(transforms[variable].is_some()));
+        let at_lag =
+            |lag| group.iter().flat_map(move |&own| scales(own).map(move |scale| (lag * variables + own, scale)));
+        let all = Vec::from_iter((0..=2 * middle).flat_map(at_lag));
+        let mut design = Mat::zeros(steps.len(), all.len());
+        for (at, &column) in all.iter().enumerate() {
+            design.col_as_slice_mut(at).iter_mut().zip(values(column)).for_each(|(entry, value)| *entry = value);
+        }
+        let standard = standardised(design.as_ref());
+        let covariance = moments(standard.as_ref(), standard.as_ref());
+        let pays = |&variable: &usize| {
+            let (targets, predictors): (Vec<_>, Vec<_>) =
+                (0..all.len()).partition(|&at| all[at].0 == middle * variables + variable);
+            let [plain, transformed] =
+                [0, 1].map(|scale| unexplained(&covariance, &predictors, targets[scale], steps.len()));
+            if matches!(transforms[variable], Some(Transform::SquareRoot { .. })) {
+                return transformed < ROOT_TOLERANCE * plain;
+            }
+            // Half the logarithm of that share has a standard error of about the root of R² over the rows.
+            0.5 * (plain / transformed).ln() > 2.0 * ((1.0 - transformed).max(0.0) / steps.len() as f64).sqrt()
+        };
+        let chosen = group.iter().copied().filter(|&variable| transforms[variable].is_some()).filter(pays);
+        Vec::from_iter(chosen.filter_map(|variable| Some((columns[variable].name.clone(), transforms[variable]?))))
+    };
+    let groups = Vec::from_iter(0..variables);
+    Ok(groups
+        .par_chunks(if variables <= TRANSFORM_VARIABLES { variables } else { 1 })
+        .flat_map_iter(of_group)
+        .collect())
+}
+
+/// The share of the target's variance that forward selection leaves, from the correlations in so many rows.
+fn unexplained(correlations: &Mat<f64>, predictors: &[usize], target: usize, rows: usize) -> f64 {
+    let least = vec![2.0 * ((rows * (predictors.len() + 1)) as f64).ln() / rows as f64; predictors.len()];
+    let (mut partial, mut left) = (Partial::new(correlations, predictors, target), 1.0);
+    for _ in 0..TRANSFORM_PREDICTORS {
+        let Some(best) = partial.best(0..predictors.len(), &least) else { break };
+        left *= 1.0 - partial.gain(best);
+        partial.take(best);
+    }
+    left.max(f64::EPSILON)
+}
