@@ -13,7 +13,8 @@ mod slcd;
 mod state;
 mod stream;
 
-#[pyo3::pymodule]
+// The module has not been made safe for free-threaded Python, so it declares that it needs the GIL.
+#[pyo3::pymodule(gil_used = true)]
 mod _native {
     use crate::call::Call;
     use pyo3::prelude::*;
