@@ -10,8 +10,9 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use std::fmt::Display;
 
-/// Earlier versions lack only fields whose defaults describe their models.
 const FORMAT_VERSION: u64 = 4;
+/// The first version that was released. It lacks only fields whose defaults describe its models.
+const OLDEST_VERSION: u64 = 3;
 /// All metadata stands under one key, since the order of several would differ from run to run.
 const KEY: &str = "hindcause";
 /// The tensor that holds a model whose JSON is longer than [`MAX_IN_HEADER`] bytes.
@@ -54,8 +55,10 @@ pub fn from_bytes<T: DeserializeOwned>(kind: &str, bytes: &[u8]) -> Result<(T, W
         .ok_or_else(|| damaged("it has no description"))?;
     let mut description: Value = serde_json::from_str(text).map_err(damaged)?;
     let version = description["format_version"].as_u64().ok_or_else(|| damaged("it has no format version"))?;
-    Error::require((1..=FORMAT_VERSION).contains(&version), || {
-        format!("the model has format version {version}; this release reads versions 1 to {FORMAT_VERSION}")
+    Error::require((OLDEST_VERSION..=FORMAT_VERSION).contains(&version), || {
+        format!(
+            "the model has format version {version}; this release reads versions {OLDEST_VERSION} to {FORMAT_VERSION}"
+        )
     })?;
     Error::require(description["kind"] == kind, || {
         format!(

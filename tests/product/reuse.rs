@@ -14,8 +14,12 @@ use hindcause::eval::World;
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-fn fixture(version: usize, name: &str) -> Series {
-    read_series(Source::Path(format!("tests/fixtures/format-{version}/{name}").as_ref()), &Default::default())
+fn stored(format: &str) -> Vec<u8> {
+    std::fs::read(format!("tests/fixtures/format-{format}/model.safetensors")).unwrap()
+}
+
+fn fixture(format: &str, name: &str) -> Series {
+    read_series(Source::Path(format!("tests/fixtures/format-{format}/{name}").as_ref()), &Default::default())
         .unwrap()
         .data
 }
@@ -28,41 +32,41 @@ fn assert_close(found: &Series, expected: &Series) {
 }
 
 #[test]
-fn stored_models_of_every_format_give_what_they_gave() {
-    let [first, second] =
-        [1, 2].map(|version| std::fs::read(format!("tests/fixtures/format-{version}/model.safetensors")).unwrap());
-    for (version, bytes) in [(1, &first), (2, &second)] {
-        let drivers =
-            Model::from_bytes(bytes).unwrap().starting_at(0).apply(&fixture(version, "data.csv")).unwrap().drivers;
-        assert_close(&drivers, &fixture(version, "latents.csv"));
-    }
-    let (model, data) = (Model::from_bytes(&second).unwrap(), fixture(2, "data.csv"));
-    let weights = model.clone().starting_at(0).varying_weights(&data, &Vec::from_iter(0..data.steps())).unwrap();
-    assert_close(&weights, &fixture(2, "edges_over_time.csv"));
+fn stored_drivers_and_varying_weights_give_what_they_gave() {
+    let model = Model::from_bytes(&stored("3-drivers")).unwrap();
     assert_eq!(Model::from_bytes(&model.to_bytes().unwrap()).unwrap(), model);
+    let (model, data) = (model.starting_at(0), fixture("3-drivers", "data.csv"));
+    assert_close(&model.apply(&data).unwrap().drivers, &fixture("3-drivers", "latents.csv"));
+    let weights = model.varying_weights(&data, &Vec::from_iter(0..data.steps())).unwrap();
+    assert_close(&weights, &fixture("3-drivers", "edges_over_time.csv"));
+}
 
-    assert!(Model::from_bytes(&second[..second.len() - 9]).unwrap_err().to_string().contains("not a whole"));
-    let mut newer = second.clone();
-    let at = second.windows(17).position(|window| window == b"format_version\\\":").unwrap();
-    newer[at + 17] = b'7';
-    assert!(Model::from_bytes(&newer).unwrap_err().to_string().contains("format version 7"));
+#[test]
+fn stored_models_that_are_cut_short_or_of_another_format_are_refused() {
+    let mut bytes = stored("3-drivers");
+    assert!(Model::from_bytes(&bytes[..bytes.len() - 9]).unwrap_err().to_string().contains("not a whole"));
+    let at = bytes.windows(17).position(|window| window == b"format_version\\\":").unwrap();
+    for version in [1, 2, 7] {
+        bytes[at + 17] = b'0' + version;
+        let refusal = Model::from_bytes(&bytes).unwrap_err().to_string();
+        assert!(refusal.contains(&format!("format version {version}; this release reads versions 3 to")), "{refusal}");
+    }
 }
 
 #[test]
 fn stored_logarithms_trends_cycles_and_shared_noise_give_what_they_gave() {
-    let model = Model::from_bytes(&std::fs::read("tests/fixtures/format-4/model.safetensors").unwrap()).unwrap();
-    let (found, expected) = (model.apply(&fixture(4, "data.csv")).unwrap().sources, fixture(4, "sources.csv"));
+    let model = Model::from_bytes(&stored("4")).unwrap();
+    let (found, expected) = (model.apply(&fixture("4", "data.csv")).unwrap().sources, fixture("4", "sources.csv"));
     // The first row has no past, and so no noise terms.
     (1..expected.steps()).for_each(|step| assert_abs_diff_eq!(found.row(step), expected.row(step), epsilon = 1e-4));
 }
 
 #[test]
 fn a_stored_recipe_prepares_what_it_prepared() {
-    let bytes = std::fs::read("tests/fixtures/format-3/model.safetensors").unwrap();
-    let model = Model::from_bytes(&bytes).unwrap();
+    let model = Model::from_bytes(&stored("3")).unwrap();
     let (paths, columns) = (["tests/fixtures/format-3/data.csv".into()], model.columns().map(str::to_owned).collect());
     let loaded = model.recipe().read(&paths, columns, &Default::default()).unwrap();
-    assert_close(&loaded.data, &fixture(3, "prepared.csv"));
+    assert_close(&loaded.data, &fixture("3", "prepared.csv"));
     assert_eq!(Model::from_bytes(&model.to_bytes().unwrap()).unwrap(), model);
 }
 

@@ -92,7 +92,7 @@ fn users_text_stays_text_in_the_page_and_in_every_figure() {
 
 #[test]
 fn a_later_run_without_drivers_or_edges_says_so_and_leaves_no_stale_figure() {
-    let (folder, fixture) = (tempfile::tempdir().unwrap(), Path::new("tests/fixtures/format-2"));
+    let (folder, fixture) = (tempfile::tempdir().unwrap(), Path::new("tests/fixtures/format-3-drivers"));
     let settings = Cadre { latents: Some(0), lags: Some(0), ..Cadre::default() };
     let noise = table(0.0, 1.0);
     let empty = settings.fit(&noise, Progress::SILENT).unwrap();

@@ -101,8 +101,7 @@ fn apply(shell: &Shell, bytes: &[u8], origins: Vec<Origin>, rng: &mut Rng) -> Re
 #[test]
 fn cadre_models() {
     fuzz(400, |shell, rng| {
-        let (bytes, origins) =
-            Parts::of(pick(&["format-1", "format-2", "format-3", "format-3-paper"], rng)).damaged(rng);
+        let (bytes, origins) = Parts::of(pick(&["format-3", "format-3-drivers", "format-3-paper"], rng)).damaged(rng);
         apply(shell, &bytes, origins, rng)
     });
 }
