@@ -10,7 +10,8 @@ pub use reference::Reference;
 
 use crate::base::{Error, Result};
 use crate::graph::{Program, Variable};
-use crate::simd::Float;
+use crate::plan::Plan;
+use crate::simd::{Float, Isa};
 
 /// Something that runs one program.
 pub trait Backend {
@@ -62,7 +63,7 @@ impl Device {
     /// Fails, saying what is missing, unless the device can be used.
     pub fn check(self) -> Result<()> {
         match self.is_gpu() {
-            false if self == Device::CpuBf16 => cpu::require_bf16(crate::simd::Isa::best()),
+            false if self == Device::CpuBf16 => cpu::require_bf16(Isa::best()),
             false => Ok(()),
             #[cfg(feature = "cuda")]
             true => cuda::Gpu::get().map(|_| ()),
@@ -74,6 +75,7 @@ impl Device {
     /// A back end for a program.
     pub fn backend(self, program: &Program) -> Result<AnyBackend> {
         self.check()?;
+        let cpu = || Cpu::load(Plan::new(program, Cpu::TILING), Isa::best(), rayon::current_num_threads());
         Ok(match self {
             #[cfg(feature = "cuda")]
             Device::Cuda => Box::new(cuda::Cuda::new(program, cuda::Precision::F32)?),
@@ -81,8 +83,8 @@ impl Device {
             Device::CudaBf16 => Box::new(cuda::Cuda::new(program, cuda::Precision::Bf16)?),
             #[cfg(feature = "cuda")]
             Device::CudaTf32 => Box::new(cuda::Cuda::new(program, cuda::Precision::Tf32)?),
-            Device::CpuBf16 => Box::new(Cpu::new(program).in_bf16()?),
-            _ => Box::new(Cpu::new(program)),
+            Device::CpuBf16 => Box::new(cpu()?.in_bf16()?),
+            _ => Box::new(cpu()?),
         })
     }
 }

@@ -10,6 +10,9 @@ mod lower;
 mod map;
 mod place;
 mod stage;
+#[cfg(test)]
+mod tests;
+mod verify;
 mod view;
 
 pub use kernel::{Invert, Kernel, Product};
@@ -19,7 +22,7 @@ pub use view::{Memory, View};
 #[cfg(feature = "cuda")]
 pub(crate) use {kernel::Use, lower::Lowered};
 
-use crate::base::{Result, shape};
+use crate::base::Result;
 use crate::graph::{Program, Variable};
 use std::ops::Range;
 
@@ -54,12 +57,20 @@ pub struct Stage {
     pub work: usize,
 }
 
+/// Where a buffer lies. A local buffer holds only one tile's part of its tensor.
+#[derive(Clone, Debug)]
+struct Placement {
+    memory: Memory,
+    range: Range<usize>,
+}
+
 /// One step, ready for any back end.
 #[derive(Clone, Debug)]
 pub struct Plan {
     stages: Vec<Stage>,
     variables: Vec<Variable>,
-    offsets: Vec<usize>,
+    /// The first buffers are the variables.
+    buffers: Vec<Placement>,
     shared_length: usize,
     local_length: usize,
 }
@@ -84,8 +95,7 @@ impl Plan {
 
     /// Where a variable lies in shared memory, in row-major order.
     pub fn place(&self, name: &str) -> Result<Range<usize>> {
-        let index = Variable::find(&self.variables, name)?;
-        Ok(self.offsets[index]..self.offsets[index] + shape::count(self.variables[index].shape))
+        Ok(self.buffers[Variable::find(&self.variables, name)?].range.clone())
     }
 
     /// The numbers in [`Memory::Shared`].

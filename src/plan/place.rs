@@ -3,10 +3,11 @@
 use super::lower::Lowered;
 use super::stage::Draft;
 use super::view::{Buffer, Layout};
-use super::{Kernel, Memory, Plan, Stage, Tiling};
+use super::{Kernel, Memory, Placement, Plan, Stage, Tiling};
 use crate::base::shape;
 use crate::graph::Variable;
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 /// Buffers start on multiples of this many numbers, which is a cache line and the widest vector.
 const ALIGNMENT: usize = 16;
@@ -16,20 +17,24 @@ type Lifetimes = BTreeMap<usize, (usize, usize)>;
 
 pub(super) fn place(lowered: &Lowered, drafts: &[Draft], variables: &[Variable], tiling: Tiling) -> Plan {
     let locals = if tiling.memory.is_some() { locals(lowered, drafts) } else { vec![Lifetimes::new(); drafts.len()] };
-    let mut offsets = Vec::new();
+    let mut buffers = Vec::new();
     let mut shared_length = 0;
     for (index, buffer) in lowered.buffers.iter().enumerate() {
-        offsets.push(shared_length);
+        let length = shape::count(buffer.shape);
+        buffers.push(Placement { memory: Memory::Shared, range: shared_length..shared_length + length });
         if !locals.iter().any(|lifetimes| lifetimes.contains_key(&index)) {
-            shared_length += shape::count(buffer.shape).next_multiple_of(ALIGNMENT);
+            shared_length += length.next_multiple_of(ALIGNMENT);
         }
     }
 
     let mut local_length = 0;
     let stage = |(draft, lifetimes): (&Draft, &Lifetimes)| {
         let tile = tile_length(lowered, draft, lifetimes, tiling);
-        let (local_offsets, length) = pack(&lowered.buffers, lifetimes, draft.extent, tile);
+        let (local_ranges, length) = pack(&lowered.buffers, lifetimes, draft.extent, tile);
         local_length = length.max(local_length);
+        for (buffer, range) in local_ranges {
+            buffers[buffer] = Placement { memory: Memory::Local, range };
+        }
         let sized = |length: usize| {
             let mut kernels: Vec<Kernel> =
                 draft.kernels.iter().map(|&kernel| lowered.kernels[kernel].clone()).collect();
@@ -38,16 +43,17 @@ pub(super) fn place(lowered: &Lowered, drafts: &[Draft], variables: &[Variable],
                 if divided {
                     (view.shape[draft.axis], view.advance) = (length, tile * view.strides[draft.axis]);
                 }
-                let Some(&start) = local_offsets.get(&view.buffer) else {
-                    view.offset += offsets[view.buffer];
+                let Placement { memory, range } = &buffers[view.buffer];
+                if *memory == Memory::Shared {
+                    view.offset += range.start;
                     continue;
-                };
+                }
                 if divided && lowered.buffers[view.buffer].layout == Layout::Lanes {
                     for distance in view.strides[1..].iter_mut().chain([&mut view.offset]) {
                         *distance = *distance / draft.extent * tile;
                     }
                 }
-                (view.memory, view.offset, view.advance) = (Memory::Local, start + view.offset, 0);
+                (view.memory, view.offset, view.advance) = (Memory::Local, range.start + view.offset, 0);
             }
             kernels
         };
@@ -62,8 +68,7 @@ pub(super) fn place(lowered: &Lowered, drafts: &[Draft], variables: &[Variable],
         }
     };
     let stages = by_urgency(drafts.iter().zip(&locals).map(stage).collect());
-    offsets.truncate(variables.len());
-    Plan { stages, variables: variables.to_vec(), offsets, shared_length, local_length }
+    Plan { stages, variables: variables.to_vec(), buffers, shared_length, local_length }
 }
 
 fn locals(lowered: &Lowered, drafts: &[Draft]) -> Vec<Lifetimes> {
@@ -106,25 +111,26 @@ fn tile_length(lowered: &Lowered, draft: &Draft, lifetimes: &Lifetimes, tiling: 
     length.min(draft.extent)
 }
 
-/// First fit by lifetime. Returns each buffer's offset, and the length needed.
-fn pack(buffers: &[Buffer], lifetimes: &Lifetimes, extent: usize, tile: usize) -> (BTreeMap<usize, usize>, usize) {
+/// First fit by lifetime. Returns each buffer with its range, and the length needed.
+fn pack(buffers: &[Buffer], lifetimes: &Lifetimes, extent: usize, tile: usize) -> (Vec<(usize, Range<usize>)>, usize) {
     let mut by_birth: Vec<_> = lifetimes.iter().collect();
     by_birth.sort_by_key(|(_, (first, _))| *first);
-    let (mut offsets, mut needed) = (BTreeMap::new(), 0);
+    let (mut ranges, mut needed) = (Vec::new(), 0);
     // Start, end and last use of each buffer in use, in order of start.
     let mut live: Vec<(usize, usize, usize)> = Vec::new();
     for (&buffer, &(first, last)) in by_birth {
         live.retain(|&(_, _, until)| until >= first);
-        let length = (shape::count(buffers[buffer].shape) / extent * tile).next_multiple_of(ALIGNMENT);
+        let used = shape::count(buffers[buffer].shape) / extent * tile;
+        let length = used.next_multiple_of(ALIGNMENT);
         let (mut start, mut position) = (0, 0);
         while position < live.len() && live[position].0 < start + length {
             (start, position) = (live[position].1, position + 1);
         }
         live.insert(position, (start, start + length, last));
-        offsets.insert(buffer, start);
+        ranges.push((buffer, start..start + used));
         needed = needed.max(start + length);
     }
-    (offsets, needed)
+    (ranges, needed)
 }
 
 /// Sorts by the longest chain of tiles that still follows, which keeps every stage after those that it needs.

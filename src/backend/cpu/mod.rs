@@ -14,11 +14,16 @@ use crate::plan::{Plan, Tiling};
 use crate::simd::{Aligned, Isa, VectorF32, dispatch};
 use kernel::{Prepared, Shared, Worker};
 use schedule::Schedule;
+use std::fmt::Display;
 
 /// Runs a plan on the threads of the current rayon pool, with the same bits for any number of them.
 ///
 /// A step allocates nothing. Rayon itself does now and then when it is entered from outside its pool,
 /// which [`Backend::run`] does once a call.
+///
+/// Each plan is verified once, when it is loaded. Only a bug in the planner can make one unsound: the constructors
+/// here then panic, and [`Device::backend`](super::Device::backend) returns an error. If a tile panics, that call of
+/// [`Backend::run`] and all later ones return an error, since the variables may be partly updated.
 pub struct Cpu {
     plan: Plan,
     isa: Isa,
@@ -43,6 +48,10 @@ pub(super) fn require_bf16(isa: Isa) -> Result<()> {
     Error::require(isa.has_bf16(), || "bf16 cannot be used: it needs a processor with AVX-512 BF16".into())
 }
 
+fn bug(cause: impl Display) -> Error {
+    Error::Device(format!("a bug in hindcause stopped the CPU back end: {cause}"))
+}
+
 impl Cpu {
     /// Tiles of about ten microseconds, whose temporaries fit in an L2 cache with room to spare.
     pub const TILING: Tiling = Tiling { work: 40_000, memory: Some(1 << 16) };
@@ -63,6 +72,12 @@ impl Cpu {
     }
 
     fn with_threads(plan: Plan, isa: Isa, most_threads: usize) -> Cpu {
+        Cpu::load(plan, isa, most_threads).unwrap_or_else(|error| panic!("{error}"))
+    }
+
+    /// Every `Cpu` is made here, so none runs a plan that has not been verified.
+    pub(crate) fn load(plan: Plan, isa: Isa, most_threads: usize) -> Result<Cpu> {
+        plan.verify().map_err(bug)?;
         let prepare = |kernels: &Vec<_>| kernels.iter().map(Prepared::new).collect();
         let stages: Vec<_> = plan
             .stages()
@@ -79,7 +94,7 @@ impl Cpu {
         {
             shared[place].iter_mut().zip(&variable.initial).for_each(|(number, &value)| *number = value as f32);
         }
-        Cpu { plan, isa, stages, schedule, shared, workers }
+        Ok(Cpu { plan, isa, stages, schedule, shared, workers })
     }
 
     /// Rounds the operands of large products to bf16. Their sums, and all else, stay in f32.
@@ -126,21 +141,20 @@ impl Backend for Cpu {
     }
 
     fn run(&mut self, steps: usize) -> Result<()> {
-        dispatch!(self.isa, f32, run_steps(self, steps));
-        Ok(())
+        dispatch!(self.isa, f32, run_steps(self, steps))
     }
 }
 
-fn run_steps<V: VectorF32>(cpu: &mut Cpu, steps: usize) {
+fn run_steps<V: VectorF32>(cpu: &mut Cpu, steps: usize) -> Result<()> {
     let Cpu { plan, stages, schedule, shared, workers, .. } = cpu;
     let shared = Shared::new(shared);
     schedule.run(steps, workers, &|worker, stage, tile| {
         let PreparedStage { kernels, last } = &stages[stage];
         let kernels = last.as_ref().filter(|_| tile + 1 == plan.stages()[stage].tiles).unwrap_or(kernels);
         for kernel in kernels {
-            // SAFETY: the plan keeps every view inside its memory, and the schedule only runs tiles together
-            // when neither writes what the other touches.
+            // SAFETY: `Plan::verify` has shown that every view lies inside its memory, and that no tile writes what
+            // another touches unless the schedule runs one after the other.
             unsafe { kernel.run::<V>(worker, shared, tile) };
         }
-    });
+    })
 }
