@@ -1,7 +1,7 @@
 //! The few matrices of a batch that one thread works on together, with a safe interface to the kernels.
 #![allow(unsafe_code, reason = "calls the SIMD kernels, after checking every length")]
 
-use super::kernels::{Epilogue, Inverter, PANEL_LENGTH, Product, Strided, lane_product};
+use super::kernels::{Epilogue, Inverter, PANEL_LENGTH, Product, Strided, StridedMut, lane_product};
 use super::prefers_lanes;
 use crate::simd::{Aligned, Float, Vector, enabled};
 
@@ -46,40 +46,45 @@ impl<T: Float, V: Vector<Scalar = T>> Block<V> {
         self.width
     }
 
-    fn strided(&mut self, slot: Slot) -> Strided<T> {
+    fn input(&mut self, slot: Slot) -> Strided<T> {
+        self.output(slot).read_only()
+    }
+
+    fn output(&mut self, slot: Slot) -> StridedMut<T> {
         let Block { n, width, .. } = *self;
         while self.slots.len() <= slot.index {
             self.slots.push(Aligned::new((n * n * width).next_multiple_of(V::LANES)));
         }
         let strides = if self.in_lanes { [1, n * width, width] } else { [n * n, n, 1] };
-        let stack = Strided::new(self.slots[slot.index].as_mut_ptr(), strides);
+        let stack = StridedMut::new(self.slots[slot.index].as_mut_ptr(), strides);
         if slot.transposed { stack.transposed() } else { stack }
     }
 
-    /// A slot and a row-major batch, each as a table with one matrix a row.
-    fn tables(&mut self, slot: Slot, batch: *const T, length: usize) -> [Strided<T>; 2] {
+    /// A slot as a table with one matrix a row, for copying to or from a batch of `length` numbers.
+    fn table(&mut self, slot: Slot, length: usize) -> StridedMut<T> {
         assert!(!slot.transposed && length == self.count * self.n * self.n && self.count <= self.width);
-        let stack = self.strided(slot);
-        [Strided::new(stack.start, [0, stack.group, stack.column]), Strided::new(batch, [0, self.n * self.n, 1])]
+        let stack = self.output(slot);
+        StridedMut::new(stack.start, [0, stack.group, stack.column])
     }
 
     /// Takes up to `width` row-major matrices.
     pub fn load(&mut self, to: Slot, matrices: &[T]) {
         self.count = matrices.len() / (self.n * self.n);
-        let [slot, batch] = self.tables(to, matrices.as_ptr(), matrices.len());
+        let (slot, batch) = (self.table(to, matrices.len()), Strided::new(matrices.as_ptr(), [0, self.n * self.n, 1]));
         // SAFETY: both hold `count` matrices.
         unsafe { batch.copy_to::<V>(slot, self.count, self.n * self.n) }
     }
 
     pub fn store(&mut self, from: Slot, matrices: &mut [T]) {
-        let [slot, batch] = self.tables(from, matrices.as_mut_ptr(), matrices.len());
+        let slot = self.table(from, matrices.len()).read_only();
+        let batch = StridedMut::new(matrices.as_mut_ptr(), [0, self.n * self.n, 1]);
         // SAFETY: both hold `count` matrices.
         unsafe { slot.copy_to::<V>(batch, self.count, self.n * self.n) }
     }
 
     pub fn product(&mut self, out: Slot, a: Slot, b: Slot) {
         assert!(!out.transposed && out.index != a.index && out.index != b.index);
-        let (n, a, b, out) = (self.n, self.strided(a), self.strided(b), self.strided(out));
+        let (n, a, b, out) = (self.n, self.input(a), self.input(b), self.output(out));
         let epilogue = Epilogue { scale: None, term: None, gate: None };
         let from = |first| Product {
             rows: n,
@@ -103,8 +108,8 @@ impl<T: Float, V: Vector<Scalar = T>> Block<V> {
     /// Singular matrices give NaN.
     pub fn invert(&mut self, out: Slot, a: Slot, log_dets: Option<&mut [T]>) {
         assert!(out.index != a.index && log_dets.as_ref().is_none_or(|values| values.len() == self.count));
-        let (a, out) = (self.strided(a), self.strided(out));
-        let log_dets = log_dets.map(|values| Strided::new(values.as_mut_ptr(), [1, 0, 0]));
+        let (a, out) = (self.input(a), self.output(out));
+        let log_dets = log_dets.map(|values| StridedMut::new(values.as_mut_ptr(), [1, 0, 0]));
         // SAFETY: all three hold `count` items, and the output is apart from the input.
         unsafe { self.inverter.run::<V>(self.count, a, out, log_dets) }
     }
@@ -113,7 +118,7 @@ impl<T: Float, V: Vector<Scalar = T>> Block<V> {
     pub fn map<const N: usize>(&mut self, out: Slot, inputs: [Slot; N], entry: impl Fn([V; N]) -> V) {
         assert!(inputs.iter().chain([&out]).all(|slot| !slot.transposed));
         let length = self.n * self.n * if self.in_lanes { self.width } else { self.count };
-        let (out, inputs) = (self.strided(out).start, inputs.map(|slot| self.strided(slot).start));
+        let (out, inputs) = (self.output(out).start, inputs.map(|slot| self.input(slot).start));
         // SAFETY: slots are padded to whole vectors.
         enabled!(V, unsafe {
             for at in (0..length).step_by(V::LANES) {
@@ -151,7 +156,7 @@ impl<T: Float, V: Vector<Scalar = T>> Block<V> {
     /// Multiplies each row of `slot` by the diagonal entry of that row in `by`.
     pub fn scale_rows(&mut self, slot: Slot, by: Slot) {
         assert!(!slot.transposed && slot.index != by.index);
-        let (n, rows, by) = (self.n, self.strided(slot), self.strided(by));
+        let (n, rows, by) = (self.n, self.output(slot), self.input(by));
         let (in_lanes, count) = (self.in_lanes, self.count);
         // SAFETY: every entry exists, and in lanes each is a whole vector.
         enabled!(V, unsafe {
@@ -175,7 +180,7 @@ impl<T: Float, V: Vector<Scalar = T>> Block<V> {
 
     /// The sum of the entries of each matrix.
     pub fn totals(&mut self, slot: Slot, values: &mut [T]) {
-        let (entries, stack, in_lanes) = (self.n * self.n, self.strided(slot), self.in_lanes);
+        let (entries, stack, in_lanes) = (self.n * self.n, self.input(slot), self.in_lanes);
         assert_eq!(values.len(), self.count);
         // SAFETY: every entry exists, and in lanes each is a whole vector.
         enabled!(V, unsafe {
@@ -200,7 +205,7 @@ impl<T: Float, V: Vector<Scalar = T>> Block<V> {
     /// Writes the transpose of `from`.
     pub fn transpose(&mut self, out: Slot, from: Slot) {
         assert!(!out.transposed && out.index != from.index);
-        let (from, out) = (self.strided(from.t()), self.strided(out));
+        let (from, out) = (self.input(from.t()), self.output(out));
         // SAFETY: both hold `count` matrices, and they are apart.
         unsafe { from.copy_stack_to::<V>(out, self.count, self.n) }
     }

@@ -12,6 +12,7 @@ const NEGLIGIBLE: f64 = 1e-30;
 pub(super) unsafe fn run<V: VectorF32>(update: &AdamUpdate<View>, tile: Tile) {
     let length = shape::count(update.parameter.shape);
     let AdamUpdate { parameter, mean, square, gradient, controls, decay } = update.map(|view| tile.start(&view));
+    let (gradient, controls) = (gradient.cast_const(), controls.cast_const());
     // SAFETY: there are three controls, and every other access is below `length`.
     enabled!(V, unsafe {
         if *controls > 0.0 {

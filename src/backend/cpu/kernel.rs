@@ -1,8 +1,10 @@
 //! Runs one kernel on one tile.
 
 use super::{adam, map::PreparedMap};
-use crate::base::shape;
-use crate::linalg::kernels::{self, Epilogue, Gate, Inverter, PANEL_LENGTH, Strided, lane_product};
+use crate::base::{Shape, shape};
+use crate::linalg::kernels::{
+    self, Epilogue, Gate, Inverter, PANEL_LENGTH, Pointer, Stack, Strided, StridedMut, lane_product,
+};
 use crate::plan::{Invert, Kernel, Memory, Product, View};
 use crate::simd::{Aligned, Isa, Vector, VectorF32, dispatch, enabled};
 use std::collections::BTreeSet;
@@ -79,9 +81,14 @@ impl Tile {
 
     /// A row or column of length 1 counts as contiguous, which opens the faster paths.
     #[inline(always)]
-    fn strided(self, view: &View) -> Strided<f32> {
+    fn output(self, view: &View) -> StridedMut<f32> {
         let stride = |axis: usize| if view.shape[axis] == 1 { 1 } else { view.strides[axis] };
-        Strided::new(self.start(view), [view.strides[0], stride(1), stride(2)])
+        StridedMut::new(self.start(view), [view.strides[0], stride(1), stride(2)])
+    }
+
+    #[inline(always)]
+    fn input(self, view: &View) -> Strided<f32> {
+        self.output(view).read_only()
     }
 }
 
@@ -121,18 +128,19 @@ impl Prepared {
                         .expect("one for each size");
                     inverter.run::<V>(
                         a.shape[0],
-                        tile.strided(a),
-                        tile.strided(out),
-                        log_det.as_ref().map(|view| tile.strided(view)),
+                        tile.input(a),
+                        tile.output(out),
+                        log_det.as_ref().map(|view| tile.output(view)),
                     );
                 }
                 Prepared::Other(Kernel::Gather { table, index, out }) => {
-                    pair_columns(tile, table, index, out, |listed, own| *own = *listed);
+                    let (from, to) = (tile.input(table), tile.output(out));
+                    pair_columns((from, table.shape[2]), tile.input(index), (to, out.shape), |from, to| *to = *from);
                 }
                 Prepared::Other(Kernel::ScatterAdd { values, index, out }) => {
-                    let zeros = tile.strided(out);
-                    shape::indices(out.shape).for_each(|[group, row, column]| *zeros.skip(group).at(row, column) = 0.0);
-                    pair_columns(tile, out, index, values, |listed, own| *listed += *own);
+                    let (from, to) = (tile.input(values), tile.output(out));
+                    shape::indices(out.shape).for_each(|[group, row, column]| *to.skip(group).at(row, column) = 0.0);
+                    pair_columns((to, out.shape[2]), tile.input(index), (from, values.shape), |to, from| *to += *from);
                 }
                 Prepared::Other(Kernel::Random { key, distribution, step, out }) => {
                     let (key, distribution, step) = (*key, *distribution, *tile.start(step) as u32);
@@ -152,11 +160,11 @@ impl Prepared {
 unsafe fn multiply<V: VectorF32>(product: &Product, tile: Tile, panel: *mut f32, rounded: Option<*mut f32>) {
     let [groups, rows, columns] = product.out.shape;
     let from = |group: usize| {
-        let matrix = |view: &View| tile.strided(view).skip(group);
+        let matrix = |view: &View| tile.input(view).skip(group);
         let gate = product.slope.map(|slope| Gate { slope, sign: product.sign.as_ref().map(matrix) });
         let epilogue =
             Epilogue { scale: product.scale.as_ref().map(matrix), term: product.term.as_ref().map(matrix), gate };
-        let (a, b, out) = (matrix(&product.a), matrix(&product.b), matrix(&product.out));
+        let (a, b, out) = (matrix(&product.a), matrix(&product.b), tile.output(&product.out).skip(group));
         kernels::Product { rows, columns, depth: product.a.shape[2], a, b, out, epilogue }
     };
     // SAFETY: the plan gives a product's views the layouts that these kernels need.
@@ -173,23 +181,27 @@ unsafe fn multiply<V: VectorF32>(product: &Product, tile: Tile, panel: *mut f32,
 }
 
 /// Visits each element of `own` together with the element of `listed` in the column that `index` names.
-unsafe fn pair_columns(tile: Tile, listed: &View, index: &View, own: &View, visit: impl Fn(*mut f32, *mut f32)) {
+/// `listed` comes with its number of columns, and `own` with its shape.
+unsafe fn pair_columns<L: Pointer, O: Pointer>(
+    (listed, width): (Stack<L>, usize),
+    index: Strided<f32>,
+    (own, [groups, rows, columns]): (Stack<O>, Shape),
+    visit: impl Fn(L, O),
+) {
     const RUN: usize = 64;
-    let ([groups, rows, columns], last) = (own.shape, listed.shape[2] - 1);
-    let (listed, index, own) = (tile.strided(listed), tile.strided(index), tile.strided(own));
     for first in (0..columns).step_by(RUN) {
         let mut distances = [0; RUN];
         let distances = &mut distances[..RUN.min(columns - first)];
         for (column, distance) in (first..).zip(distances.iter_mut()) {
             // SAFETY: the index has an entry for each column. Whatever it holds is clamped to the table.
-            *distance = (unsafe { *index.at(0, column) } as usize).min(last) * listed.column;
+            *distance = (unsafe { *index.at(0, column) } as usize).min(width - 1) * listed.column;
         }
         for [group, row, _] in shape::indices([groups, rows, 1]) {
             let (listed, own) = (listed.skip(group).at(row, 0), own.skip(group).corner(row, first));
             distances
                 .iter()
                 .enumerate()
-                .for_each(|(column, &distance)| visit(listed.wrapping_add(distance), own.at(0, column)));
+                .for_each(|(column, &distance)| visit(listed.advanced(distance), own.at(0, column)));
         }
     }
 }

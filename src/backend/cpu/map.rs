@@ -2,19 +2,25 @@
 //! the operation costs little, and memory is read and written once.
 
 use super::kernel::Tile;
-use super::map_ops::{self, Block, Size};
-use crate::linalg::kernels::Strided;
+use super::map_ops::{self, Block, BlockMut, Size};
 use crate::plan::{Map, Operand, Step, View};
 use crate::simd::{MAX_LANES, VectorF32};
 
 /// The numbers in a register.
 const BLOCK: usize = 1024;
 
+/// What an instruction reads.
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Place {
+enum Source {
     Input(usize),
     Register(usize),
     Number(f32),
+}
+
+/// What an instruction writes.
+#[derive(Clone, Copy, Debug)]
+enum Destination {
+    Register(usize),
     Out,
 }
 
@@ -31,8 +37,8 @@ enum Action {
 
 struct Instruction {
     action: Action,
-    from: [Place; 3],
-    to: Place,
+    from: [Source; 3],
+    to: Destination,
 }
 
 pub(super) struct PreparedMap {
@@ -69,44 +75,50 @@ impl PreparedMap {
         let mut inputs = Vec::new();
         for input in 0..self.inputs.len() {
             inputs.push(match self.inputs[input].strides[2] {
-                0 | 1 => Place::Input(input),
-                _ => self.emit(Action::Load(input), &[], &mut Vec::new()),
+                0 | 1 => Source::Input(input),
+                _ => Source::Register(self.emit(Action::Load(input), &[], &mut Vec::new())),
             });
         }
-        let (mut results, mut free): (Vec<Place>, Vec<Place>) = (Vec::new(), Vec::new());
-        let place = |operand: &Operand, results: &[Place]| match *operand {
+        let (mut results, mut free): (Vec<usize>, Vec<usize>) = (Vec::new(), Vec::new());
+        let source = |operand: &Operand, results: &[usize]| match *operand {
             Operand::Input(input) => inputs[input],
-            Operand::Step(step) => results[step],
-            Operand::Number(number) => Place::Number(number),
+            Operand::Step(step) => Source::Register(results[step]),
+            Operand::Number(number) => Source::Number(number),
         };
         for step in steps {
-            let from: Vec<Place> = step.operands().iter().map(|operand| place(operand, &results)).collect();
+            let from: Vec<Source> = step.operands().iter().map(|operand| source(operand, &results)).collect();
             // Each step has one reader, which may overwrite it.
-            for (operand, place) in step.operands().iter().zip(&from) {
-                if matches!(operand, Operand::Step(_)) && !free.contains(place) {
-                    free.push(*place);
+            for operand in step.operands() {
+                if let Operand::Step(earlier) = *operand
+                    && !free.contains(&results[earlier])
+                {
+                    free.push(results[earlier]);
                 }
             }
             results.push(self.emit(Action::Step(*step), &from, &mut free));
         }
-        let from = [place(&result, &results); 3];
+        let from = [source(&result, &results); 3];
         let action = match self.instructions.last_mut() {
             _ if sums => Action::Accumulate,
             _ if self.out.strides[2] > 1 => Action::Scatter,
-            Some(last) if last.to == from[0] => return last.to = Place::Out,
+            Some(last) if matches!(last.to, Destination::Register(register) if from[0] == Source::Register(register)) =>
+            {
+                return last.to = Destination::Out;
+            }
             _ => Action::Copy,
         };
-        self.instructions.push(Instruction { action, from, to: Place::Out });
+        self.instructions.push(Instruction { action, from, to: Destination::Out });
     }
 
-    fn emit(&mut self, action: Action, from: &[Place], free: &mut Vec<Place>) -> Place {
-        let to = free.pop().unwrap_or_else(|| {
+    /// Adds an instruction, and returns the register that it writes.
+    fn emit(&mut self, action: Action, from: &[Source], free: &mut Vec<usize>) -> usize {
+        let register = free.pop().unwrap_or_else(|| {
             self.registers += 1;
-            Place::Register(self.registers - 1)
+            self.registers - 1
         });
-        let from = std::array::from_fn(|which| from.get(which).copied().unwrap_or(Place::Number(0.0)));
-        self.instructions.push(Instruction { action, from, to });
-        to
+        let from = std::array::from_fn(|which| from.get(which).copied().unwrap_or(Source::Number(0.0)));
+        self.instructions.push(Instruction { action, from, to: Destination::Register(register) });
+        register
     }
 
     /// # Safety
@@ -125,15 +137,18 @@ impl PreparedMap {
                     for column in (0..columns).step_by(width) {
                         let size = Size { rows: height.min(rows - row), columns: width.min(columns - column) };
                         let part =
-                            |view: &View| Strided::new(tile.start(view), view.strides).skip(group).corner(row, column);
-                        let block = |place: &Place| match place {
-                            Place::Input(input) => part(&self.inputs[*input]),
-                            Place::Register(register) => Block::new(registers.add(register * BLOCK), [0, width, 1]),
-                            Place::Number(number) => Block::new(number, [0; 3]),
-                            Place::Out => part(&self.out),
+                            |view: &View| BlockMut::new(tile.start(view), view.strides).skip(group).corner(row, column);
+                        let register = |index: usize| BlockMut::new(registers.add(index * BLOCK), [0, width, 1]);
+                        let block = |source: &Source| match source {
+                            Source::Input(input) => part(&self.inputs[*input]).read_only(),
+                            Source::Register(index) => register(*index).read_only(),
+                            Source::Number(number) => Block::new(number, [0; 3]),
                         };
                         for Instruction { action, from: [a, b, c], to } in &self.instructions {
-                            let to = block(to);
+                            let to = match *to {
+                                Destination::Register(index) => register(index),
+                                Destination::Out => part(&self.out),
+                            };
                             match *action {
                                 Action::Step(Step::Unary(op, _)) => map_ops::unary::<V>(op, size, to, block(a)),
                                 Action::Step(Step::Binary(op, _)) => {
@@ -143,7 +158,7 @@ impl PreparedMap {
                                     map_ops::select::<V>(size, to, [block(a), block(b), block(c)])
                                 }
                                 Action::Load(input) => {
-                                    part(&self.inputs[input]).copy_to::<V>(to, size.rows, size.columns)
+                                    block(&Source::Input(input)).copy_to::<V>(to, size.rows, size.columns)
                                 }
                                 Action::Copy => map_ops::copy::<V>(size, to, block(a)),
                                 Action::Scatter => block(a).copy_to::<V>(to, size.rows, size.columns),

@@ -4,10 +4,11 @@
 //! one number. The output may be one of the inputs.
 
 use crate::graph::{Binary, Unary};
-use crate::linalg::kernels::Strided;
+use crate::linalg::kernels::{Strided, StridedMut};
 use crate::simd::{VectorF32, enabled, math};
 
 pub(super) type Block = Strided<f32>;
+pub(super) type BlockMut = StridedMut<f32>;
 
 #[derive(Clone, Copy)]
 pub(super) struct Size {
@@ -61,11 +62,11 @@ impl<V: VectorF32> Row<V> {
     }
 }
 
-pub(super) unsafe fn copy<V: VectorF32>(size: Size, to: Block, x: Block) {
+pub(super) unsafe fn copy<V: VectorF32>(size: Size, to: BlockMut, x: Block) {
     sweep!(size, to, [x] => x)
 }
 
-pub(super) unsafe fn unary<V: VectorF32>(op: Unary, size: Size, to: Block, x: Block) {
+pub(super) unsafe fn unary<V: VectorF32>(op: Unary, size: Size, to: BlockMut, x: Block) {
     match op {
         Unary::Exp => sweep!(size, to, [x] => math::exp(x)),
         Unary::Ln => sweep!(size, to, [x] => math::ln(x)),
@@ -82,7 +83,7 @@ pub(super) unsafe fn unary<V: VectorF32>(op: Unary, size: Size, to: Block, x: Bl
     }
 }
 
-pub(super) unsafe fn binary<V: VectorF32>(op: Binary, size: Size, to: Block, a: Block, b: Block) {
+pub(super) unsafe fn binary<V: VectorF32>(op: Binary, size: Size, to: BlockMut, a: Block, b: Block) {
     match op {
         Binary::Add => sweep!(size, to, [a, b] => a + b),
         Binary::Sub => sweep!(size, to, [a, b] => a - b),
@@ -92,12 +93,12 @@ pub(super) unsafe fn binary<V: VectorF32>(op: Binary, size: Size, to: Block, a: 
     }
 }
 
-pub(super) unsafe fn select<V: VectorF32>(size: Size, to: Block, [test, yes, no]: [Block; 3]) {
+pub(super) unsafe fn select<V: VectorF32>(size: Size, to: BlockMut, [test, yes, no]: [Block; 3]) {
     sweep!(size, to, [test, yes, no] => V::select(test.above(V::of(0.0)), yes, no))
 }
 
 /// Adds `x` into `to`, which repeats along the axes that are summed.
-pub(super) unsafe fn accumulate<V: VectorF32>(size: Size, to: Block, x: Block) {
+pub(super) unsafe fn accumulate<V: VectorF32>(size: Size, to: BlockMut, x: Block) {
     // SAFETY: the module's contract.
     enabled!(V, unsafe {
         match (to.row, to.column) {
@@ -130,7 +131,7 @@ pub(super) unsafe fn accumulate<V: VectorF32>(size: Size, to: Block, x: Block) {
                     total.store_up_to(to.at(0, column), left);
                 }
             }
-            _ => binary::<V>(Binary::Add, size, to, to, x),
+            _ => binary::<V>(Binary::Add, size, to, to.read_only(), x),
         }
     })
 }

@@ -4,7 +4,7 @@
 //! substituted into the others. That is done within a panel of rows, and then for all other rows at once. No column is
 //! moved, so the table ends as the inverse with its rows and columns in the order of the pivots.
 
-use super::{Epilogue, PANEL_LENGTH, Product, Strided};
+use super::{Epilogue, PANEL_LENGTH, Product, Strided, StridedMut};
 use crate::simd::{Aligned, Float, Vector, enabled};
 
 /// The rows of a panel: more make the products faster, and the elimination within it slower.
@@ -38,7 +38,7 @@ impl<T: Float> Eliminator<T> {
     /// Leaves `M⁻¹[columns[i], j]` at `[i, columns[j]]`. Returns false, halfway, if some row has no pivot.
     /// # Safety
     /// `table` has `n` contiguous rows of the stride that `new` was given, which is a multiple of the lanes.
-    pub unsafe fn run<V: Vector<Scalar = T>>(&mut self, table: Strided<T>) -> bool {
+    pub unsafe fn run<V: Vector<Scalar = T>>(&mut self, table: StridedMut<T>) -> bool {
         let n = self.n;
         for (column, free) in self.free.iter_mut().enumerate() {
             *free = T::of(if column < n { column as f64 } else { -1.0 });
@@ -57,7 +57,7 @@ impl<T: Float> Eliminator<T> {
         true
     }
 
-    unsafe fn within_panel<V: Vector<Scalar = T>>(&mut self, table: Strided<T>, first: usize, end: usize) -> bool {
+    unsafe fn within_panel<V: Vector<Scalar = T>>(&mut self, table: StridedMut<T>, first: usize, end: usize) -> bool {
         let (free, columns, pivots) = (self.free.as_mut_ptr(), &mut self.columns, &mut self.pivots);
         // SAFETY: rows and `free` are whole vectors, and a pivot's column is one of the numbers in `free`.
         enabled!(V, unsafe {
@@ -92,7 +92,7 @@ impl<T: Float> Eliminator<T> {
 
     unsafe fn substitute<V: Vector<Scalar = T>>(
         &mut self,
-        table: Strided<T>,
+        table: StridedMut<T>,
         [first, end]: [usize; 2],
         [from, to]: [usize; 2],
     ) {
@@ -108,9 +108,9 @@ impl<T: Float> Eliminator<T> {
             columns: table.row,
             depth: end - first,
             a: Strided::new(self.factors.as_ptr(), [0, PANEL, 1]),
-            b: table.corner(first, 0),
+            b: table.corner(first, 0).read_only(),
             out,
-            epilogue: Epilogue { scale: None, term: Some(out), gate: None },
+            epilogue: Epilogue { scale: None, term: Some(out.read_only()), gate: None },
         };
         // SAFETY: the caller keeps these rows apart from the panel.
         unsafe { product.run::<V>(self.packed.as_mut_ptr()) }

@@ -5,7 +5,7 @@
 //! depend on the units of its rows or columns.
 
 use super::blocked::Eliminator;
-use super::{Strided, lanes};
+use super::{Strided, StridedMut, lanes};
 use crate::simd::{Aligned, Float, Vector, enabled};
 use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::linalg::lu::partial_pivoting::{factor, inverse};
@@ -62,8 +62,8 @@ impl<T: Float> Inverter<T> {
         &mut self,
         groups: usize,
         a: Strided<T>,
-        out: Strided<T>,
-        log_det: Option<Strided<T>>,
+        out: StridedMut<T>,
+        log_det: Option<StridedMut<T>>,
     ) {
         let together = self.together::<V>();
         for first in (0..groups).step_by(together) {
@@ -82,11 +82,11 @@ impl<T: Float> Inverter<T> {
         &mut self,
         count: usize,
         a: Strided<T>,
-        out: Strided<T>,
-        log_det: Option<Strided<T>>,
+        out: StridedMut<T>,
+        log_det: Option<StridedMut<T>>,
     ) {
         let (n, scratch) = (self.n, self.numbers.as_mut_ptr());
-        let in_lanes = |start: *mut T| Strided::new(start, [1, n * V::LANES, V::LANES]);
+        let in_lanes = |start: *mut T| StridedMut::new(start, [1, n * V::LANES, V::LANES]);
         // SAFETY: the scratch is aligned for vectors, and holds two matrices and two rows of them.
         enabled!(V, unsafe {
             a.copy_stack_to::<V>(in_lanes(scratch), count, n);
@@ -109,7 +109,7 @@ impl<T: Float> Inverter<T> {
             for entry in inverse.iter_mut() {
                 *entry = *entry + poison;
             }
-            in_lanes(inverse.as_mut_ptr().cast()).copy_stack_to::<V>(out, count, n);
+            in_lanes(inverse.as_mut_ptr().cast()).read_only().copy_stack_to::<V>(out, count, n);
             if let Some(values) = log_det {
                 let pivots = pivots.as_ptr().cast::<T>();
                 for (lane, poison) in poison.lanes().into_iter().enumerate().take(count) {
@@ -119,11 +119,16 @@ impl<T: Float> Inverter<T> {
         })
     }
 
-    unsafe fn alone<V: Vector<Scalar = T>>(&mut self, a: Strided<T>, out: Strided<T>, log_det: Option<Strided<T>>) {
+    unsafe fn alone<V: Vector<Scalar = T>>(
+        &mut self,
+        a: Strided<T>,
+        out: StridedMut<T>,
+        log_det: Option<StridedMut<T>>,
+    ) {
         let (n, stride) = (self.n, self.n.next_multiple_of(V::LANES));
         let (transposed, rest) = self.numbers[..3 * n * stride].split_at_mut(n * stride);
         let (table, result) = rest.split_at_mut(n * stride);
-        let by_rows = |matrix: &mut [T]| Strided::new(matrix.as_mut_ptr(), [0, stride, 1]);
+        let by_rows = |matrix: &mut [T]| StridedMut::new(matrix.as_mut_ptr(), [0, stride, 1]);
         // SAFETY: all three have n rows of whole vectors, and `a` is n by n.
         let is_inverted = unsafe {
             // Pivots are then sought along rows, and the padding stays zero.
@@ -136,7 +141,7 @@ impl<T: Float> Inverter<T> {
                     rows().for_each(|(from, to)| {
                         result[to..][..stride].copy_from_slice(&table[from * stride..][..stride])
                     });
-                    by_rows(result).transposed().copy_to::<V>(by_rows(table), n, n);
+                    by_rows(result).read_only().transposed().copy_to::<V>(by_rows(table), n, n);
                     rows().for_each(|(to, from)| {
                         result[to * stride..][..stride].copy_from_slice(&table[from..][..stride])
                     });
@@ -151,7 +156,7 @@ impl<T: Float> Inverter<T> {
                         factor::lu_in_place(lu.as_mut(), forward, backward, Par::Seq, stack, Default::default());
                     inverse::inverse(inverse, lu.as_ref(), lu.as_ref(), order, Par::Seq, stack);
                     log_det.into_iter().for_each(|value| *value.start = ln_product((0..n).map(|k| lu[(k, k)])));
-                    by_rows(result).transposed().copy_to::<V>(by_rows(table), n, n);
+                    by_rows(result).read_only().transposed().copy_to::<V>(by_rows(table), n, n);
                     result.copy_from_slice(table);
                     true
                 }
@@ -174,7 +179,7 @@ impl<T: Float> Inverter<T> {
                 result.fill(T::nan());
                 log_det.into_iter().for_each(|value| *value.start = T::nan());
             }
-            by_rows(result).copy_to::<V>(out, n, n);
+            by_rows(result).read_only().copy_to::<V>(out, n, n);
         }
     }
 }

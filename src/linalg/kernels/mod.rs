@@ -1,6 +1,7 @@
 //! Single-threaded SIMD kernels on strided memory. None of them allocates.
 //!
-//! They share one contract: each [`Strided`] is valid for the sizes given with it, and no output overlaps an input.
+//! They share one contract: each input, a [`Strided`], and each output, a [`StridedMut`], is valid for the sizes given
+//! with it, and no output overlaps an input.
 #![allow(unsafe_code, reason = "SIMD loads and stores through strided pointers")]
 
 mod blocked;
@@ -15,4 +16,4 @@ mod strided;
 pub(crate) use inverse::{Inverter, max_sensitivity};
 pub(crate) use lanes::lane_product;
 pub(crate) use product::{Epilogue, Gate, PANEL_LENGTH, Product};
-pub(crate) use strided::Strided;
+pub(crate) use strided::{Pointer, Stack, Strided, StridedMut};

@@ -3,7 +3,7 @@
 //! Two neighbours along the inner dimension share one 32-bit word. What is left is an ordinary product of half the
 //! depth, in which one instruction multiplies both halves of each word.
 
-use super::{Product, Strided};
+use super::{Product, Strided, StridedMut};
 use crate::simd::{Bf16Pairs, Vector, enabled};
 
 /// Below these rows, columns and depth, rounding the operands costs more than it saves.
@@ -42,7 +42,7 @@ unsafe fn pack(from: Strided<f32>, rows: usize, depth: usize, scratch: *mut f32)
     // SAFETY: every load and store is cut to the entries that exist.
     enabled!(Bf16Pairs, unsafe {
         if from.column == 1 {
-            let to = Strided::new(scratch, [0, words, 1]);
+            let to = StridedMut::new(scratch, [0, words, 1]);
             for row in 0..rows {
                 for word in (0..words).step_by(LANES) {
                     let left = depth - 2 * word;
@@ -51,9 +51,9 @@ unsafe fn pack(from: Strided<f32>, rows: usize, depth: usize, scratch: *mut f32)
                     Bf16Pairs::rounded(first, second).store_up_to(to.at(row, word), words - word);
                 }
             }
-            return to;
+            return to.read_only();
         }
-        let to = Strided::new(scratch, [0, 1, rows]);
+        let to = StridedMut::new(scratch, [0, 1, rows]);
         for word in 0..words {
             for row in (0..rows).step_by(LANES) {
                 let (left, has_second) = (rows - row, 2 * word + 1 < depth);
@@ -62,6 +62,6 @@ unsafe fn pack(from: Strided<f32>, rows: usize, depth: usize, scratch: *mut f32)
                 Bf16Pairs::rounded(first, second).interleaved().store_up_to(to.at(row, word), left);
             }
         }
-        to
+        to.read_only()
     })
 }

@@ -2,7 +2,7 @@
 //! registers from its bias to its activation.
 #![allow(clippy::needless_range_loop, reason = "constant bounds keep a tile in registers")]
 
-use super::{Strided, dots};
+use super::{Strided, StridedMut, dots};
 use crate::simd::{Float, MAX_LANES, Vector, enabled};
 
 /// How much of the inner dimension one pass covers: a panel of the right operand then fits in the L1 cache.
@@ -23,7 +23,7 @@ pub(crate) struct Product<T> {
     pub depth: usize,
     pub a: Strided<T>,
     pub b: Strided<T>,
-    pub out: Strided<T>,
+    pub out: StridedMut<T>,
     pub epilogue: Epilogue<T>,
 }
 
@@ -106,7 +106,7 @@ impl<T: Float> Product<T> {
                     (pass.a, pass.b) = (pass.a.corner(0, inner), pass.b.corner(inner, 0));
                     pass.depth = depth.min(self.depth - inner);
                     if inner > 0 {
-                        (pass.epilogue.scale, pass.epilogue.term) = (None, Some(pass.out));
+                        (pass.epilogue.scale, pass.epilogue.term) = (None, Some(pass.out.read_only()));
                     }
                     if inner + depth < self.depth {
                         pass.epilogue.gate = None;
@@ -126,9 +126,9 @@ impl<T: Float> Product<T> {
         // SAFETY: tiles read whole vectors of `b`, so it is read in place only when it ends on one.
         unsafe {
             if self.b.column != 1 || self.columns != width || scattered {
-                let packed = Strided::new(panel, [0, width, 1]);
+                let packed = StridedMut::new(panel, [0, width, 1]);
                 self.b.copy_to::<V>(packed, self.depth, self.columns);
-                self.b = packed;
+                self.b = packed.read_only();
             }
             match vectors {
                 1 => self.in_tiles::<V, 8, 1>(),
@@ -207,7 +207,7 @@ impl<T: Float> Product<T> {
                 }
             }
             let out = self.out;
-            each!(r, v => sums[r][v].store_up_to(place(out, r, v), count(v)));
+            each!(r, v => sums[r][v].store_up_to(out.start.add((first + r) * out.row + v * V::LANES), count(v)));
         });
         ROWS
     }

@@ -1,63 +1,102 @@
 use crate::simd::{MAX_LANES, Vector, enabled};
 
+/// A stack of matrices that a kernel reads.
+pub(crate) type Strided<T> = Stack<*const T>;
+/// A stack of matrices that a kernel writes.
+pub(crate) type StridedMut<T> = Stack<*mut T>;
+
 /// A stack of matrices in memory, by the distance between neighbours along each axis.
 #[derive(Clone, Copy)]
-pub(crate) struct Strided<T> {
-    pub start: *mut T,
+pub(crate) struct Stack<P> {
+    pub start: P,
     pub group: usize,
     pub row: usize,
     pub column: usize,
 }
 
-impl<T: Copy> Strided<T> {
+/// Either kind of raw pointer.
+pub(crate) trait Pointer: Copy {
+    fn advanced(self, count: usize) -> Self;
+}
+
+impl<T> Pointer for *const T {
     #[inline(always)]
-    pub fn new(start: *const T, [group, row, column]: [usize; 3]) -> Self {
-        Strided { start: start.cast_mut(), group, row, column }
+    fn advanced(self, count: usize) -> Self {
+        self.wrapping_add(count)
+    }
+}
+
+impl<T> Pointer for *mut T {
+    #[inline(always)]
+    fn advanced(self, count: usize) -> Self {
+        self.wrapping_add(count)
+    }
+}
+
+impl<P: Pointer> Stack<P> {
+    #[inline(always)]
+    pub fn new(start: P, [group, row, column]: [usize; 3]) -> Self {
+        Stack { start, group, row, column }
     }
 
     #[inline(always)]
-    pub fn at(self, row: usize, column: usize) -> *mut T {
-        self.start.wrapping_add(row * self.row + column * self.column)
+    pub fn at(self, row: usize, column: usize) -> P {
+        self.start.advanced(row * self.row + column * self.column)
     }
 
     /// The part from this entry on.
     #[inline(always)]
     pub fn corner(self, row: usize, column: usize) -> Self {
-        Strided { start: self.at(row, column), ..self }
+        Stack { start: self.at(row, column), ..self }
     }
 
     /// The stack from this matrix on.
     #[inline(always)]
     pub fn skip(self, groups: usize) -> Self {
-        Strided { start: self.start.wrapping_add(groups * self.group), ..self }
+        Stack { start: self.start.advanced(groups * self.group), ..self }
     }
 
     #[inline(always)]
     pub fn transposed(self) -> Self {
-        Strided { row: self.column, column: self.row, ..self }
+        Stack { row: self.column, column: self.row, ..self }
     }
 
+    /// A table with a row for each entry from the start of `row` on, and a column for each matrix.
+    #[inline(always)]
+    fn entries_by_matrix(self, row: usize) -> Self {
+        Stack::new(self.at(row, 0), [0, self.column, self.group])
+    }
+}
+
+impl<T> StridedMut<T> {
+    /// The same matrices, as an input.
+    #[inline(always)]
+    pub fn read_only(self) -> Strided<T> {
+        Strided::new(self.start.cast_const(), [self.group, self.row, self.column])
+    }
+}
+
+impl<T: Copy> Strided<T> {
     /// Copies `count` square matrices of size `n`.
     /// # Safety
     /// See the module.
-    pub unsafe fn copy_stack_to<V: Vector<Scalar = T>>(self, to: Self, count: usize, n: usize) {
+    pub unsafe fn copy_stack_to<V: Vector<Scalar = T>>(self, to: StridedMut<T>, count: usize, n: usize) {
         if self.group != 1 && to.group != 1 {
             // SAFETY: each of the matrices exists.
             return (0..count).for_each(|matrix| unsafe { self.skip(matrix).copy_to::<V>(to.skip(matrix), n, n) });
         }
-        let entries_by_matrix = |stack: Self, row| Strided::new(stack.at(row, 0), [0, stack.column, stack.group]);
         let seamless = self.row == n * self.column && to.row == n * to.column;
         let (runs, length) = if seamless { (1, n * n) } else { (n, n) };
         for run in 0..runs {
             // SAFETY: the runs cover exactly the entries of each matrix.
-            unsafe { entries_by_matrix(self, run).copy_to::<V>(entries_by_matrix(to, run), length, count) };
+            unsafe { self.entries_by_matrix(run).copy_to::<V>(to.entries_by_matrix(run), length, count) };
         }
     }
 
     /// Copies the first matrix.
     /// # Safety
     /// See the module.
-    pub unsafe fn copy_to<V: Vector<Scalar = T>>(self, to: Self, rows: usize, columns: usize) {
+    pub unsafe fn copy_to<V: Vector<Scalar = T>>(self, to: StridedMut<T>, rows: usize, columns: usize) {
         let flip = to.column != 1 && to.row == 1;
         let (from, to, rows, columns) =
             if flip { (self.transposed(), to.transposed(), columns, rows) } else { (self, to, rows, columns) };
@@ -96,7 +135,12 @@ impl<T: Copy> Strided<T> {
 /// Copies up to `LANES` rows and columns from column-major to row-major order.
 #[inline(always)]
 #[allow(clippy::needless_range_loop, reason = "constant bounds keep the square in registers")]
-unsafe fn transpose_square<V: Vector>(from: Strided<V::Scalar>, to: Strided<V::Scalar>, rows: usize, columns: usize) {
+unsafe fn transpose_square<V: Vector>(
+    from: Strided<V::Scalar>,
+    to: StridedMut<V::Scalar>,
+    rows: usize,
+    columns: usize,
+) {
     let mut square = [V::of(0.0); MAX_LANES];
     for column in 0..V::LANES {
         if column < columns {
