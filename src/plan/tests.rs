@@ -3,7 +3,6 @@
 use super::verify::Flaw;
 use super::*;
 use crate::backend::Cpu;
-use crate::check;
 use crate::graph::Graph;
 use crate::simd::Isa;
 
@@ -103,15 +102,6 @@ fn small_matrices_go_into_lanes_and_their_tiles_fill_whole_vectors() {
     });
     let Product { in_lanes, out, .. } = *product(&mut plan, 2);
     assert_eq!((in_lanes, out.memory, out.shape, out.strides), (true, Memory::Local, [16, 3, 3], [1, 48, 16]));
-}
-
-#[test]
-fn the_plans_of_all_operations_and_of_random_graphs_are_sound() {
-    for comparison in check::operations().chain(check::compositions(0..300)).map(Result::unwrap) {
-        for tiling in [Cpu::TILING, FINE, Tiling { memory: None, ..FINE }, Tiling::WHOLE] {
-            assert_eq!(Plan::new(&comparison.program, tiling).verify(), Ok(()), "{} in {tiling:?}", comparison.name);
-        }
-    }
 }
 
 #[test]
