@@ -4,8 +4,8 @@ use super::{Backend, check_length};
 use crate::base::{Result, Shape, shape};
 use crate::graph::{AdamUpdate, Node, NodeId, Op, Program, Update, Variable};
 use crate::linalg::kernels::max_sensitivity;
+use crate::linalg::sequential::Lu;
 use faer::Mat;
-use faer::linalg::solvers::DenseSolveCore;
 
 /// The back end that the others are tested against.
 pub struct Reference {
@@ -46,15 +46,11 @@ impl Array {
     fn invert(&self, group: usize) -> (Mat<f64>, f64) {
         let n = self.shape[1];
         let matrix = Mat::from_fn(n, n, |row, column| self.at([group, row, column]));
-        let lu = matrix.partial_piv_lu();
+        let lu = Lu::of(matrix.as_ref());
         let inverse = lu.inverse();
         let sensitivity: f64 =
             shape::indices([1, n, n]).map(|[_, i, j]| (matrix[(i, j)] * inverse[(j, i)]).abs()).sum();
-        if sensitivity < max_sensitivity() {
-            (inverse, (0..n).map(|k| lu.U()[(k, k)].abs().ln()).sum())
-        } else {
-            (Mat::full(n, n, f64::NAN), f64::NAN)
-        }
+        if sensitivity < max_sensitivity() { (inverse, lu.log_det()) } else { (Mat::full(n, n, f64::NAN), f64::NAN) }
     }
 }
 

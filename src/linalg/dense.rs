@@ -1,11 +1,13 @@
-//! The f64 algebra that models do outside a training step. faer is built without its own threads. Large products are cut
-//! by their shapes alone, so they give the same bits on any number of rayon's.
+//! The f64 algebra that models do outside a training step. It never uses faer's own threads. Large products are
+//! cut by their shapes alone, so they give the same bits on any number of rayon's.
 
+use super::sequential::{cholesky, symmetric_eigen};
 use crate::base::{Error, Result};
-use faer::dyn_stack::{MemBuffer, MemStack};
+use faer::dyn_stack::MemStack;
 use faer::linalg::cholesky::llt;
 use faer::linalg::matmul::matmul;
-use faer::{Accum, Mat, MatMut, MatRef, Par, Side};
+use faer::linalg::triangular_solve::solve_lower_triangular_in_place;
+use faer::{Accum, Mat, MatMut, MatRef, Par};
 use rayon::prelude::*;
 
 /// A product of so many multiply-adds is cut into parts, of at least so many columns.
@@ -86,19 +88,16 @@ pub(crate) fn solve(covariance: MatRef<f64>, right: MatRef<f64>) -> Result<Mat<f
 
 /// The same without copies. Only the lower triangle is read.
 pub(crate) fn solve_in_place(mut covariance: Mat<f64>, mut right: Mat<f64>) -> Result<Mat<f64>> {
-    let scratch = llt::factor::cholesky_in_place_scratch::<f64>(covariance.nrows(), Par::Seq, Default::default());
-    let mut buffer = MemBuffer::new(scratch);
-    let stack = MemStack::new(&mut buffer);
-    llt::factor::cholesky_in_place(covariance.as_mut(), Default::default(), Par::Seq, stack, Default::default())
-        .map_err(breakdown)?;
-    llt::solve::solve_in_place(covariance.as_ref(), right.as_mut(), Par::Seq, stack);
+    cholesky(covariance.as_mut()).map_err(breakdown)?;
+    llt::solve::solve_in_place(covariance.as_ref(), right.as_mut(), Par::Seq, MemStack::new(&mut []));
     Ok(right)
 }
 
 /// `L⁻¹` for the lower Cholesky factor `L`: it turns a variable with this covariance into white noise.
 pub(crate) fn whitener(covariance: MatRef<f64>) -> Result<Mat<f64>> {
-    let mut inverse = Mat::identity(covariance.nrows(), covariance.nrows());
-    covariance.llt(Side::Lower).map_err(breakdown)?.L().solve_lower_triangular_in_place(&mut inverse);
+    let (mut factor, mut inverse) = (covariance.to_owned(), Mat::identity(covariance.nrows(), covariance.nrows()));
+    cholesky(factor.as_mut()).map_err(breakdown)?;
+    solve_lower_triangular_in_place(factor.as_ref(), inverse.as_mut(), Par::Seq);
     Ok(inverse)
 }
 
@@ -109,10 +108,9 @@ pub(crate) fn triangular_log_det(matrix: MatRef<f64>) -> f64 {
 
 /// The eigenvalues of a symmetric matrix, largest first, and its eigenvectors as columns.
 pub(crate) fn eigen(symmetric: MatRef<f64>) -> Result<(Vec<f64>, Mat<f64>)> {
-    let decomposition = symmetric
-        .self_adjoint_eigen(Side::Lower)
-        .map_err(|_| Error::Numerical("an eigendecomposition did not converge".into()))?;
-    Ok((decomposition.S().column_vector().iter().rev().copied().collect(), decomposition.U().reverse_cols().to_owned()))
+    let (values, vectors) =
+        symmetric_eigen(symmetric).map_err(|_| Error::Numerical("an eigendecomposition did not converge".into()))?;
+    Ok((values.iter().rev().copied().collect(), vectors.reverse_cols().to_owned()))
 }
 
 /// The coefficients that predict each column of `targets` from `features`, with a slight ridge.

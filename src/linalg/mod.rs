@@ -7,6 +7,7 @@ pub(crate) mod dense;
 pub(crate) mod kernels;
 pub(crate) mod power;
 mod routines;
+pub(crate) mod sequential;
 
 pub use batch::{Acyclicity, Batch};
 

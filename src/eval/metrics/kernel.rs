@@ -4,6 +4,7 @@ use super::complete_steps;
 use crate::base::Result;
 use crate::data::Series;
 use crate::linalg::dense::{column_scales, solve, standardised, take_rows, with_ridge};
+use crate::linalg::sequential::Times;
 use faer::Mat;
 
 /// Neighbouring rows are alike, so whole stretches are held out: every second one of these.
@@ -36,7 +37,7 @@ pub fn kernel_r2(found: &Series, truth: &Series) -> Result<Option<f64>> {
     };
     let weights = solve(with_ridge(kernel(&fitted), RIDGE).as_ref(), take_rows(targets.as_ref(), &fitted).as_ref())?;
     let actual = take_rows(targets.as_ref(), &held_out);
-    let errors = kernel(&held_out) * weights - &actual;
+    let errors = kernel(&held_out).times(weights) - &actual;
     let unexplained = errors.col_iter().zip(column_scales(actual.as_ref()));
     let unexplained = unexplained.map(|(errors, (_, sd))| errors.squared_norm_l2() / held_out.len() as f64 / (sd * sd));
     Ok(Some(1.0 - unexplained.sum::<f64>() / targets.ncols() as f64))

@@ -3,6 +3,7 @@
 use super::{Generator, Noise, Violation, World, leaky, leaky_slope, random_sign};
 use crate::base::random::Rng;
 use crate::linalg::dense::standardised;
+use crate::linalg::sequential::{Times, thin_q};
 use faer::{Mat, MatRef};
 
 /// The weight of tanh x(t-1) in the appendix's noise.
@@ -31,7 +32,7 @@ impl<'a> Forcing<'a> {
     /// `z` starts `delay` steps early.
     pub fn new(world: &'a World, z: MatRef<'a, f64>, rng: &mut Rng) -> Forcing<'a> {
         let (latent, observed) = (world.latent, world.observed);
-        let rotation = random(latent, latent, rng).qr().compute_Q();
+        let rotation = thin_q(random(latent, latent, rng).as_ref());
         let (loadings, modulators) = (random(latent, observed, rng), random(latent, observed, rng));
         let delays =
             Vec::from_iter((0..observed).map(|_| if world.delay > 0 { rng.below(world.delay + 1) } else { 0 }));
@@ -40,19 +41,20 @@ impl<'a> Forcing<'a> {
 
         let driven = if world.violation == Some(Violation::A3) {
             // Scaling each variable would undo the orthogonality, so only the mean variance is set to about 1.
-            let orthogonal = loadings.transpose().qr().compute_thin_Q();
-            felt(z * orthogonal.transpose()) * faer::Scale((observed as f64 / latent as f64).sqrt())
+            let orthogonal = thin_q(loadings.transpose());
+            felt(z.times(orthogonal.transpose())) * faer::Scale((observed as f64 / latent as f64).sqrt())
         } else {
-            let bent = z * rotation;
-            pattern(Mat::from_fn(z.nrows(), latent, |t, k| leaky(bent[(t, k)])) * smoothed(world, loadings))
+            let bent = z.times(rotation);
+            pattern(Mat::from_fn(z.nrows(), latent, |t, k| leaky(bent[(t, k)])).times(smoothed(world, loadings)))
         };
-        let level = pattern(z * modulators);
+        let level = pattern(z.times(modulators));
         let noise = Mat::from_fn(world.steps, observed, |t, i| match world.violation {
             Some(Violation::A5) => level[(t, i)] + shock(world.noise, rng),
             _ => (world.modulation * level[(t, i)].tanh()).exp() * shock(world.noise, rng),
         });
         let noise = standardised(noise.as_ref()) * faer::Scale(0.5);
-        let second_layer = (world.generator == Generator::Appendix).then(|| pattern(z * random(latent, observed, rng)));
+        let second_layer =
+            (world.generator == Generator::Appendix).then(|| pattern(z.times(random(latent, observed, rng))));
         Forcing { world, z, delays, driven, second_layer, noise }
     }
 
@@ -73,7 +75,7 @@ impl<'a> Forcing<'a> {
     /// A new standardised combination of the drivers, as late as this variable feels them.
     pub fn combination(&self, variable: usize, rng: &mut Rng) -> Mat<f64> {
         let felt = self.z.subrows(self.world.delay - self.delays[variable], self.world.steps);
-        standardised((felt * random(self.world.latent, 1, rng)).as_ref())
+        standardised(felt.times(random(self.world.latent, 1, rng)).as_ref())
     }
 }
 
@@ -84,7 +86,11 @@ fn random(rows: usize, columns: usize, rng: &mut Rng) -> Mat<f64> {
 /// On a grid, mixes each cell's loadings with its neighbours'.
 fn smoothed(world: &World, loadings: Mat<f64>) -> Mat<f64> {
     let blur = |a, b| if a == b { 1.0 } else { 0.3 * f64::from(world.are_neighbours(a, b)) };
-    if world.grid_width.is_some() { loadings * Mat::from_fn(world.observed, world.observed, blur) } else { loadings }
+    if world.grid_width.is_some() {
+        loadings.times(Mat::from_fn(world.observed, world.observed, blur))
+    } else {
+        loadings
+    }
 }
 
 /// A draw with mean 0 and variance 1.

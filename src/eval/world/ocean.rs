@@ -9,6 +9,7 @@ use crate::data::{
 };
 use crate::eval::flow::Neighbours;
 use crate::linalg::dense::column_scales;
+use crate::linalg::sequential::Times;
 use faer::Mat;
 use std::f64::consts::PI;
 
@@ -54,7 +55,7 @@ impl Ocean {
         let patterns = Mat::from_fn(POLES.len(), positions.len(), |k, cell| pattern(POLES[k], positions[cell]));
         // Neighbours must differ in what makes them noisy, or the direction of a same-step edge could not be known.
         let modulators = Mat::from_fn(POLES.len(), positions.len(), |_, _| 0.5 * rng.normal());
-        let (mut x, level) = (&z * patterns, &z * modulators);
+        let (mut x, level) = (z.times(patterns), z.times(modulators));
         let noise = Mat::from_fn(z.nrows(), positions.len(), |t, cell| {
             0.2 * (0.8 * level[(t, cell)].tanh()).exp() * rng.normal()
         });

@@ -5,6 +5,7 @@ use crate::cadre::Cadre;
 use crate::data::{Column, Series};
 use crate::forecast::panel::{Panel, spread};
 use crate::linalg::dense::{regress, solve, with_ridge};
+use crate::linalg::sequential::Times;
 use faer::Mat;
 use std::collections::HashMap;
 
@@ -73,8 +74,8 @@ impl Causes {
         } else if variables <= chosen.len() {
             regress(x.as_ref(), z.as_ref(), ENCODER_RIDGE)?
         } else {
-            x.transpose()
-                * solve(with_ridge(&x * x.transpose(), ENCODER_RIDGE * chosen.len() as f64).as_ref(), z.as_ref())?
+            let gram = with_ridge(x.times(x.transpose()), ENCODER_RIDGE * chosen.len() as f64);
+            x.transpose().times(solve(gram.as_ref(), z.as_ref())?)
         };
         Ok(Causes { encoder: (0..z.ncols()).map(|driver| encoder.col_as_slice(driver).to_vec()).collect(), relatives })
     }

@@ -15,6 +15,7 @@ use crate::base::random::{Distribution, Rng};
 use crate::base::{Progress, Result};
 use crate::graph::Graph;
 use crate::linalg::dense::column_scales;
+use crate::linalg::sequential::Times;
 use crate::nn::{Activation, Adam, Array, Mlp, Noise, Parameters, Schedule, Weights};
 use crate::train::{Training, train};
 use faer::{Mat, MatRef};
@@ -56,7 +57,7 @@ pub(super) fn corrections(
     let mut values = faer::concat![[own], [identity]];
     for layer in 0..3 {
         let [weight, bias] = ["w", "b"].map(|part| &weights[&format!("{NETWORK}.{part}{layer}")]);
-        values = MatRef::from_row_major_slice(&weight.values, weight.shape[1], weight.shape[2]) * values;
+        values = MatRef::from_row_major_slice(&weight.values, weight.shape[1], weight.shape[2]).times(values);
         let floor = if layer < 2 { 0.0 } else { f32::NEG_INFINITY };
         for at in 0..origins.len() {
             values

@@ -1,5 +1,6 @@
 //! Shares for several forecasts, from the sums of products of their errors in the folds.
 
+use crate::linalg::sequential::Times;
 use faer::{Col, Mat, Scale};
 
 /// How fast a forecast's log odds fall with its error relative to the best, for each trial.
@@ -35,7 +36,7 @@ fn toward_best(start: Col<f64>, errors: &Mat<f64>, way: f64) -> Col<f64> {
     let mut best = start.clone();
     // Moves a share from the forecast that hurts most at the margin to the one that helps most.
     for _ in 0..100 {
-        let (slopes, all) = (errors * &best, 0..best.nrows());
+        let (slopes, all) = (errors.times(&best), 0..best.nrows());
         let by_slope = |a: &usize, b: &usize| slopes[*a].total_cmp(&slopes[*b]);
         let Some((from, to)) = all.clone().filter(|&at| best[at] > 0.0).max_by(by_slope).zip(all.min_by(by_slope))
         else {

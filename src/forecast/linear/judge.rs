@@ -2,6 +2,7 @@
 
 use crate::forecast::features::{Habits, Layout};
 use crate::forecast::panel::{Panel, spread};
+use crate::linalg::sequential::Times;
 use faer::Mat;
 
 /// About so many values of one variable are judged in one fold, in at most so many windows.
@@ -43,12 +44,12 @@ impl Judge {
     pub fn errors(&self, weights: &[Mat<f32>]) -> Mat<f64> {
         let mut errors = Mat::<f64>::zeros(self.targets.nrows() * self.targets.ncols(), weights.len());
         for (at, weights) in weights.iter().enumerate() {
-            let mut misses = weights.transpose() * &self.features - &self.targets;
+            let mut misses = weights.transpose().times(&self.features) - &self.targets;
             faer::zip!(&mut misses, &self.roots).for_each(|faer::unzip!(miss, root)| *miss *= root);
             let misses = (0..misses.ncols()).flat_map(|window| misses.col_as_slice(window));
             errors.col_as_slice_mut(at).iter_mut().zip(misses).for_each(|(error, &miss)| *error = f64::from(miss));
         }
         // So that a perfect forecast has an error to divide by.
-        errors.transpose() * &errors + Mat::<f64>::identity(weights.len(), weights.len()) * faer::Scale(1e-9)
+        errors.transpose().times(&errors) + Mat::<f64>::identity(weights.len(), weights.len()) * faer::Scale(1e-9)
     }
 }

@@ -16,6 +16,7 @@ use super::features::{Habits, Windows};
 use super::panel::{Panel, spread};
 use super::plan::Plan;
 use crate::base::{Progress, Result};
+use crate::linalg::sequential::Times;
 use expert::STRENGTHS;
 use faer::Mat;
 use fitter::{Curves, Fitter, Style};
@@ -29,7 +30,7 @@ pub(super) type Maps = Vec<Mat<f32>>;
 
 /// Forecasts as steps by origins.
 pub(super) fn forecast(map: &Mat<f32>, windows: &Windows) -> Mat<f64> {
-    let departures = map * &windows.features;
+    let departures = map.times(&windows.features);
     Mat::from_fn(map.nrows(), windows.means.len(), |step, at| windows.means[at] + f64::from(departures[(step, at)]))
 }
 

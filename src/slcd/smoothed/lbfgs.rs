@@ -1,5 +1,6 @@
 //! Limited-memory BFGS in buffers of its own, since the libraries that have it allocate in every iteration.
 
+use crate::linalg::sequential;
 use faer::ColRef;
 
 const MEMORY: usize = 6;
@@ -21,7 +22,7 @@ pub(super) struct Lbfgs {
 }
 
 fn dot(a: &[f64], b: &[f64]) -> f64 {
-    ColRef::from_slice(a).transpose() * ColRef::from_slice(b)
+    sequential::dot(ColRef::from_slice(a), ColRef::from_slice(b))
 }
 
 fn add_scaled(sum: &mut [f64], factor: f64, term: &[f64]) {
