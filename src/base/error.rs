@@ -19,7 +19,7 @@ pub enum Error {
     /// A fit broke down.
     #[error("{0}")]
     Numerical(String),
-    /// The GPU failed, or ran out of memory.
+    /// The GPU failed or ran out of memory, or a bug stopped the CPU back end.
     #[error("{0}")]
     Device(String),
     /// The observer asked to stop.

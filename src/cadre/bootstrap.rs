@@ -9,6 +9,7 @@ use crate::base::random::Rng;
 use crate::base::work::{self, Kind, Work};
 use crate::base::{Progress, Result};
 use crate::data::{Edge, Standardised};
+use crate::linalg::sequential::dot;
 use std::collections::BTreeSet;
 use std::ops::Range;
 
@@ -105,8 +106,7 @@ fn resample(steps: &[usize], block: usize, rng: &mut Rng) -> Vec<usize> {
 /// Carlstein's rule for an autoregression with the data's mean memory, but short enough for twenty blocks.
 fn block_length(data: &Standardised, steps: usize) -> usize {
     let (values, pairs) = (&data.values, data.steps() - 1);
-    let products =
-        (0..data.variables()).map(|i| values.col(i).subrows(0, pairs).transpose() * values.col(i).subrows(1, pairs));
+    let products = (0..data.variables()).map(|i| dot(values.col(i).subrows(0, pairs), values.col(i).subrows(1, pairs)));
     let memory = (products.map(f64::abs).sum::<f64>() / (pairs * data.variables()) as f64).min(0.999);
     let length = (steps as f64 * (2.0 * memory / (1.0 - memory * memory)).powi(2)).cbrt();
     (length.round() as usize).min(steps / 20).max(1)

@@ -3,6 +3,7 @@
 
 use crate::data::Constraints;
 use crate::linalg::dense::{add_lower_gram, add_product, columns_in_parallel, mirrored, moments, with_ridge};
+use crate::linalg::sequential::dot;
 use faer::{Mat, MatRef};
 use rayon::prelude::*;
 use std::borrow::Cow;
@@ -80,7 +81,7 @@ impl<'a> Covariance<'a> {
             blocks.par_iter_mut().zip(&pairs.partners).enumerate().for_each(|(variable, (sums, partners))| {
                 for (at, sum) in sums.iter_mut().enumerate() {
                     let other = column(partners[at / (depth * depth)], at % depth);
-                    *sum += scale * (column(variable, at / depth % depth).transpose() * other);
+                    *sum += scale * dot(column(variable, at / depth % depth), other);
                 }
             });
         }
@@ -179,7 +180,7 @@ pub(super) fn with_neighbours<'a>(
     let pairs =
         (0..effects.ncols()).flat_map(|effect| constraints.neighbours(effect).map(move |cause| (cause, effect)));
     pairs.map(move |(cause, effect)| {
-        let own = || causes.col(cause).transpose() * effects.col(effect) / effects.nrows() as f64;
+        let own = || dot(causes.col(cause), effects.col(effect)) / effects.nrows() as f64;
         (cause, effect, all.as_ref().map_or_else(own, |all| all[(cause, effect)]))
     })
 }

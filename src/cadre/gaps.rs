@@ -9,6 +9,7 @@ use crate::base::Result;
 use crate::base::random::Rng;
 use crate::data::{Constraints, Standardised};
 use crate::linalg::dense::{solve, with_ridge};
+use crate::linalg::sequential::dot;
 use faer::{Mat, MatRef};
 use std::collections::BTreeSet;
 
@@ -111,7 +112,7 @@ pub(super) fn draw_from_neighbours(
             let (all, count) = (shrunk(&design, &[&parents[..], &[effect]].concat()), parents.len());
             let with_effect = all.submatrix(0, count, count, 1);
             let weights = solve(all.submatrix(0, 0, count, count), with_effect)?;
-            let variance = all[(count, count)] - with_effect.col(0).transpose() * weights.col(0);
+            let variance = all[(count, count)] - dot(with_effect.col(0), weights.col(0));
             Ok(Equation::linear(parents, weights.col_as_slice(0).to_vec(), variance))
         };
         let equations = (0..variables).map(equation).collect::<Result<_>>()?;

@@ -38,7 +38,6 @@ pub struct Model {
     form: Form,
     graph: CausalGraph,
     latent_graph: CausalGraph,
-    #[serde(default)]
     period: Period,
     #[serde(default)]
     pub(super) adjustment: Adjustment,

@@ -4,6 +4,7 @@ use super::constants::NEGLIGIBLE;
 use crate::base::Result;
 use crate::data::{Constraints, Standardised};
 use crate::linalg::dense::{eigen, moments, standardised, take_rows, with_ridge};
+use crate::linalg::sequential::cholesky;
 use faer::Mat;
 
 pub(super) struct Rank {
@@ -40,7 +41,7 @@ impl Rank {
     fn of_columns(columns: &Mat<f64>) -> Result<Rank> {
         let correlation = moments(columns.as_ref(), columns.as_ref());
         // This shows that no eigenvalue is negligible, for a fraction of what finding them costs.
-        if with_ridge(correlation.clone(), -NEGLIGIBLE).llt(faer::Side::Lower).is_ok() {
+        if cholesky(with_ridge(correlation.clone(), -NEGLIGIBLE).as_mut()).is_ok() {
             return Ok(Rank { rank: columns.ncols(), dependent: vec![false; columns.ncols()] });
         }
         let (values, vectors) = eigen(correlation.as_ref())?;

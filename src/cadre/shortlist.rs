@@ -4,6 +4,7 @@
 use super::constants::{SHORTLIST_LAGS, SHORTLISTED_CELLS};
 use crate::data::{Constraints, Standardised};
 use crate::linalg::dense::{lagged_rows, moments, standardised, take_rows};
+use crate::linalg::sequential::dot;
 use faer::Mat;
 
 pub(super) fn narrow(constraints: &mut Constraints, data: &Standardised) {
@@ -14,8 +15,7 @@ pub(super) fn narrow(constraints: &mut Constraints, data: &Standardised) {
     // Any two slow series correlate, so each is first freed of its own memory.
     let (values, all) = (&data.values, Vec::from_iter(0..data.steps()));
     let before = take_rows(values.as_ref(), &Vec::from_iter(all.iter().map(|&step| step - data.history[step].min(1))));
-    let memory =
-        Vec::from_iter((0..data.variables()).map(|i| values.col(i).transpose() * before.col(i) / all.len() as f64));
+    let memory = Vec::from_iter((0..data.variables()).map(|i| dot(values.col(i), before.col(i)) / all.len() as f64));
     let news = standardised(
         Mat::from_fn(all.len(), memory.len(), |t, i| values[(t, i)] - memory[i] * before[(t, i)]).as_ref(),
     );

@@ -121,7 +121,7 @@ pub(super) fn choose(series: &Series, in_time: bool) -> Result<BTreeMap<String, 
                 return transformed < ROOT_TOLERANCE * plain;
             }
             // Half the logarithm of that share has a standard error of about the root of R² over the rows.
-            0.5 * (plain / transformed).ln() > 2.0 * ((1.0 - transformed).max(0.0) / steps.len() as f64).sqrt()
+            0.5 * (plain / transformed).ln() > ((1.0 - transformed).max(0.0) / steps.len() as f64).sqrt()
         };
         let chosen = group.iter().copied().filter(|&variable| transforms[variable].is_some()).filter(pays);
         Vec::from_iter(chosen.filter_map(|variable| Some((columns[variable].name.clone(), transforms[variable]?))))

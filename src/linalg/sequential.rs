@@ -106,6 +106,15 @@ impl Lu {
         inverse
     }
 
+    /// `A⁻¹ right`.
+    pub fn solve(&self, mut right: Mat<f64>) -> Mat<f64> {
+        let (n, factors) = (self.factors.nrows(), self.factors.as_ref());
+        let mut buffer = MemBuffer::new(lu::solve::solve_in_place_scratch::<usize, f64>(n, right.ncols(), Par::Seq));
+        let stack = MemStack::new(&mut buffer);
+        lu::solve::solve_in_place(factors, factors, self.order.as_ref(), right.as_mut(), Par::Seq, stack);
+        right
+    }
+
     /// `ln |det|`.
     pub fn log_det(&self) -> f64 {
         self.factors.diagonal().column_vector().iter().map(|pivot| pivot.abs().ln()).sum()
@@ -118,7 +127,7 @@ mod tests {
     use crate::base::random::Rng;
     use crate::linalg::dense::{eigen, whitener};
     use faer::Side;
-    use faer::linalg::solvers::DenseSolveCore;
+    use faer::linalg::solvers::{DenseSolveCore, Solve};
 
     #[test]
     fn each_function_gives_the_bits_of_faer_without_threads() {
@@ -136,6 +145,7 @@ mod tests {
             let square = &a * &b + Mat::<f64>::identity(rows, rows);
             assert_eq!(thin_q(square.as_ref()), square.qr().compute_Q());
             assert_eq!(Lu::of(square.as_ref()).inverse(), square.partial_piv_lu().inverse());
+            assert_eq!(Lu::of(square.as_ref()).solve(a.clone()), square.partial_piv_lu().solve(&a));
 
             let covariance = &a * a.transpose() + Mat::<f64>::identity(rows, rows);
             let mut white = Mat::<f64>::identity(rows, rows);

@@ -43,7 +43,7 @@ pub fn stage_applied(
     let variations = variations(model);
     let probabilities =
         model.probabilities().map(|all| ("probability", all.iter().map(|&own| Digits::Single.text(own)).collect()));
-    let innovation_weight = |edge| Digits::All.text(model.innovation_weight(edge).unwrap_or(f64::NAN));
+    let innovation_weight = |edge| Digits::All.text(model.innovation_weight(edge).unwrap_or(0.0));
     let innovations = probabilities
         .iter()
         .map(|_| ("innovation_weight", model.graph().edges.iter().map(innovation_weight).collect()));

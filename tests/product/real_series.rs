@@ -247,8 +247,13 @@ fn an_empty_graph_says_which_effects_would_have_shown() {
 #[test]
 fn figures_fade_the_edges_that_are_not_sure() {
     let mut seen = [false; 2];
-    for seed in 0..12 {
-        let model = fit(&recorded(50, seed, |_, _, x| x)).model;
+    for seed in 0..30 {
+        let model = {
+            let rng = &mut Rng::new(seed);
+            let a = noise(60, 0.0, rng);
+            let b = (0..60usize).map(|step| 0.6 * a[step.max(1) - 1] + rng.normal()).collect();
+            fit(&series(&[("a", a), ("b", b)])).model
+        };
         let edges = model.graph().edges.iter().zip(model.probabilities().unwrap());
         let probabilities = Vec::from_iter(edges.filter(|(edge, _)| edge.cause != edge.effect).map(|(_, &own)| own));
         let [probability] = probabilities[..] else { continue };

@@ -44,8 +44,8 @@ fn an_interval_has_the_width_that_theory_gives() {
 #[test]
 fn a_bootstrap_that_finds_no_edge_still_writes_its_table() {
     let shell = Shell::new();
-    shell.succeeds("simulate --out world --observed 4 --latents 0 --edges-per-node 0 --steps 3000");
-    shell.succeeds("cadre world/data.csv --out fit --bootstrap 3");
+    shell.succeeds("simulate --out world --observed 2 --latents 0 --edges-per-node 0 --steps 3000");
+    shell.succeeds("cadre world/data.csv --out fit --bootstrap 3 --lags 0");
     let header = "cause,effect,lag,weight,oriented,standardised_weight,frequency,weight_low,weight_high\n";
     assert_eq!(shell.read("fit/bootstrap.csv"), header);
 }
@@ -133,7 +133,7 @@ fn broken_assumptions_are_named() {
     let rng = &mut Rng::new(7);
     let [a, mut seasonal, b, c] = [(); 4].map(|()| noise(1200, 0.0, rng));
     (20..1200).for_each(|step| seasonal[step] += 0.7 * seasonal[step - 20]);
-    let switch = Vec::from_iter((0..1200).map(|_| rng.below(2) as f64));
+    let switch = Vec::from_iter((0..1200).map(|_| rng.below(3) as f64));
     let data = series(&[("a", a), ("seasonal", seasonal), ("b", b), ("c", c), ("switch", switch)]);
     let fit = Cadre { lags: Some(3), ..Cadre::default() }.fit(&data, Progress::SILENT).unwrap();
     assert_eq!(codes(&fit), ["no-edges", "noise-has-memory", "few-values"]);

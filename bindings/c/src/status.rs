@@ -21,7 +21,7 @@ pub enum hc_status {
     HC_ERROR_OUT_OF_DOMAIN = 4,
     /// A fit broke down.
     HC_ERROR_NUMERICAL = 5,
-    /// The GPU failed, or ran out of memory.
+    /// The GPU failed or ran out of memory, or a bug stopped the CPU back end.
     HC_ERROR_DEVICE = 6,
     /// The progress callback asked to stop.
     HC_ERROR_CANCELLED = 7,

@@ -105,9 +105,7 @@ impl Cadre {
         self.confidence().map(|rows| add_confidence(&edges, &rows[..graph.edges.len()])).transpose()?;
         if let Some(all) = self.model().probabilities() {
             edges.add("probability", all, |&own| own)?;
-            edges.add("innovation_weight", &graph.edges, |edge| {
-                self.model().innovation_weight(edge).unwrap_or(f64::NAN)
-            })?;
+            edges.add("innovation_weight", &graph.edges, |edge| self.model().innovation_weight(edge).unwrap_or(0.0))?;
         }
         Ok(edges)
     }

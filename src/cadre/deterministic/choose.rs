@@ -13,6 +13,7 @@ use crate::cadre::constants::{
 };
 use crate::data::Standardised;
 use crate::linalg::dense::{add_product, lagged_rows, moments, solve, whitener, with_ridge};
+use crate::linalg::sequential::{Times, dot};
 use faer::Mat;
 use rayon::prelude::*;
 
@@ -84,7 +85,7 @@ fn whitening(own: &Mat<f64>) -> Result<Mat<f64>> {
 }
 
 fn innovations(own: &Mat<f64>) -> Result<Vec<f64>> {
-    Ok((own * whitening(own)?).col_as_slice(0).to_vec())
+    Ok(own.times(whitening(own)?).col_as_slice(0).to_vec())
 }
 
 /// The Gaussian log likelihood of those residuals, up to a constant, from the columns' second moments.
@@ -124,7 +125,7 @@ impl Selection<'_> {
         let mut own = regressors(&[term], self.times, self.last);
         centre_members(&mut own, &self.members);
         remove(&mut own, &self.taken);
-        Ok(&own * whitener(with_ridge(moments(own.as_ref(), own.as_ref()), RIDGE).as_ref())?.transpose())
+        Ok(own.times(whitener(with_ridge(moments(own.as_ref(), own.as_ref()), RIDGE).as_ref())?.transpose()))
     }
 
     fn take(&mut self, term: Term) -> Result<()> {
@@ -140,7 +141,7 @@ impl Selection<'_> {
         let shared = moments(novel.as_ref(), self.left.as_ref());
         let gain = |variable: usize| {
             let columns = Vec::from_iter((variable..self.left.ncols()).step_by(self.variables));
-            let entry = |of: &Mat<f64>, i: usize, j: usize| of.col(columns[i]).transpose() * of.col(columns[j]);
+            let entry = |of: &Mat<f64>, i: usize, j: usize| dot(of.col(columns[i]), of.col(columns[j]));
             let without = Mat::from_fn(columns.len(), columns.len(), |i, j| entry(&self.left, i, j) / rows as f64);
             let with = Mat::from_fn(columns.len(), columns.len(), |i, j| without[(i, j)] - entry(&shared, i, j));
             Ok((log_likelihood(with, rows)? - log_likelihood(without, rows)?, variable))
@@ -170,11 +171,12 @@ impl Selection<'_> {
     fn gain_of_jump(&self, variable: usize, from: f64, whitening: &Mat<f64>) -> f64 {
         let mut jump = Mat::from_fn(self.times.len(), whitening.nrows(), |row, lag| {
             f64::from(self.times[row] - lag as f64 >= from)
-        }) * whitening;
+        })
+        .times(whitening);
         centre_members(&mut jump, &self.members);
         remove(&mut jump, &self.taken);
-        let innovations = self.own(variable) * whitening;
-        let share = (jump.col(0).transpose() * innovations.col(0)).powi(2)
+        let innovations = self.own(variable).times(whitening);
+        let share = dot(jump.col(0), innovations.col(0)).powi(2)
             / (jump.squared_norm_l2() * innovations.squared_norm_l2() + RIDGE);
         -0.5 * self.times.len() as f64 * (-share).ln_1p()
     }

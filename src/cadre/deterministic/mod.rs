@@ -14,6 +14,7 @@ use super::problem::rounded;
 use crate::base::Result;
 use crate::data::{Column, Series, Standardised, usable_columns};
 use crate::linalg::dense::{moments, solve, take_rows, with_ridge};
+use crate::linalg::sequential::Times;
 use faer::{Mat, Scale};
 use rayon::prelude::*;
 use std::borrow::Cow;
@@ -94,10 +95,10 @@ impl Deterministic {
             let among = own.as_ref().map_or_else(|| complete.clone(), |own| moments(own.as_ref(), own.as_ref()));
             let x = own.as_ref().unwrap_or(&centred);
             let weights = solve(with_ridge(among, RIDGE).as_ref(), moments(x.as_ref(), y.as_ref()).as_ref())?;
-            if (y - x * &weights).squared_norm_l2() < CLOCK * present.len() as f64 {
+            if (y - x.times(&weights)).squared_norm_l2() < CLOCK * present.len() as f64 {
                 return Ok(None);
             }
-            let fitted = &all * &weights;
+            let fitted = all.times(&weights);
             let mean = |rows: &[usize]| {
                 rows.iter().map(|&row| values[row] - fitted[(row, 0)]).sum::<f64>() / rows.len() as f64
             };

@@ -5,6 +5,7 @@ use crate::base::Result;
 use crate::base::random::Rng;
 use crate::cadre::constants::{MAX_LATENTS, PASSES, PATTERNS};
 use crate::linalg::dense::{eigen, lagged_rows, moments, product, solve, take_rows, whitener, with_ridge};
+use crate::linalg::sequential::{Times, thin_q};
 use faer::{Mat, MatRef};
 use std::borrow::Cow;
 
@@ -30,9 +31,9 @@ impl<'a> Directions<'a> {
         let (rng, rows) = (&mut Rng::new(0), take_rows(design.data.values.as_ref(), &design.steps));
         let mut patterns = Mat::from_fn(rows.ncols(), PATTERNS.min(rows.ncols()), |_, _| rng.normal());
         for _ in 0..PASSES {
-            patterns = (rows.transpose() * (&rows * patterns)).qr().compute_thin_Q();
+            patterns = thin_q(rows.transpose().times(rows.times(patterns)).as_ref());
         }
-        let lagged = lagged_rows((&design.data.values * &patterns).as_ref(), &design.steps, design.lags);
+        let lagged = lagged_rows(design.data.values.times(&patterns).as_ref(), &design.steps, design.lags);
         let covariance = Cow::Owned(with_ridge(moments(lagged.as_ref(), lagged.as_ref()), 1e-6));
         Directions { design, patterns: Some(patterns), covariance }
     }
@@ -47,7 +48,7 @@ impl<'a> Directions<'a> {
     }
 
     fn among_variables(&self, directions: Mat<f64>) -> Mat<f64> {
-        if let Some(patterns) = &self.patterns { directions * patterns.transpose() } else { directions }
+        if let Some(patterns) = &self.patterns { directions.times(patterns.transpose()) } else { directions }
     }
 
     /// Those with most variance first.
@@ -68,7 +69,7 @@ impl<'a> Directions<'a> {
         let with_past = product(white_now.as_ref(), self.covariance.submatrix(0, now, now, past));
         let correlation = product(with_past.as_ref(), white(now, past)?.transpose());
         let (_, vectors) = eigen(product(correlation.as_ref(), correlation.transpose()).as_ref())?;
-        Ok(self.among_variables(leading(&vectors) * white_now))
+        Ok(self.among_variables(leading(&vectors).times(white_now)))
     }
 
     /// The same, for what the past does not predict. A driver is news only once, whatever its delays.
@@ -85,7 +86,7 @@ impl<'a> Directions<'a> {
         let scales = scales.as_diagonal();
         let directions = leading(&eigen((scales * news * scales).as_ref())?.1) * scales;
         let count = directions.nrows();
-        let earlier = -(&directions * slopes.transpose());
+        let earlier = -directions.times(slopes.transpose());
         let by_lag = [directions].into_iter().chain((0..lags).map(|lag| earlier.subcols(lag * now, now).to_owned()));
         let (by_lag, variables) =
             (Vec::from_iter(by_lag.map(|part| self.among_variables(part))), self.design.data.variables());

@@ -13,6 +13,7 @@ use crate::cadre::structure::{Scene, Structure};
 use crate::linalg::dense::{
     by_columns, column_scales, lagged_rows, moments, solve, standardised, take_rows, whitener, with_ridge,
 };
+use crate::linalg::sequential::{Times, dot};
 use faer::{Mat, MatRef};
 
 #[derive(Clone, serde::Serialize, serde::Deserialize)]
@@ -184,7 +185,8 @@ impl Em<'_> {
                 sum += loadings.col(variable) * faer::Scale(weight / equation.variance.sqrt());
             }
         }
-        let (precision, mut information) = (loadings * loadings.transpose(), self.design.combine(information.as_ref()));
+        let (precision, mut information) =
+            (loadings.times(loadings.transpose()), self.design.combine(information.as_ref()));
         self.temper(&mut information, &precision)?;
         smooth(dynamics, precision.as_ref(), information.as_ref())
     }
@@ -195,7 +197,7 @@ impl Em<'_> {
         const SAMPLE: usize = 256;
         let (white, counted) = (whitener(with_ridge(precision.clone(), 1.0).as_ref())?, &self.design.steps);
         let sample = Vec::from_iter(counted.iter().copied().step_by(counted.len().div_ceil(SAMPLE)));
-        let sizes = |steps: &[usize]| take_rows(information.transpose(), steps) * white.transpose();
+        let sizes = |steps: &[usize]| take_rows(information.transpose(), steps).times(white.transpose());
         let usual = sizes(&sample).norm_l2() / (sample.len() as f64).sqrt();
         for (&step, size) in self.design.uncounted.iter().zip(sizes(&self.design.uncounted).row_iter()) {
             let mut column = information.col_mut(step);
@@ -213,7 +215,7 @@ impl Em<'_> {
         for delay in 0..=self.delay {
             let block = loadings.subrows(delay * k, k);
             let weighed = solve(precision.submatrix(delay * k, delay * k, k, k), block)?;
-            let gains = Vec::from_iter((0..block.ncols()).map(|i| 0.5 * (block.col(i).transpose() * weighed.col(i))));
+            let gains = Vec::from_iter((0..block.ncols()).map(|i| 0.5 * dot(block.col(i), weighed.col(i))));
             needed.push(gains.iter().any(|&gain| gain > 2.0 * price));
             total += gains.iter().map(|gain| gain.min(price)).sum::<f64>() * f64::from(delay > 0);
         }

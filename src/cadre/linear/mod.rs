@@ -18,6 +18,7 @@ use super::structure::Structure;
 use crate::base::random::Rng;
 use crate::base::{Progress, Result};
 use crate::linalg::dense::eigen;
+use crate::linalg::sequential::Times;
 use directions::Directions;
 use em::Em;
 use faer::{Mat, MatRef};
@@ -131,7 +132,7 @@ fn may_hide_delays(fit: &LinearFit, order: usize) -> Result<bool> {
         return Ok(has_lagged_edge && (k > 0 || shares_noise(fit)));
     }
     let Dynamics(white) = Dynamics::fit(fit.lagged_moments.as_ref(), k, order)?;
-    let in_innovations = &white[0] * fit.lagged_moments.submatrix(0, 0, k, k) * white[0].transpose();
+    let in_innovations = white[0].times(fit.lagged_moments.submatrix(0, 0, k, k)).times(white[0].transpose());
     Ok(eigen(in_innovations.as_ref())?.0[0] * (1.0 - PREDICTABLE) > 1.0)
 }
 

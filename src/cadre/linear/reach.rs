@@ -8,6 +8,7 @@ use crate::cadre::search::Rules;
 use crate::cadre::structure::Scene;
 use crate::data::Standardised;
 use crate::linalg::dense::{lagged_rows, regress, standardised, take_rows};
+use crate::linalg::sequential::Times;
 use faer::Mat;
 
 /// The longest lag, up to `most`, at which one noise term of the fit predicts another; or else the rules' own.
@@ -17,7 +18,8 @@ pub(in crate::cadre) fn longest_lag(fit: &LinearFit, data: &Standardised, rules:
     }
     let drivers = lagged_rows(fit.drivers.as_ref(), &Vec::from_iter(0..data.steps()), fit.delay());
     let residuals = fit.structure.residuals(Scene::without_drivers(data));
-    let noise = standardised((&residuals - &drivers * regress(drivers.as_ref(), residuals.as_ref(), 1e-6)?).as_ref());
+    let noise =
+        standardised((&residuals - drivers.times(regress(drivers.as_ref(), residuals.as_ref(), 1e-6)?)).as_ref());
     // Clipped, so that two outliers at some distance are no evidence.
     let noise =
         standardised(Mat::from_fn(noise.nrows(), noise.ncols(), |step, i| noise[(step, i)].clamp(-3.0, 3.0)).as_ref());

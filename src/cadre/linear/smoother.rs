@@ -6,6 +6,7 @@
 use crate::base::Result;
 use crate::cadre::constants::MAX_LATENTS;
 use crate::linalg::dense::{solve, triangular_log_det, whitener, with_ridge};
+use crate::linalg::sequential::Times;
 use faer::{Mat, MatRef};
 
 /// An autoregression, as the blocks `W` for which `Σ W[k] z(t - k)` is white noise.
@@ -18,8 +19,8 @@ impl Dynamics {
         let with_past = moments.submatrix(k, 0, past, k);
         let weights = solve(with_ridge(moments.submatrix(k, k, past, past).to_owned(), 1e-9).as_ref(), with_past)?;
         let white =
-            whitener(with_ridge(moments.submatrix(0, 0, k, k) - with_past.transpose() * &weights, 1e-8).as_ref())?;
-        let lagged: Vec<_> = (0..order).map(|lag| -(&white * weights.subrows(lag * k, k).transpose())).collect();
+            whitener(with_ridge(moments.submatrix(0, 0, k, k) - with_past.transpose().times(&weights), 1e-8).as_ref())?;
+        let lagged: Vec<_> = (0..order).map(|lag| -white.times(weights.subrows(lag * k, k).transpose())).collect();
         Ok(Dynamics([vec![white], lagged].concat()))
     }
 
@@ -53,25 +54,25 @@ pub(super) fn smooth(dynamics: &Dynamics, precision: MatRef<f64>, information: M
         let mut earlier = gathered.subcols_mut(before - lag, steps);
         earlier += information.subrows(lag * k, k);
     }
-    let forward: Vec<_> = row[1..].iter().map(|block| -(&row[0] * block)).collect();
-    let backward: Vec<_> = row[1..].iter().map(|block| -(row[0].transpose() * block.transpose())).collect();
+    let forward: Vec<_> = row[1..].iter().map(|block| -row[0].times(block)).collect();
+    let backward: Vec<_> = row[1..].iter().map(|block| -row[0].transpose().times(block.transpose())).collect();
 
-    let mut white = &row[0] * gathered;
+    let mut white = row[0].times(gathered);
     recur(&mut white, &forward, false);
     let constant = dynamics.sharpness() + triangular_log_det(row[0].as_ref());
     let gains = (before..white.ncols())
         .map(|step| constant + 0.5 * white.col_as_slice(step).iter().map(|value| value * value).sum::<f64>())
         .collect();
-    let mut mean = row[0].transpose() * white.subcols(before, steps);
+    let mut mean = row[0].transpose().times(white.subcols(before, steps));
     recur(&mut mean, &backward, true);
-    Ok(Posterior { mean, covariance: stationary_covariance(&backward, row[0].transpose() * &row[0]), gains })
+    Ok(Posterior { mean, covariance: stationary_covariance(&backward, row[0].transpose().times(&row[0])), gains })
 }
 
 fn steady_row(Dynamics(white): &Dynamics, precision: MatRef<f64>) -> Result<Row> {
     let k = white[0].nrows();
     let order = white.len().max(precision.nrows() / k) - 1;
     let band = |lag: usize| {
-        let prior = (lag..white.len()).map(|i| white[i - lag].transpose() * &white[i]);
+        let prior = (lag..white.len()).map(|i| white[i - lag].transpose().times(&white[i]));
         let observed = (lag..precision.nrows() / k).map(|i| precision.submatrix((i - lag) * k, i * k, k, k).to_owned());
         prior.chain(observed).fold(Mat::zeros(k, k), |sum, block| sum + block)
     };
@@ -83,10 +84,10 @@ fn steady_row(Dynamics(white): &Dynamics, precision: MatRef<f64>) -> Result<Row>
         let mut diagonal = bands[0].clone();
         for lag in (1..=order).rev() {
             let above = &rows[lag - 1];
-            let rest =
-                (lag + 1..=order).fold(bands[lag].clone(), |rest, far| rest - &row[far] * above[far - lag].transpose());
-            row[lag] = rest * above[0].transpose();
-            diagonal -= &row[lag] * row[lag].transpose();
+            let rest = (lag + 1..=order)
+                .fold(bands[lag].clone(), |rest, far| rest - row[far].times(above[far - lag].transpose()));
+            row[lag] = rest.times(above[0].transpose());
+            diagonal -= row[lag].times(row[lag].transpose());
         }
         row[0] = whitener(diagonal.as_ref())?;
         let settled =
@@ -137,8 +138,8 @@ fn stationary_covariance(blocks: &[Mat<f64>], noise: Mat<f64>) -> Mat<f64> {
     let mut covariance = Mat::from_fn(size, size, |i, j| if i < k && j < k { noise[(i, j)] } else { 0.0 });
     // Each round doubles the number of steps that are summed.
     for _ in 0..12 {
-        covariance += &transition * &covariance * transition.transpose();
-        transition = &transition * &transition;
+        covariance += transition.times(&covariance).times(transition.transpose());
+        transition = transition.times(&transition);
     }
     let newest_first = |i: usize| (blocks.len() - i / k) * k + i % k;
     Mat::from_fn(size, size, |i, j| covariance[(newest_first(i), newest_first(j))])

@@ -5,8 +5,8 @@ use crate::base::Result;
 use crate::base::random::Rng;
 use crate::cadre::problem::Problem;
 use crate::linalg::dense::{lagged_rows, moments, solve, with_ridge};
+use crate::linalg::sequential::{Lu, Times};
 use crate::nn::{Array, Weights};
-use faer::linalg::solvers::DenseSolveCore;
 use faer::{Mat, MatRef};
 use std::collections::BTreeMap;
 
@@ -33,7 +33,7 @@ pub(super) fn weights(
     let allows = |cause, effect, lag| problem.constraints.allows(cause, effect, lag);
     if orders.lags > 0 {
         let lagged = least_squares(past, now.as_ref(), |column, effect| allows(column % n, effect, 1 + column / n))?;
-        now -= past * lagged.transpose();
+        now -= past.times(lagged.transpose());
         weights.insert(LAG_WEIGHTS.into(), Array::from_matrix(lagged.as_ref()));
     }
     if problem.constraints.reach().is_some() {
@@ -84,6 +84,6 @@ fn start_at_graph(weights: &mut Weights, fitted: Mat<f64>) {
         let changed = to(Mat::from_fn(array.shape[1], array.shape[2], |i, j| array.at([0, i, j])));
         weights.insert(name.to_owned(), Array::from_matrix(changed.as_ref()));
     };
-    change("s_encoder.w0", &|first| first * &unmixing);
-    change("decoder.w1", &|last| unmixing.partial_piv_lu().inverse() * last);
+    change("s_encoder.w0", &|first| first.times(&unmixing));
+    change("decoder.w1", &|last| Lu::of(unmixing.as_ref()).inverse().times(last));
 }

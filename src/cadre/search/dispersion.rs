@@ -5,6 +5,7 @@
 
 use crate::cadre::constants::{CHANCE_FACTOR, PERIODS, ROWS_PER_PERIOD};
 use crate::linalg::dense::{moments, whitener, with_ridge};
+use crate::linalg::sequential::Times;
 use faer::Mat;
 
 /// The period of each row, or nothing if there are too few for periods.
@@ -49,7 +50,7 @@ impl<'a> Dispersion<'a> {
         else {
             return 1.0;
         };
-        let whitened = white * regressors.transpose();
+        let whitened = white.times(regressors.transpose());
         self.of_rows(whitened.col_iter().map(|row| row.iter().map(|value| value * value).sum()))
     }
 

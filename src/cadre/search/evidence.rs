@@ -13,6 +13,7 @@ use crate::cadre::structure::{Equation, Innovation, Scene, Structure};
 use crate::linalg::dense::{
     add_product, columns_in_parallel, lagged_rows, moments, regress, take_rows, whitener, with_ridge,
 };
+use crate::linalg::sequential::Times;
 use faer::{Mat, MatRef};
 use rayon::prelude::*;
 use std::borrow::Cow;
@@ -131,7 +132,7 @@ impl<'a> Evidence<'a> {
         let ridge = if features.ncols() > 1 { 1e-3 } else { 0.0 };
         let white = whitener(with_ridge(moments(features.as_ref(), features.as_ref()), ridge).as_ref())?;
         let (noise, white_features) =
-            (NoiseModel::new(regimes, rules.in_time.then_some(&steps)), features * white.transpose());
+            (NoiseModel::new(regimes, rules.in_time.then_some(&steps)), features.times(white.transpose()));
         let evening = vec![Vec::new(); rules.variables];
         let periods = if rules.in_time { dispersion::periods(&steps) } else { Vec::new() };
         let deterministic = Mat::from_fn(steps.len(), rules.deterministic.ncols() + 1, |row, at| {

@@ -4,6 +4,7 @@ use super::Evidence;
 use super::partial::{Partial, solve_small};
 use crate::cadre::constants::MAX_PARENTS;
 use crate::cadre::structure::{Innovation, Structure};
+use crate::linalg::sequential::Times;
 use faer::Mat;
 use rayon::prelude::*;
 
@@ -82,7 +83,7 @@ impl Evidence<'_> {
                 combining[(columns.partition_point(|&other| other < column), at)] = weight
             });
         }
-        combining.transpose() * self.covariance.among(&columns) * &combining
+        combining.transpose().times(self.covariance.among(&columns)).times(&combining)
     }
 
     /// The squared correlation of this variable's innovation with each one that it may share.

@@ -8,6 +8,7 @@ use crate::base::Result;
 use crate::cadre::constants::{MAX_NEW_BENDS, MOST_PAIRED, PROMISE};
 use crate::cadre::structure::{Kind, Structure};
 use crate::linalg::dense::{add_product, moments, standardised, whitener, with_ridge};
+use crate::linalg::sequential::Times;
 use faer::{Mat, MatRef};
 use rayon::prelude::*;
 use std::collections::BTreeSet;
@@ -31,16 +32,16 @@ fn promising(
     for &(parent, kind) in offers {
         let (mut units, linear) =
             (rows.given_drivers(kind.units(parent, rows.scene, &rows.steps)), rows.design.subcols(parent, 1));
-        let slopes = linear.transpose() * &units;
+        let slopes = linear.transpose().times(&units);
         add_product(units.as_mut(), linear, slopes.as_ref(), -1.0 / (linear.squared_norm_l2() + 1e-9));
         whiteners.push((first, whitener(with_ridge(moments(units.as_ref(), units.as_ref()), 1e-4).as_ref())?));
         faer::zip!(all.subcols_mut(first, width(kind)), &units).for_each(|faer::unzip!(own, unit)| *own = *unit as f32);
         first += width(kind);
     }
-    let (sums, mut found) = ((all.transpose() * residuals).map(|&sum| f64::from(sum)), Vec::new());
+    let (sums, mut found) = (all.transpose().times(residuals).map(|&sum| f64::from(sum)), Vec::new());
     for (&(parent, kind), (first, white)) in offers.iter().zip(whiteners) {
         let scale = 0.5 / (rows.steps.len() as f64 * prices.of_bend(kind, width(kind)).cost);
-        let scores = white * sums.subrows(first, width(kind));
+        let scores = white.times(sums.subrows(first, width(kind)));
         let promises = scores.col_iter().map(|own| scale * own.squared_norm_l2()).enumerate();
         found.extend(
             promises.filter(|&(_, promise)| promise > PROMISE).map(|(at, promise)| (at, (parent, kind), promise)),

@@ -102,7 +102,7 @@ impl Floor {
 #[derive(Clone, Copy)]
 pub(super) struct Price {
     /// What it would cost if the model were right.
-    penalty: f64,
+    pub penalty: f64,
     /// What it adds to the cost of an equation.
     pub cost: f64,
     /// What it must gain to be there at all. Uneven evidence raises only this: in the cost, it would tilt the choice
@@ -120,11 +120,6 @@ impl Price {
 
     pub fn plus(self, log_odds: f64) -> Price {
         Price { penalty: self.penalty + log_odds, cost: self.cost + log_odds, hurdle: self.hurdle + log_odds, ..self }
-    }
-
-    /// For the term, if an equation with it costs this much less than the best one without.
-    pub fn log_odds(self, advantage: f64) -> f64 {
-        self.penalty * ((advantage + self.cost) / self.hurdle - 1.0)
     }
 }
 

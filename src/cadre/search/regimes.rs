@@ -1,6 +1,7 @@
 use crate::base::random::Rng;
 use crate::cadre::constants::{MAX_REGIMES, STEPS_PER_REGIME};
 use crate::linalg::dense::{standardised, take_rows};
+use crate::linalg::sequential::Times;
 use faer::{Mat, MatRef};
 
 /// Labels each row of `drivers` by k-means, so that the noise variances are about constant within a label.
@@ -10,7 +11,7 @@ pub(in crate::cadre) fn regimes(drivers: MatRef<f64>, rng: &mut Rng) -> Vec<usiz
     let mut labels = Vec::new();
     for _ in 0..10 {
         let (overlaps, half_norms) = (
-            &centres * points.transpose(),
+            centres.times(points.transpose()),
             Vec::from_iter(centres.row_iter().map(|centre| 0.5 * centre.squared_norm_l2())),
         );
         let nearest = |row: usize| {

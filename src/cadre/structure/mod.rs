@@ -21,7 +21,6 @@ pub(super) struct Equation {
     pub parents: Vec<usize>,
     pub weights: Vec<f64>,
     /// What it has beyond constant weights.
-    #[serde(default)]
     pub bends: Vec<Bend>,
     /// The innovations that it follows.
     #[serde(default)]

@@ -13,10 +13,10 @@ use crate::base::{Progress, Result};
 use crate::cadre::constants::{AXES_ACYCLICITY, AXES_ATTEMPTS, AXES_BATCH};
 use crate::graph::{Graph, Program, Tensor};
 use crate::linalg::dense::{column_scales, moments, regress, whitener, with_ridge};
+use crate::linalg::sequential::{Lu, Times, thin_q};
 use crate::nn::structure::{layer_jacobian, off_diagonal, polynomial_acyclicity};
 use crate::nn::{Adam, Array, Noise, Parameters, Shortcut, Weights, standard_log_density};
 use crate::train::train_in;
-use faer::linalg::solvers::{DenseSolveCore, Solve};
 use faer::{Mat, MatRef};
 use rayon::prelude::*;
 
@@ -109,7 +109,11 @@ pub(super) fn fit(
 /// Maps the drivers at every lag of a design.
 fn each_lag(design: MatRef<f64>, map: MatRef<f64>) -> Mat<f64> {
     let k = map.nrows();
-    design * Mat::from_fn(design.ncols(), design.ncols(), |i, j| if i / k == j / k { map[(j % k, i % k)] } else { 0.0 })
+    design.times(Mat::from_fn(
+        design.ncols(),
+        design.ncols(),
+        |i, j| if i / k == j / k { map[(j % k, i % k)] } else { 0.0 },
+    ))
 }
 
 /// Changes to the sparsest of the axes that describe the same process. `design` is on the present ones.
@@ -117,10 +121,10 @@ pub(super) fn reshear(weights: &mut Weights, design: MatRef<f64>) -> Result<()> 
     let (k, old) = (weights["axes.linear"].shape[1], weights["axes.same_step"].matrix());
     let unmixing = Mat::from_fn(k, k, |i, j| if i == j { 1.0 } else { -old[(i, j)] });
     let same_step = shear::same_step(each_lag(design, unmixing.as_ref()).as_ref(), k)?;
-    let change = (Mat::<f64>::identity(k, k) - &same_step).partial_piv_lu().solve(unmixing);
-    let undo = change.partial_piv_lu().inverse().transpose().to_owned();
+    let change = Lu::of((Mat::<f64>::identity(k, k) - &same_step).as_ref()).solve(unmixing);
+    let undo = Lu::of(change.as_ref()).inverse().transpose().to_owned();
     for name in ["axes.linear", "axes.w1", "axes.b1"] {
-        weights.insert(name.into(), Array::from_matrix((&change * weights[name].matrix()).as_ref()));
+        weights.insert(name.into(), Array::from_matrix(change.times(weights[name].matrix()).as_ref()));
     }
     for name in ["axes.dynamics.linear", "axes.dynamics.w0"] {
         let values = Array::from_matrix(each_lag(weights[name].matrix().as_ref(), undo.as_ref()).as_ref()).values;
@@ -135,10 +139,10 @@ fn random_start(design: MatRef<f64>, k: usize, rng: &mut Rng) -> Result<Weights>
     let means = column_scales(design);
     let centred = Mat::from_fn(design.nrows(), design.ncols(), |row, column| design[(row, column)] - means[column].0);
     let white = whitener(with_ridge(moments(centred.subcols(0, k), centred.subcols(0, k)), 1e-6).as_ref())?;
-    let axes = Mat::from_fn(k, k, |_, _| rng.normal()).qr().compute_Q() * white;
+    let axes = thin_q(Mat::from_fn(k, k, |_, _| rng.normal()).as_ref()).times(white);
     let rotated = each_lag(centred.as_ref(), axes.as_ref());
     let slopes = regress(rotated.subcols(k, past), rotated.subcols(0, k), 1e-4)?;
-    let innovations = column_scales((rotated.subcols(0, k) - rotated.subcols(k, past) * &slopes).as_ref());
+    let innovations = column_scales((rotated.subcols(0, k) - rotated.subcols(k, past).times(&slopes)).as_ref());
 
     let mut weights = Weights::new();
     initialise_map(&mut weights, k, rng);

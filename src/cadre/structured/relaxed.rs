@@ -15,6 +15,7 @@ use crate::cadre::search::Rules;
 use crate::cadre::structure::Structure;
 use crate::graph::Tensor;
 use crate::linalg::dense::{column_scales, regress};
+use crate::linalg::sequential::Times;
 use crate::nn::structure::polynomial_acyclicity;
 use crate::nn::{Array, Parameters, Weights};
 use faer::{Mat, MatRef};
@@ -51,7 +52,7 @@ pub(super) fn initial_weights(
         }
     }
     let slopes = regress(z, past, 1e-3)?;
-    let past_sd = column_scales((past - z * &slopes).as_ref()).into_iter().map(|(_, sd)| sd);
+    let past_sd = column_scales((past - z.times(&slopes)).as_ref()).into_iter().map(|(_, sd)| sd);
     let sd: Vec<f64> = mixing.row_iter().map(|row| row.norm_l2()).chain(past_sd).collect();
 
     let mut weights = Weights::new();

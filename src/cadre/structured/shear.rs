@@ -9,6 +9,7 @@
 use crate::base::Result;
 use crate::cadre::constants::{HALF_COUNT, SAME_STEP_COUNT};
 use crate::linalg::dense::{column_scales, regress, solve, standardised, with_ridge};
+use crate::linalg::sequential::Times;
 use faer::{Col, Mat, MatRef};
 
 /// The best `B`, as `[effect, cause]`. Each row of `design` has `w` at one step and then at the steps before.
@@ -16,7 +17,7 @@ pub(super) fn same_step(design: MatRef<f64>, k: usize) -> Result<Mat<f64>> {
     let (scales, design) = (column_scales(design), standardised(design));
     let past = design.subcols(k, design.ncols() - k);
     let means = regress(past, design.subcols(0, k), 1e-4)?;
-    let innovations = design.subcols(0, k) - past * &means;
+    let innovations = design.subcols(0, k) - past.times(&means);
     let noise = column_scales(innovations.as_ref());
     let sizes = Mat::from_fn(past.nrows(), k, |row, i| innovations[(row, i)].abs() / noise[i].1 / 0.8);
     let spreads = regress(past, sizes.as_ref(), 1e-4)?;
@@ -79,10 +80,10 @@ impl Column<'_> {
             for _ in 0..8 {
                 let weighed = emphasis.as_diagonal() * &columns;
                 let weights = solve(
-                    with_ridge(weighed.transpose() * &columns, 1e-6).as_ref(),
-                    (weighed.transpose() * &target).as_mat(),
+                    with_ridge(weighed.transpose().times(&columns), 1e-6).as_ref(),
+                    weighed.transpose().times(&target).as_mat(),
                 )?;
-                let left = &target - &columns * weights.col(0);
+                let left = &target - columns.times(weights.col(0));
                 let saved = self.count(&target) - self.count(&left) - SAME_STEP_COUNT * children.len() as f64;
                 if saved > best.0 {
                     best = (saved, children.iter().copied().zip(weights.col(0).iter().copied()).collect());

@@ -5,6 +5,7 @@ use crate::base::Result;
 use crate::base::random::Rng;
 use crate::cadre::linear::Dynamics;
 use crate::linalg::dense::{column_scales, lagged_rows, moments, regress, standardised, with_ridge};
+use crate::linalg::sequential::Times;
 use crate::nn::{Array, Weights};
 use faer::{Mat, MatRef};
 
@@ -24,7 +25,7 @@ pub(super) fn weights(
     let delayed = lagged_rows(z.as_ref(), &from(0), shapes.delay);
     let per_frame = regress(scaled.as_ref(), delayed.as_ref(), 1e-2)?;
     // The design has the latest step first, and the network the earliest.
-    let frames = lagged_rows((scaled * &per_frame).as_ref(), &from(2 * context), 2 * context);
+    let frames = lagged_rows(scaled.times(&per_frame).as_ref(), &from(2 * context), 2 * context);
     let smoothing = regress(frames.as_ref(), z.subrows(context, frames.nrows()), 1e-3)?;
     let loadings = regress(delayed.as_ref(), y, 1e-3)?;
     let history = lagged_rows(z.as_ref(), &from(latent_lags), latent_lags);

@@ -4,6 +4,7 @@ use super::cycle::Cycle;
 use crate::base::Result;
 use crate::data::Series;
 use crate::linalg::dense::eigen;
+use crate::linalg::sequential::{Times, dot};
 use faer::{Col, ColRef, Mat, MatRef};
 
 /// Directions with less than this share of the largest variance are not in the data, as in a single season.
@@ -21,7 +22,7 @@ pub(super) struct Regression {
 fn pseudo_inverse(symmetric: MatRef<f64>) -> Result<Mat<f64>> {
     let (values, vectors) = eigen(symmetric)?;
     let inverse = |at: usize| if values[at] > NEGLIGIBLE * values[0] { values[at].recip() } else { 0.0 };
-    Ok(&vectors * Col::from_fn(values.len(), inverse).as_diagonal() * vectors.transpose())
+    Ok((&vectors * Col::from_fn(values.len(), inverse).as_diagonal()).times(vectors.transpose()))
 }
 
 fn add_square(sums: &mut [f64], factors: &[f64]) {
@@ -88,10 +89,11 @@ pub(super) fn regress(
             let own = (!tally.gaps.is_empty()).then(|| system(&tally.gaps)).transpose()?;
             let (squares, inverse) = own.as_ref().unwrap_or(&whole);
             let with_time = squares.col(terms).subrows(0, terms);
-            let (mut of_values, of_time) = (inverse * ColRef::from_slice(&products[..terms]), inverse * with_time);
+            let (mut of_values, of_time) =
+                (inverse.times(ColRef::from_slice(&products[..terms])), inverse.times(with_time));
             let trend = [
-                products[terms] - with_time.transpose() * &of_values,
-                squares[(terms, terms)] - with_time.transpose() * &of_time,
+                products[terms] - dot(with_time, of_values.as_ref()),
+                squares[(terms, terms)] - dot(with_time, of_time.as_ref()),
             ];
             of_values[0] += tally.origin;
             visit(slot, variable, Regression { of_values, of_time, trend });

@@ -33,7 +33,7 @@ class MatrixError(NumericalError):
 
 
 class DeviceError(Error, RuntimeError):
-    """The GPU failed, or ran out of memory."""
+    """The GPU failed or ran out of memory, or a bug stopped the CPU back end."""
 
 
 class WriteError(Error, OSError):

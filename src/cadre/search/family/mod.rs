@@ -177,8 +177,14 @@ impl<'a> Family<'a> {
     pub fn support(&mut self, allowed: Set, kept: Set, banned: Set) -> Option<(f64, f64)> {
         let Some(term) = members(kept).next() else { return Some((0.0, 1.0)) };
         let price = (banned & self.required == 0).then_some(self.terms[term].price)?;
-        let (with, _) = self.shrunk(allowed, self.required | kept);
-        Some((price.log_odds(self.shrunk(allowed & !banned, self.required).0 - with), price.overdispersion))
+        // Uneven evidence discounts the likelihood, but not the prior odds of either equation's terms.
+        let [with, without] =
+            [(allowed, self.required | kept), (allowed & !banned, self.required)].map(|(allowed, kept)| {
+                let (cost, set) = self.shrunk(allowed, kept);
+                let penalties: f64 = members(set).map(|term| self.terms[term].price.penalty).sum();
+                (cost - self.price(set)) * price.penalty / price.hurdle + penalties
+            });
+        Some((without - with, price.overdispersion))
     }
 
     /// The negative log likelihood, plus the prices.
@@ -208,10 +214,14 @@ impl<'a> Family<'a> {
         let rows = self.evidence.rows.as_ref()?;
         let discrete = self.evidence.rules.discrete;
         if discrete.outcomes.contains_key(&self.variable) {
-            let regressors = Vec::from_iter(self.features(set).map(|feature| self.values(feature)));
-            return Some(
-                logistic::cost(&discrete.classes(&[self.variable], &rows.steps), &regressors) + self.price(set),
-            );
+            let classes = discrete.classes(&[self.variable], &rows.steps);
+            let cost = |set: Set| {
+                logistic::cost(&classes, &Vec::from_iter(self.features(set).map(|feature| self.values(feature))))
+                    + self.price(set)
+            };
+            // A linear equation needs curves to stay between the two values, which the logistic one gets for nothing.
+            let linear = set & self.all_parents();
+            return Some(if linear == set { cost(set) } else { cost(set).min(cost(linear)) });
         }
         let scaled = rows.noise.scale(self.values(self.target()), &self.predict(&self.fit(set)), rows.noise_floor);
         Some(rows.noise.cost(scaled) + self.price(set))
