@@ -8,7 +8,7 @@ use super::hidden::Hidden;
 use super::problem::Problem;
 use crate::data::{Series, Warning, list_names, runs};
 
-/// A column with mean 0 and variance 1, and zeros for its gaps.
+/// A column with mean 0 and variance 1, and zeros for its gaps. It is clipped, so that a few spikes are no memory.
 fn standardised(values: impl Iterator<Item = f64>) -> Vec<f64> {
     let values = Vec::from_iter(values.take(MAX_CHECKED_STEPS));
     let present = values.iter().filter(|value| !value.is_nan());
@@ -19,7 +19,7 @@ fn standardised(values: impl Iterator<Item = f64>) -> Vec<f64> {
     values
         .iter()
         .map(|value| (value / unit - mean) / sd)
-        .map(|value| if value.is_finite() { value } else { 0.0 })
+        .map(|value| if value.is_finite() { value.clamp(-3.0, 3.0) } else { 0.0 })
         .collect()
 }
 

@@ -104,6 +104,23 @@ fn trends_cycles_and_shifts_are_named_and_add_no_arrow() {
 }
 
 #[test]
+fn the_error_of_a_fitted_trend_is_no_edge_where_the_noise_is_small() {
+    // Along a chain of long memories, each variable's range grows far beyond its own noise.
+    let rng = &mut Rng::new(27);
+    let mut columns = vec![noise(600, 0.9, rng)];
+    for _ in 1..4 {
+        let cause = &columns[columns.len() - 1];
+        columns
+            .push(remembering((0..600usize).map(|step| 0.5 * cause[step.max(1) - 1] + rng.normal()).collect(), 0.85));
+    }
+    let calendar = |at: usize, step: usize| {
+        3f64.powi(at as i32 + 1) * ((TAU * step as f64 / 12.0 + at as f64).sin() + step as f64 / 100.0)
+    };
+    let recorded = |at: usize| (NAMES[at], (0..600).map(|step| columns[at][step] + calendar(at, step)).collect());
+    assert_eq!(links(&fit(&series(&[0, 1, 2, 3].map(recorded)))), ["a -> b 1", "b -> c 1", "c -> d 1"]);
+}
+
+#[test]
 fn persistence_alone_gets_no_trend_or_cycle() {
     for (seed, memory) in [(7, 0.0), (8, 0.9), (9, 0.99)] {
         let rng = &mut Rng::new(seed);
@@ -125,6 +142,7 @@ fn members_of_a_panel_have_levels_of_their_own() {
 fn faulty_rows_are_left_out_and_listed_by_date() {
     let outage = fit(&dated(recorded(700, 10, |_, step, x| if (31..34).contains(&step) { -1.0 } else { 50.0 + x })));
     assert_eq!(links(&outage), links(&fit(&dated(recorded(700, 10, |_, _, x| 50.0 + x)))));
+    assert!(!codes(&outage).contains(&"noise-has-memory"));
     assert!(warning(&outage, "wild-rows").contains("3 in all: \"2001-02-01 to 2001-02-03\""));
 
     let frozen =

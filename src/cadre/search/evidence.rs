@@ -127,9 +127,11 @@ impl<'a> Evidence<'a> {
             regimes.push(start..start + regime.len());
         }
         let steps = Vec::from_iter(sorted.iter().map(|&row| sample.steps[row]));
-        let features = take_rows(sample.features, &steps);
+        // Trends and cycles are taken out once more. Their estimates err, and where the noise is small beside a
+        // variable's range, that error would pass for edges.
+        let features = faer::concat![[take_rows(sample.features, &steps), take_rows(rules.deterministic, &steps)]];
         // The ridge keeps hidden units that nearly repeat each other from fitting noise.
-        let ridge = if features.ncols() > 1 { 1e-3 } else { 0.0 };
+        let ridge = if sample.features.ncols() > 1 { 1e-3 } else { 1e-9 };
         let white = whitener(with_ridge(moments(features.as_ref(), features.as_ref()), ridge).as_ref())?;
         let (noise, white_features) =
             (NoiseModel::new(regimes, rules.in_time.then_some(&steps)), features.times(white.transpose()));
