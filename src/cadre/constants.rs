@@ -143,6 +143,9 @@ pub const ROWS_PER_WEIGHT: usize = 5;
 pub const NETWORK_FREEDOM: f64 = 10.0;
 /// What a driver must gain for each step beyond its parameters, since any driver gains a little as a spare network.
 pub const SPARE_NETWORK: f64 = 0.08;
+/// The log odds for an edge are multiplied by this before they are reported, since no model is quite right. On simulated
+/// series that break the model in many ways, the plain odds were about the square of the true ones.
+pub const TEMPERING: f64 = 0.5;
 
 // The noise, as a search sees it.
 

@@ -2,6 +2,7 @@
 
 use super::Evidence;
 use super::orient::Directions;
+use crate::cadre::constants::TEMPERING;
 use crate::cadre::structure::Structure;
 use rayon::prelude::*;
 use std::collections::{BTreeMap, HashMap};
@@ -36,7 +37,8 @@ impl Structure {
                 let kept = if equation.parents.contains(&column) || both == value { value } else { both ^ value };
                 let mut probability = |banned, reversal: Option<&f64>| {
                     family.support(allowed, kept, banned).map_or(1.0, |(log_odds, overdispersion)| {
-                        1.0 / (1.0 + (-log_odds).exp() + reversal.map_or(0.0, |loss| (-loss / overdispersion).exp()))
+                        let against = (-log_odds).exp() + reversal.map_or(0.0, |loss| (-loss / overdispersion).exp());
+                        1.0 / (1.0 + against.powf(TEMPERING))
                     })
                 };
                 let link = probability(both, None);
