@@ -8,7 +8,6 @@ mod innovation;
 pub(super) use bend::{Bend, Kind, Scene};
 pub(super) use innovation::{Innovation, InnovationTerm};
 
-use super::constants::MAX_MOMENTS;
 use crate::data::Constraints;
 use crate::linalg::dense::columns_in_parallel;
 use faer::Mat;
@@ -135,7 +134,7 @@ impl Structure {
         sorted.into_iter().eq(0..variables)
             && self.equations.len() == variables
             && self.equations.iter().all(is_whole)
-            && self.longest_lag() < MAX_MOMENTS.isqrt()
+            && self.longest_lag() < super::constants::MAX_MOMENTS.isqrt()
             && self.bends().all(|(bend, _)| bend.weights.len() == bend.kind.width(latents))
     }
 
