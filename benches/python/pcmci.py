@@ -11,12 +11,11 @@ import argparse
 
 import numpy as np
 import pandas as pd
+import systems
+from accept import f1
 from tigramite.data_processing import DataFrame
 from tigramite.independence_tests.parcorr import ParCorr
 from tigramite.pcmci import PCMCI
-
-import systems
-from accept import f1
 
 DRAWS = 5
 
