@@ -1,8 +1,9 @@
 //! Chooses the variables that are fitted as their logarithms or square roots.
 //!
 //! Where effects multiply, an additive model explains the misfit with further arrows, or with reversed ones. But skew
-//! alone is no reason for a transform, since noise may have any shape. So a variable gets the scale on which it is most
-//! nearly a linear function of the values around it, which is the criterion of Breiman and Friedman's ACE.
+//! alone is no reason for a transform, since noise may have any shape. So a logarithm is judged by how well the variable
+//! can be predicted on that scale, with the density of the errors left free. Zeros have no density, so a root is judged by
+//! how nearly the variable is a linear function of the values around it.
 
 use super::constants::{
     LEAST_SPREAD, ROOT_TOLERANCE, SKEW_LEFT, TRANSFORM_PREDICTORS, TRANSFORM_REACH, TRANSFORM_ROWS, TRANSFORM_VARIABLES,
@@ -11,7 +12,8 @@ use super::problem::rounded;
 use super::search::Partial;
 use crate::base::Result;
 use crate::data::{Column, Series, Standardised, usable_columns};
-use crate::linalg::dense::{moments, standardised};
+use crate::linalg::dense::{moments, regress, standardised};
+use crate::linalg::sequential::Times;
 use faer::Mat;
 use rayon::prelude::*;
 use std::collections::BTreeMap;
@@ -113,15 +115,25 @@ pub(super) fn choose(series: &Series, in_time: bool) -> Result<BTreeMap<String, 
         let standard = standardised(design.as_ref());
         let covariance = moments(standard.as_ref(), standard.as_ref());
         let pays = |&variable: &usize| {
-            let (targets, predictors): (Vec<_>, Vec<_>) =
+            let (targets, mut predictors): (Vec<_>, Vec<_>) =
                 (0..all.len()).partition(|&at| all[at].0 == middle * variables + variable);
-            let [plain, transformed] =
-                [0, 1].map(|scale| unexplained(&covariance, &predictors, targets[scale], steps.len()));
             if matches!(transforms[variable], Some(Transform::SquareRoot { .. })) {
-                return transformed < ROOT_TOLERANCE * plain;
+                let [plain, root] = [0, 1].map(|scale| select(&covariance, &predictors, targets[scale], steps.len()).1);
+                return root < ROOT_TOLERANCE * plain;
             }
-            // Half the logarithm of that share has a standard error of about the root of R² over the rows.
-            0.5 * (plain / transformed).ln() > ((1.0 - transformed).max(0.0) / steps.len() as f64).sqrt()
+            predictors.retain(|&at| all[at].0 >= middle * variables);
+            // The logarithm's mean log slope is zero, so the two likelihoods compare without a Jacobian.
+            let entropy_of = |target: usize| {
+                let (chosen, _) = select(&covariance, &predictors, target, steps.len());
+                let x = Mat::from_fn(steps.len(), chosen.len(), |row, at| standard[(row, chosen[at])]);
+                let y = design.subcols(target, 1);
+                let errors = y - x.times(regress(x.as_ref(), y, 1e-9).ok()?);
+                Some((entropy(errors.col_as_slice(0).to_vec()), chosen.len()))
+            };
+            // The difference must be two standard errors, each about one over the root of the rows.
+            entropy_of(targets[0]).zip(entropy_of(targets[1])).is_some_and(|((plain, _), (logged, used))| {
+                used > 0 && plain - logged > 2.0 / (steps.len() as f64).sqrt()
+            })
         };
         let chosen = group.iter().copied().filter(|&variable| transforms[variable].is_some()).filter(pays);
         Vec::from_iter(chosen.filter_map(|variable| Some((columns[variable].name.clone(), transforms[variable]?))))
@@ -133,14 +145,25 @@ pub(super) fn choose(series: &Series, in_time: bool) -> Result<BTreeMap<String, 
         .collect())
 }
 
-/// The share of the target's variance that forward selection leaves, from the correlations in so many rows.
-fn unexplained(correlations: &Mat<f64>, predictors: &[usize], target: usize, rows: usize) -> f64 {
+/// The predictors that forward selection takes, and the share of the target's variance that they leave.
+fn select(correlations: &Mat<f64>, predictors: &[usize], target: usize, rows: usize) -> (Vec<usize>, f64) {
     let least = vec![2.0 * ((rows * (predictors.len() + 1)) as f64).ln() / rows as f64; predictors.len()];
-    let (mut partial, mut left) = (Partial::new(correlations, predictors, target), 1.0);
-    for _ in 0..TRANSFORM_PREDICTORS {
-        let Some(best) = partial.best(0..predictors.len(), &least) else { break };
+    let (mut partial, mut chosen, mut left) = (Partial::new(correlations, predictors, target), Vec::new(), 1.0);
+    while let Some(best) = partial.best(0..predictors.len(), &least).filter(|_| chosen.len() < TRANSFORM_PREDICTORS) {
         left *= 1.0 - partial.gain(best);
         partial.take(best);
+        chosen.push(predictors[best]);
     }
-    left.max(f64::EPSILON)
+    (chosen, left.max(f64::EPSILON))
+}
+
+/// Vasicek's estimate from the spacings of the sorted values, up to a constant. Ties give minus infinity.
+fn entropy(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    let (count, reach) = (values.len(), values.len().isqrt() / 2);
+    let density = |at: usize| {
+        let (low, high) = (at.saturating_sub(reach), (at + reach).min(count - 1));
+        ((values[high] - values[low]) / (high - low) as f64).ln()
+    };
+    (0..count).map(density).sum::<f64>() / count as f64
 }
