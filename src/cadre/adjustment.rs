@@ -72,7 +72,7 @@ impl Adjustment {
         let choice = |setting, is_kind: fn(&Transform) -> bool, scale: &str, place: &str| {
             let names = Vec::from_iter(self.transforms.iter().filter(|own| is_kind(own.1)).map(|own| own.0));
             let reason = format!(
-                "As {scale}, these variables are less skewed, and about as well or better explained by the values around them. Their weights hold at their {place}: {}.",
+                "As {scale}, these variables are less skewed, and are not predicted much worse from the other values. Their weights hold at their {place}: {}.",
                 list_names(&names)
             );
             (!names.is_empty()).then_some(Choice { setting, value: names.len(), reason })

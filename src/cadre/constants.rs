@@ -41,7 +41,7 @@ pub const TRANSFORM_ROWS: usize = 4000;
 pub const TRANSFORM_VARIABLES: usize = 100;
 /// The most predictors by which a transform is judged. The first few explain nearly all that can be.
 pub const TRANSFORM_PREDICTORS: usize = 8;
-/// Those predictors come from so many steps before and after, so that they include effects as well as causes.
+/// Those predictors come from up to this many steps before. For a square root they also come from as many after.
 pub const TRANSFORM_REACH: usize = 2;
 
 // Trends, cycles and shifts.
@@ -78,7 +78,7 @@ pub const MAX_CHOSEN_DELAY: usize = 3;
 pub const FIRST_LAGS: usize = 3;
 /// Each lag that is tried makes every edge pay more for being picked, which a short series cannot afford.
 pub const ROWS_PER_FIRST_LAG: usize = 30;
-/// Hints are sought up to this lag at least, which covers a year of monthly data.
+/// Signs of a longer lag are sought up to this one at least, which covers a year of monthly data.
 pub const SCREENED_LAGS: usize = 12;
 /// Beyond that, they are sought while the variables at all lags have fewer values than this, which bounds the cost.
 pub const SCREENED_VALUES: usize = 5_000_000;

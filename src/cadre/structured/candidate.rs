@@ -165,11 +165,11 @@ impl<'a> Candidate<'a> {
     }
 
     /// Trains any drivers, with the edges' weights moving too under this share of the sparsity penalty.
-    pub fn descend(&mut self, steps: usize, thrift: f64, rng: &mut Rng, progress: Progress) -> Result<()> {
+    pub fn descend(&mut self, steps: usize, share_of_penalty: f64, rng: &mut Rng, progress: Progress) -> Result<()> {
         progress.report(0.0)?;
         if self.shapes().latents > 0 {
             if !self.problem.rank.is_degenerate_field() && self.data.variables() <= MAX_RELAXED_VARIABLES {
-                self.relax(thrift)?;
+                self.relax(share_of_penalty)?;
             }
             self.train(steps, RATE, rng.split(), progress)?;
             relaxed::remove(&mut self.weights);
@@ -285,7 +285,7 @@ impl<'a> Candidate<'a> {
     }
 
     /// Lets the linear weights of the structure move too, until [`relaxed::remove`].
-    pub fn relax(&mut self, thrift: f64) -> Result<()> {
+    pub fn relax(&mut self, share_of_penalty: f64) -> Result<()> {
         let steps = &self.steps;
         let design = lagged_rows(self.data.values.as_ref(), steps, self.lags.min(MAX_RELAXED_LAG));
         let z = if self.lags == 0 {
@@ -294,7 +294,13 @@ impl<'a> Candidate<'a> {
             take_rows(self.infer(None)?.features.subcols(0, self.shapes().delayed()), steps)
         };
         let past = design.get(.., self.data.variables()..);
-        self.weights.extend(relaxed::initial_weights(&self.structure, self.problem.rules(), thrift, past, z.as_ref())?);
+        self.weights.extend(relaxed::initial_weights(
+            &self.structure,
+            self.problem.rules(),
+            share_of_penalty,
+            past,
+            z.as_ref(),
+        )?);
         Ok(())
     }
 

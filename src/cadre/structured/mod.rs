@@ -3,8 +3,8 @@
 //!
 //! 1. The linear form of the model ranks the numbers of drivers, chooses the lags, and sketches the graph.
 //! 2. Networks learn how the drivers move the means and the noise scales. In turn with that, the graph is searched again
-//!    under the noise's changing scale and its shape, which orient it, and edges may bend. Close calls on the number of
-//!    drivers are settled here.
+//!    under the noise's changing scale and its shape, which orient it, and edges may bend. Other numbers of drivers and
+//!    other causal orders are then proposed and refitted, and the best model is kept.
 //! 3. The drivers are turned to their axes, and the graph among them is searched in the same way.
 
 mod axes;

@@ -34,7 +34,7 @@ pub(super) fn remove(weights: &mut Weights) {
 pub(super) fn initial_weights(
     structure: &Structure,
     rules: Rules,
-    thrift: f64,
+    share_of_penalty: f64,
     past: MatRef<f64>,
     z: MatRef<f64>,
 ) -> Result<Weights> {
@@ -68,7 +68,7 @@ pub(super) fn initial_weights(
         }
         add(&format!("{name}.allowed"), variables, columns, &|i, j| f64::from(rules.allows(first + j, i)));
     }
-    add("thrift", 1, 1, &|_, _| thrift);
+    add("share_of_penalty", 1, 1, &|_, _| share_of_penalty);
     add("mixing", variables, variables, &|i, j| mixing[(i, j)] / sd[i]);
     add("unit", variables, variables, &|i, j| noise_sd[i] / sd[j]);
     add("past.slopes", lagged, z.ncols(), &|i, k| slopes[(k, i)]);
@@ -91,13 +91,14 @@ pub(super) fn apply<'g>(
     let b = free("same_step") * fixed("same_step.allowed");
     let log_det = (parameters.graph().identity(b.shape()[1]) - b * fixed("unit")).log_det();
     // The tanh keeps a very strong edge from making the polynomial overflow.
-    let mut penalty = log_penalty(b.abs()) * fixed("thrift") + polynomial_acyclicity(b.tanh()) * RELAXED_ACYCLICITY;
+    let mut penalty =
+        log_penalty(b.abs()) * fixed("share_of_penalty") + polynomial_acyclicity(b.tanh()) * RELAXED_ACYCLICITY;
     let mut noise = noise - (b - fixed("same_step.start")).matmul(fixed("mixing").matmul(noise));
     if let Some(past) = past {
         let unexplained = (past - fixed("past.slopes").matmul(z)) * fixed("past.scale");
         let lagged = free("lagged") * fixed("lagged.allowed");
         noise = noise - (lagged - fixed("lagged.start")).matmul(unexplained);
-        penalty = penalty + log_penalty(lagged.abs()) * fixed("thrift");
+        penalty = penalty + log_penalty(lagged.abs()) * fixed("share_of_penalty");
     }
     [noise, log_det, penalty]
 }
