@@ -5,7 +5,7 @@ use hindcause::autodiff::jacobian;
 use hindcause::backend::{Backend, Cpu};
 use hindcause::base::random::Rng;
 use hindcause::graph::Graph;
-use hindcause::nn::{Adam, Array, Noise, Parameters, Shortcut, Weights};
+use hindcause::nn::{Adam, Array, Noise, Parameters, ResidualMlp, Weights};
 
 const VARIABLES: usize = 4;
 const STEPS: usize = 4000;
@@ -21,13 +21,13 @@ fn main() -> hindcause::Result<()> {
     // Tensors are [groups, features, samples]. Each sample here is one step above the next.
     let pairs = Array::from_fn([1, 2 * VARIABLES, STEPS], |[_, i, step]| rows[step + i / VARIABLES][i % VARIABLES]);
     let mut weights = Weights::new();
-    Shortcut::initialise(&mut weights, "next", 1, [VARIABLES, 32, VARIABLES], VARIABLES, &mut rng);
+    ResidualMlp::initialise(&mut weights, "next", 1, [VARIABLES, 32, VARIABLES], VARIABLES, &mut rng);
 
     let graph = Graph::new();
     let parameters = Parameters::new(&graph, &weights);
     let batch = Noise::new(Adam::step(&graph), rng).columns(pairs.variable(&graph, "pairs"), BATCH);
     let (before, after) = (batch.rows(0..VARIABLES).watch(), batch.rows(VARIABLES..2 * VARIABLES));
-    let predicted = Shortcut::new(&parameters, "next", before).direct;
+    let predicted = ResidualMlp::new(&parameters, "next", before).direct;
     // The root mean square, over the samples, of each [effect, cause] entry.
     let strengths = (jacobian(predicted, before).square().sum_along(0) * (1.0 / BATCH as f64) + 1e-6).sqrt();
     let loss = (predicted - after).square().mean() + strengths.sum() * 0.01;

@@ -21,37 +21,31 @@
 //!
 //! `docs/library.md` and `examples/` show both levels.
 
-pub mod autodiff;
-pub mod backend;
-pub mod base;
-pub mod cadre;
 #[doc(hidden)]
 pub mod check;
 #[cfg(feature = "cli")]
 pub mod cli;
-pub mod data;
-pub mod eval;
-pub mod experiments;
-pub mod forecast;
-pub mod graph;
-pub mod jobs;
-pub mod linalg;
-pub mod nn;
-pub mod plan;
-#[cfg(feature = "files")]
-pub mod report;
-mod simd;
-pub mod slcd;
 #[cfg(feature = "files")]
 pub mod task;
-pub mod train;
 
 pub use base::{Error, Progress, Result};
 pub use cadre::Cadre;
 pub use data::{Moments, Series};
 pub use forecast::Forecaster;
-pub use simd::{Float, Isa, fma_peak_gflops};
+pub use hindcause_engine::{Float, Isa, fma_peak_gflops};
+pub use hindcause_engine::{autodiff, backend, base, graph, linalg, nn, plan, train};
+pub use hindcause_eval::{self as eval, experiments};
+pub use hindcause_models::{cadre, forecast, jobs, slcd};
+#[cfg(feature = "files")]
+pub use hindcause_report as report;
 pub use slcd::Slcd;
+
+/// Time series, causal graphs, background knowledge, and reading files.
+pub mod data {
+    #[cfg(feature = "files")]
+    pub use hindcause_io::*;
+    pub use hindcause_series::*;
+}
 
 #[cfg(doctest)]
 #[doc = include_str!("../docs/library.md")]

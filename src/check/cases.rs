@@ -1,12 +1,14 @@
 //! One table of small graphs, which drives the parity and the derivative checks.
 
 use super::Inputs;
-use crate::autodiff::{grad, jacobian, jvp};
-use crate::base::Shape;
-use crate::base::random::{Distribution, Rng};
-use crate::graph::{Tensor, Unary};
-use crate::nn::structure::{causal_graph, layer_jacobian, log_det_acyclicity, markov_network, polynomial_acyclicity};
-use crate::nn::{Activation, Dense, Flow, Mlp, Noise};
+use hindcause_engine::autodiff::{grad, jacobian, jvp};
+use hindcause_engine::base::Shape;
+use hindcause_engine::base::random::{Distribution, Rng};
+use hindcause_engine::graph::{Tensor, Unary};
+use hindcause_engine::nn::structure::{
+    causal_graph, layer_jacobian, log_det_acyclicity, markov_network, polynomial_acyclicity,
+};
+use hindcause_engine::nn::{Activation, Dense, Flow, Mlp, Noise};
 
 /// Builds a graph at about the given sizes.
 pub type Case = for<'g> fn(&Inputs<'g>, Shape) -> Tensor<'g>;

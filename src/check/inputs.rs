@@ -1,6 +1,6 @@
-use crate::base::random::Rng;
-use crate::base::{Shape, shape};
-use crate::graph::{Graph, Tensor};
+use hindcause_engine::base::random::Rng;
+use hindcause_engine::base::{Shape, shape};
+use hindcause_engine::graph::{Graph, Tensor};
 use std::cell::RefCell;
 
 /// Hands out random variables, and remembers them.

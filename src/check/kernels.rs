@@ -1,14 +1,14 @@
 //! Times each CUDA kernel, beside cuBLAS where that has a twin.
 
 use super::{Inputs, network, relative_error};
-use crate::backend::Backend;
-use crate::backend::cuda::cublas::{Cublas, Timed, least_time};
-use crate::backend::cuda::{Cuda, Precision};
-use crate::base::Result;
-use crate::base::random::Rng;
-use crate::graph::{Graph, Tensor};
-use crate::nn::structure::polynomial_acyclicity;
-use crate::nn::{Activation, Noise};
+use hindcause_engine::backend::Backend;
+use hindcause_engine::backend::cuda::cublas::{Cublas, Timed, least_time};
+use hindcause_engine::backend::cuda::{Cuda, Precision};
+use hindcause_engine::base::Result;
+use hindcause_engine::base::random::Rng;
+use hindcause_engine::graph::{Graph, Tensor};
+use hindcause_engine::nn::structure::polynomial_acyclicity;
+use hindcause_engine::nn::{Activation, Noise};
 use std::time::Duration;
 
 /// One piece of work for the GPU.
@@ -94,7 +94,7 @@ impl Workload {
             Workload::Inverse(groups, n) => inputs.normal([groups, n, n]).inverse(),
             Workload::Acyclicity(groups, n) => {
                 let weights = inputs.normal([groups, n, n]);
-                crate::autodiff::grad(polynomial_acyclicity(weights * 0.1), &[weights])[0]
+                hindcause_engine::autodiff::grad(polynomial_acyclicity(weights * 0.1), &[weights])[0]
             }
             Workload::Chain([groups, width, samples]) => network(inputs, groups, &[width; 4], Activation::Leaky(0.2))
                 .apply(inputs.normal([groups, width, samples])),

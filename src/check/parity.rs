@@ -1,11 +1,11 @@
 use super::{CASES, Case, Inputs, composition};
-use crate::autodiff::vjp;
-use crate::backend::{Backend, Reference};
-use crate::base::{Result, Shape, shape};
-use crate::cadre::paper::{PaperSettings, well_conditioned_program};
-use crate::eval::World;
-use crate::graph::{Graph, Program};
-use crate::nn::Adam;
+use hindcause_engine::autodiff::vjp;
+use hindcause_engine::backend::{Backend, Reference};
+use hindcause_engine::base::{Result, Shape, shape};
+use hindcause_engine::graph::{Graph, Program};
+use hindcause_engine::nn::Adam;
+use hindcause_eval::World;
+use hindcause_models::cadre::paper::{PaperSettings, well_conditioned_program};
 use rayon::prelude::*;
 use std::ops::Range;
 
@@ -164,7 +164,9 @@ pub fn steps(at_full_size: bool) -> Result<Vec<Comparison>> {
         ));
     }
     let series = World { observed: 9, steps: 300, lagged_per_node: 0.5, ..World::default() }.simulate(0)?.data;
-    programs.extend(crate::cadre::structured_steps(&series)?.map(|(name, program)| (name, [9, 32, 256], program)));
+    programs.extend(
+        hindcause_models::cadre::structured_steps(&series)?.map(|(name, program)| (name, [9, 32, 256], program)),
+    );
     let compare = |(name, shape, program): (_, _, Program)| {
         let means = program
             .variables()

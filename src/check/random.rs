@@ -1,11 +1,11 @@
 //! Graphs that nobody chose: each operation follows any other, on tensors of any shape and layout.
 
 use super::Inputs;
-use crate::autodiff::{grad, jvp};
-use crate::base::random::Rng;
-use crate::base::{Shape, shape};
-use crate::graph::{Tensor, Unary};
-use crate::nn::Noise;
+use hindcause_engine::autodiff::{grad, jvp};
+use hindcause_engine::base::random::Rng;
+use hindcause_engine::base::{Shape, shape};
+use hindcause_engine::graph::{Tensor, Unary};
+use hindcause_engine::nn::Noise;
 
 /// On either side of the back ends' vectors and tiles.
 const LENGTHS: [usize; 12] = [1, 1, 2, 3, 4, 5, 7, 9, 16, 17, 25, 33];

@@ -2,9 +2,9 @@
 
 use super::console::Console;
 use super::input::Data;
-use crate::base::Result;
-use crate::cadre::Model;
 use crate::task::{Saved, Task};
+use hindcause_engine::base::Result;
+use hindcause_models::cadre::Model;
 use serde_json::json;
 use std::path::PathBuf;
 

@@ -1,6 +1,6 @@
 use super::{apply, bench, cadre, demo, forecast, prepare, reproduce, slcd, truth};
-use crate::backend::Device;
 use clap::{Parser, Subcommand};
+use hindcause_engine::backend::Device;
 
 /// Causal discovery in time series and tables
 #[derive(Parser)]

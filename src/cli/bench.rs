@@ -1,12 +1,12 @@
 //! `bench step`.
 
 use super::console::to_stdout;
-use crate::backend::Device;
-use crate::base::Result;
-use crate::cadre::paper::{PaperSettings, benchmark_program, time_step};
-use crate::plan::{Plan, Tiling};
-use crate::simd::{Isa, fma_peak_gflops};
 use clap::{Args, Subcommand};
+use hindcause_engine::backend::Device;
+use hindcause_engine::base::Result;
+use hindcause_engine::plan::{Plan, Tiling};
+use hindcause_engine::{Isa, fma_peak_gflops};
+use hindcause_models::cadre::paper::{PaperSettings, benchmark_program, time_step};
 use serde_json::json;
 use std::time::Duration;
 

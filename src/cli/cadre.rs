@@ -3,15 +3,15 @@
 use super::console::{Console, to_stderr};
 use super::input::Data;
 use super::resumable;
-use crate::base::{Error, Result};
-use crate::cadre::paper::PaperSettings;
-use crate::cadre::{Cadre, Estimator, Fit};
-use crate::data::Knowledge;
-use crate::data::table::Source;
-use crate::eval::Physics;
-use crate::report::CheckpointFile;
-use crate::task::Output;
+use crate::task::{Output, Task};
 use clap::Args;
+use hindcause_engine::base::{Error, Result};
+use hindcause_eval::Physics;
+use hindcause_io::table::Source;
+use hindcause_models::cadre::paper::PaperSettings;
+use hindcause_models::cadre::{Cadre, Estimator, Fit};
+use hindcause_report::CheckpointFile;
+use hindcause_series::Knowledge;
 use std::path::{Path, PathBuf};
 
 #[derive(Args)]
@@ -92,7 +92,7 @@ impl KnowledgeArguments {
         Ok(Knowledge {
             tiers: self.tier.iter().map(names).collect(),
             max_distance: self.max_distance,
-            ..rules.map(Knowledge::read_rules).transpose()?.unwrap_or_default()
+            ..rules.map(hindcause_io::read_rules).transpose()?.unwrap_or_default()
         })
     }
 }
@@ -135,7 +135,7 @@ impl Arguments {
 pub(super) fn fit(arguments: &Arguments, common: Cadre, console: &Console) -> Result<()> {
     let (Arguments { out, output, .. }, settings) = (arguments, arguments.settings(common)?);
     let (data, physics) = arguments.files()?;
-    let task = settings.task(&data.input, data.origins())?;
+    let task = Task::cadre(settings, &data.input, data.origins())?;
     let claim = task.claim(out, *output)?;
     claim.folder.spare(&physics.files())?;
     let references = physics.read(&task.loaded.data, data.input.preparation.season.as_ref())?;

@@ -1,7 +1,7 @@
 //! What the program says while it works.
 
-use crate::base::{Error, Progress, Result};
-use crate::data::Warning;
+use hindcause_engine::base::{Error, Progress, Result};
+use hindcause_series::Warning;
 use indicatif::{ProgressBar, ProgressStyle};
 use std::io::{ErrorKind, Write};
 use std::ops::ControlFlow;

@@ -1,12 +1,12 @@
 //! `demo`.
 
 use super::console::{Console, to_stdout};
-use crate::base::Result;
-use crate::cadre::Cadre;
-use crate::eval::{Ocean, match_drivers, score_graph, score_wind};
-use crate::report::export::{self, Findings};
-use crate::report::{About, Folder, Run, cadre as files};
 use crate::task::Output;
+use hindcause_engine::base::Result;
+use hindcause_eval::{Ocean, match_drivers, score_graph, score_wind};
+use hindcause_models::cadre::Cadre;
+use hindcause_report::export::{self, Findings};
+use hindcause_report::{About, Folder, Run, cadre as files};
 use serde_json::json;
 use std::path::PathBuf;
 

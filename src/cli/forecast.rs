@@ -2,11 +2,11 @@
 
 use super::console::{Console, to_stdout};
 use super::input::Data;
-use crate::base::{Error, Result};
-use crate::forecast::{Forecaster, Learned, Model, Split};
-use crate::report::forecast::{score_lines, stage_trial};
 use crate::task::{Output, Saved, Task};
 use clap::Args;
+use hindcause_engine::base::{Error, Result};
+use hindcause_models::forecast::{Forecaster, Learned, Model, Split};
+use hindcause_report::forecast::{score_lines, stage_trial};
 use std::path::{Path, PathBuf};
 
 #[derive(Args)]
@@ -66,7 +66,7 @@ pub(super) struct Backtest {
 impl Settings {
     fn task(&self, data: &Data, common: Forecaster) -> Result<Task<Forecaster>> {
         let Settings { lookback, learned, no_refit } = *self;
-        Forecaster { lookback, learned, no_refit, ..common }.task(&data.input, data.origins())
+        Task::forecaster(Forecaster { lookback, learned, no_refit, ..common }, &data.input, data.origins())
     }
 }
 

@@ -1,13 +1,13 @@
 //! `bench gpu`: everything to run on a GPU machine, in one command.
 
 use super::console::to_stdout;
-use crate::backend::cuda::cublas::Cublas;
-use crate::backend::cuda::{Cuda, Gpu, KernelSummary, Precision, Schedule};
-use crate::base::{Error, Result};
-use crate::cadre::paper::{PaperSettings, benchmark_program};
 use crate::check::kernels::Workload;
 use crate::check::{self, Comparison};
-use crate::graph::Program;
+use hindcause_engine::backend::cuda::cublas::Cublas;
+use hindcause_engine::backend::cuda::{Cuda, Gpu, KernelSummary, Precision, Schedule};
+use hindcause_engine::base::{Error, Result};
+use hindcause_engine::graph::Program;
+use hindcause_models::cadre::paper::{PaperSettings, benchmark_program};
 use std::collections::BTreeMap;
 use std::time::Duration;
 

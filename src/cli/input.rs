@@ -1,7 +1,7 @@
 //! The options that the commands share.
 
-use crate::data::input::{Input, Origin};
 use clap::Args;
+use hindcause_io::input::{Input, Origin};
 use std::path::PathBuf;
 
 /// Files, and how to read them. It brings its own headings, so it comes after a command's other options.

@@ -16,13 +16,13 @@ mod resumable;
 mod slcd;
 mod truth;
 
-use crate::base::{Error, Result};
-use crate::cadre::Cadre;
-use crate::forecast::Forecaster;
 use arguments::{Arguments, Command, Paper};
 use bench::Bench;
 use clap::Parser;
 use console::Console;
+use hindcause_engine::base::{Error, Result};
+use hindcause_models::cadre::Cadre;
+use hindcause_models::forecast::Forecaster;
 use std::ffi::OsString;
 
 /// Runs the program and returns its exit status: 0, 2 for bad usage or bad input, or 1 for any other failure.
@@ -69,6 +69,6 @@ fn execute(arguments: &Arguments) -> Result<()> {
         #[cfg(feature = "cuda")]
         Command::Bench(Bench::Gpu { quick, .. }) => gpu::run(*quick),
         #[cfg(not(feature = "cuda"))]
-        Command::Bench(Bench::Gpu { .. }) => crate::backend::Device::Cuda.check(),
+        Command::Bench(Bench::Gpu { .. }) => hindcause_engine::backend::Device::Cuda.check(),
     })
 }

@@ -2,8 +2,8 @@
 
 use super::console::Console;
 use super::input::Data;
-use crate::base::Result;
-use crate::report::TableFile;
+use hindcause_engine::base::Result;
+use hindcause_report::TableFile;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]

@@ -1,10 +1,10 @@
 //! `reproduce cadre`.
 
 use super::console::{Console, to_stdout};
-use crate::base::Result;
-use crate::cadre::Estimator;
-use crate::experiments::{Experiment, Study};
-use crate::report::{Folder, Run, experiments as files};
+use hindcause_engine::base::Result;
+use hindcause_eval::experiments::{Experiment, Study};
+use hindcause_models::cadre::Estimator;
+use hindcause_report::{Folder, Run, experiments as files};
 use serde_json::json;
 use std::path::PathBuf;
 

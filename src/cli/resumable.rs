@@ -1,8 +1,8 @@
 //! Runs a fit so that Ctrl-C, a request to terminate or a crash loses little of it.
 
 use super::console::{Console, to_stderr};
-use crate::base::{Checkpoint, Error, Progress, Result};
-use crate::report::CheckpointFile;
+use hindcause_engine::base::{Checkpoint, Error, Progress, Result};
+use hindcause_report::CheckpointFile;
 use std::ops::ControlFlow;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};

@@ -2,11 +2,12 @@
 
 use super::console::{Console, to_stdout};
 use super::input::Data;
-use crate::base::Result;
-use crate::report::{Folder, Run, name_of, slcd as files};
-use crate::slcd::smoothed::Smoothing;
-use crate::slcd::{Slcd, Solver, Verdict, study};
-use crate::task::Output;
+use crate::task::{Output, Task};
+use hindcause_engine::base::Result;
+use hindcause_eval::slcd_study;
+use hindcause_models::slcd::smoothed::Smoothing;
+use hindcause_models::slcd::{Slcd, Solver, Verdict};
+use hindcause_report::{Folder, Run, name_of, slcd as files};
 use serde_json::json;
 use std::path::PathBuf;
 
@@ -72,7 +73,7 @@ pub(super) fn solve(arguments: &Arguments, seed: u64, console: &Console) -> Resu
         reconstruction_tolerance: epsilon1,
         covariance_tolerance: epsilon2,
     };
-    let task = Slcd { solver, tau, seed, smoothing }.task(&data.input, data.origins())?;
+    let task = Task::slcd(Slcd { solver, tau, seed, smoothing }, &data.input, data.origins())?;
     let (claim, loaded) = (task.claim(out, output)?, &task.loaded);
     let solution = console.with_bar(|progress| task.settings.solve(&loaded.data, progress))?;
     console.tell(&task.write(claim, &solution)?, &loaded.record.steps)?;
@@ -104,11 +105,11 @@ pub(super) struct Reproduce {
 pub(super) fn reproduce(Reproduce { out, overwrite }: &Reproduce, seed: u64, console: &Console) -> Result<()> {
     let run = Run { command: "reproduce slcd", settings: json!({ "seed": seed }), input: None };
     let mut folder = Folder::claim(out, run, &files::study_files(), *overwrite)?;
-    let recoveries = study::recoveries(seed)?;
+    let recoveries = slcd_study::recoveries(seed)?;
     files::table3(&recoveries)
         .iter()
         .try_for_each(|row| to_stdout(row.clone().map(|cell| format!("{cell:<16}")).concat().trim_end()))?;
-    files::stage_study(&mut folder, &recoveries, &study::sweep(seed)?)?;
+    files::stage_study(&mut folder, &recoveries, &slcd_study::sweep(seed)?)?;
     folder.commit(json!({ "warnings": [] }))?;
     console.say(&format!("The table, the sweep and its figures are in {}.", out.display()))
 }

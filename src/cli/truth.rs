@@ -1,15 +1,14 @@
 //! `simulate` and `score`.
 
 use super::console::{Console, to_stderr, to_stdout};
-use crate::base::{Error, Result};
-use crate::data::level_in;
-use crate::data::prepare::Season;
-use crate::data::{CausalGraph, Series};
-use crate::eval::{self, Generator, Noise, Physics, Regime, SizedScore, TwoLayers, Violation, WindFiles, World};
-use crate::report::slcd::STRUCTURE;
-use crate::report::tables::{read_drivers, read_edges, read_matrix, read_names};
-use crate::report::{Folder, Run, TABLES, TRUE, cadre, export, slcd};
 use clap::Args;
+use hindcause_engine::base::{Error, Result};
+use hindcause_eval::{Generator, Noise, Physics, Regime, SizedScore, TwoLayers, Violation, WindFiles, World};
+use hindcause_report::slcd::STRUCTURE;
+use hindcause_report::tables::{read_drivers, read_edges, read_matrix, read_names};
+use hindcause_report::{Folder, Run, TABLES, TRUE, cadre, export, slcd};
+use hindcause_series::prepare::Season;
+use hindcause_series::{CausalGraph, Series, level_in};
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -194,9 +193,9 @@ fn against_truth(results: &Path, truth: &Path) -> Result<Value> {
     let named = || BTreeSet::from_iter(found.names.iter().chain(&truth.names)).len();
     let variables = columns.map_or_else(named, |columns| columns.len());
     let mut scores = json!({});
-    add_graph(&mut scores, "graph", eval::score_sized(&found, &truth, variables, 0..=usize::MAX));
+    add_graph(&mut scores, "graph", hindcause_eval::score_sized(&found, &truth, variables, 0..=usize::MAX));
     if latents.0.exists() && latents.1.exists() {
-        let latent = eval::score_latents(
+        let latent = hindcause_eval::score_latents(
             (&read_drivers(&latents.0)?, &read_edges(&latent_edges.0)?.0),
             (&read_drivers(&latents.1)?, &read_edges(&latent_edges.1)?.0),
         )?;
@@ -207,10 +206,11 @@ fn against_truth(results: &Path, truth: &Path) -> Result<Value> {
         (scores["drivers"]["kernel_r2"], scores["drivers"]["smcc"]) = (json!(latent.kernel_r2), json!(latent.smcc));
     }
     if sources.0.exists() && sources.1.exists() {
-        scores["sources"]["mcc"] = json!(eval::source_mcc(&read_drivers(&sources.0)?, &read_drivers(&sources.1)?)?);
+        scores["sources"]["mcc"] =
+            json!(hindcause_eval::source_mcc(&read_drivers(&sources.0)?, &read_drivers(&sources.1)?)?);
     }
     if structure.0.exists() {
-        scores["by_class"] = json!(eval::score_classes(&found, &truth));
+        scores["by_class"] = json!(hindcause_eval::score_classes(&found, &truth));
         if structure.1.exists() {
             scores["structure_error"] = json!(read_matrix(&structure.0)?.error_from(&read_matrix(&structure.1)?));
         }

@@ -1,30 +1,28 @@
 //! Fitting CaDRe, and applying a fitted model.
 
 use super::{Claim, Output, Saved, Task};
-use crate::base::{Progress, Result};
-use crate::cadre::{Cadre, Fit, Hidden, Model};
-use crate::data::input::{Input, Origin};
-use crate::data::{Series, Warning};
-use crate::eval::References;
-use crate::report::export::{self, Findings};
-use crate::report::{About, Page, Run, cadre as files};
+use hindcause_engine::base::{Progress, Result};
+use hindcause_eval::References;
+use hindcause_io::input::{Input, Origin};
+use hindcause_models::cadre::{Cadre, Fit, Hidden, Model};
+use hindcause_report::export::{self, Findings};
+use hindcause_report::{About, Page, Run, cadre as files};
+use hindcause_series::{Series, Warning};
 use serde_json::{Value, json};
 use std::path::Path;
 
-impl Cadre {
+impl Task<Cadre> {
     /// Reads and prepares the data for a fit.
-    pub fn task(mut self, input: &Input, origins: Vec<Origin>) -> Result<Task<Cadre>> {
-        let has_steps = !self.independent_rows;
-        let knowledge = std::mem::take(&mut self.knowledge);
-        let mut task = Task::new(self, input, origins, |origins| {
+    pub fn cadre(mut settings: Cadre, input: &Input, origins: Vec<Origin>) -> Result<Task<Cadre>> {
+        let has_steps = !settings.independent_rows;
+        let knowledge = std::mem::take(&mut settings.knowledge);
+        let mut task = Task::new(settings, input, origins, |origins| {
             input.load(origins).map(|loaded| if has_steps { loaded.noting_cycles() } else { loaded })
         })?;
         task.settings.knowledge = knowledge.for_indicators(&task.loaded.data).without(&task.loaded.unused)?;
         Ok(task)
     }
-}
 
-impl Task<Cadre> {
     /// The model keeps the recipe of the data.
     pub fn fit(&self, progress: Progress) -> Result<Fit> {
         let fit = self.settings.fit(&self.loaded.data, progress)?;

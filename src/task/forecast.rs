@@ -1,25 +1,23 @@
 //! Forecasting with a new model or a saved one, and backtesting.
 
 use super::{Claim, Output, Saved, Task};
-use crate::base::{Error, Progress, Result};
-use crate::data::Warning;
-use crate::data::input::{Input, Origin};
-use crate::data::prepare::Preparation;
-use crate::forecast::{Backtest, Fit, Forecast, Forecaster, Model};
-use crate::report::{About, Page, forecast as files};
+use hindcause_engine::base::{Error, Progress, Result};
+use hindcause_io::input::{Input, Origin};
+use hindcause_models::forecast::{Backtest, Fit, Forecast, Forecaster, Model};
+use hindcause_report::{About, Page, forecast as files};
+use hindcause_series::Warning;
+use hindcause_series::prepare::Preparation;
 use serde_json::json;
 use std::path::Path;
 
-impl Forecaster {
+impl Task<Forecaster> {
     /// Reads the data with their cycle and trend, which the forecaster takes out by its training rows alone.
-    pub fn task(self, input: &Input, origins: Vec<Origin>) -> Result<Task<Forecaster>> {
+    pub fn forecaster(settings: Forecaster, input: &Input, origins: Vec<Origin>) -> Result<Task<Forecaster>> {
         let (preparation, removal) = input.preparation.split_for_forecast()?;
         let load = |origins| Input { preparation, ..input.clone() }.load_quantities(origins);
-        Task::new(Forecaster { removal, ..self }, input, origins, load)
+        Task::new(Forecaster { removal, ..settings }, input, origins, load)
     }
-}
 
-impl Task<Forecaster> {
     /// The model keeps the recipe of the data.
     pub fn fit(&self, progress: Progress) -> Result<Fit> {
         let fit = self.settings.fit(&self.loaded.data, progress)?;

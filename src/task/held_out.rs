@@ -1,10 +1,10 @@
 //! What a fit says about rows that it has not seen, for choosing among settings.
 
 use super::Task;
-use crate::base::{Error, Result};
-use crate::data::{Cadence, Moments, Series, usable_columns};
-use crate::forecast::{Forecast, Forecaster};
-use crate::slcd::{Slcd, Solution};
+use hindcause_engine::base::{Error, Result};
+use hindcause_models::forecast::{Forecast, Forecaster};
+use hindcause_models::slcd::{Slcd, Solution};
+use hindcause_series::{Cadence, Moments, Series, usable_columns};
 use std::collections::HashMap;
 
 /// Where each of these variables is in a series.

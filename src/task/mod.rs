@@ -9,10 +9,10 @@ mod slcd;
 
 pub use saved::Saved;
 
-use crate::base::Result;
-use crate::data::Series;
-use crate::data::input::{Input, Loaded, Origin, Recipe};
-use crate::report::{About, Folder, Run};
+use hindcause_engine::base::Result;
+use hindcause_io::input::{Input, Loaded, Origin, Recipe};
+use hindcause_report::{About, Folder, Run};
+use hindcause_series::Series;
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
 

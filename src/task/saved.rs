@@ -1,9 +1,10 @@
 //! A model file that a task starts from.
 
 use super::Task;
-use crate::base::{Error, Result};
-use crate::data::table::Source;
-use crate::report::{Run, cadre::MODEL};
+use hindcause_engine::base::{Error, Result};
+use hindcause_io::table::Source;
+use hindcause_report::Run;
+use hindcause_report::cadre::MODEL;
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
 

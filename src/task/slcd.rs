@@ -1,22 +1,20 @@
 //! Solving SLCD.
 
 use super::{Claim, Output, Task};
-use crate::base::Result;
-use crate::data::input::{Input, Origin};
-use crate::data::{Moments, Warning};
-use crate::report::{Page, Run, export, slcd as files};
-use crate::slcd::{Slcd, Solution};
+use hindcause_engine::base::Result;
+use hindcause_io::input::{Input, Origin};
+use hindcause_models::slcd::{Slcd, Solution};
+use hindcause_report::{Page, Run, export, slcd as files};
+use hindcause_series::{Moments, Warning};
 use serde_json::json;
 use std::path::Path;
 
-impl Slcd {
-    /// Reads and prepares the data for a solve.
-    pub fn task(self, input: &Input, origins: Vec<Origin>) -> Result<Task<Slcd, Moments>> {
-        Task::new(self, input, origins, |origins| input.load_moments(origins))
-    }
-}
-
 impl Task<Slcd, Moments> {
+    /// Reads and prepares the data for a solve.
+    pub fn slcd(settings: Slcd, input: &Input, origins: Vec<Origin>) -> Result<Task<Slcd, Moments>> {
+        Task::new(settings, input, origins, |origins| input.load_moments(origins))
+    }
+
     /// Those from reading the data, and then those of the solve.
     pub fn warnings(&self, solution: &Solution) -> Vec<Warning> {
         [&self.loaded.record.warnings[..], &solution.warnings].concat()

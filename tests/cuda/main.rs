@@ -164,7 +164,7 @@ fn running_out_of_memory_is_a_clear_error() {
 
 #[test]
 fn no_kernel_spills_registers_on_either_architecture() {
-    let report = include_str!(concat!(env!("OUT_DIR"), "/ptxas.txt"));
+    let report = hindcause_kernels::PTXAS_REPORT;
     assert_eq!(report.matches("Compiling entry function").count(), 2, "{report}");
     for line in report.lines().filter(|line| line.contains("spill")) {
         assert_eq!(line.trim(), "0 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads", "{report}");

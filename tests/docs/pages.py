@@ -7,7 +7,7 @@ from pathlib import Path
 from markdown_it import MarkdownIt
 
 ROOT = Path(__file__).resolve().parents[2]
-PATTERNS = ["*.md", "docs/**/*.md", "assets/*.md", "bindings/*/*.md", "examples/*.md"]
+PATTERNS = ["*.md", "docs/**/*.md", "crates/*/assets/*.md", "bindings/*/*.md", "examples/*.md"]
 PAGES = sorted(path.relative_to(ROOT).as_posix() for pattern in PATTERNS for path in ROOT.glob(pattern))
 
 # A command that builds from source or downloads, or that unpacks a download; with its continuation lines.

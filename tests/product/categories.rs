@@ -114,7 +114,7 @@ fn slcd_and_forecasts_take_booleans_and_only_named_categories() {
     let (paths, mut input) = ([shell.0.path().join("a.csv")], Input::default());
     assert_eq!(input.read_moments(&paths).unwrap().data.names(), ["sales", "offer"]);
     let origins = hindcause::data::input::Origin::files(&paths);
-    let task = hindcause::forecast::Forecaster::new(1).task(&input, origins).unwrap();
+    let task = hindcause::task::Task::forecaster(hindcause::forecast::Forecaster::new(1), &input, origins).unwrap();
     assert_eq!(names(&task.loaded.data), "sales,offer");
     input.table.columns = vec!["offer".into(), "kind".into()];
     assert_close(input.read_moments(&paths).unwrap().data.means(), &[0.25, 1.0 / 3.0, 1.0 / 3.0]);

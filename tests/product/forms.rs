@@ -56,7 +56,7 @@ fn drivers_that_act_with_a_delay_make_no_lagged_edges() {
 }
 
 /// `b` follows the square of `a`, and `c` follows `a` with a weight that falls from 2 to 0.
-pub fn bent_series(seed: u64) -> Series {
+pub fn nonlinear_series(seed: u64) -> Series {
     let rng = &mut Rng::new(seed);
     let [a, mut b, mut c] = [(); 3].map(|()| noise(4000, 0.0, rng));
     for step in 0..4000 {
@@ -68,7 +68,7 @@ pub fn bent_series(seed: u64) -> Series {
 
 #[test]
 fn the_graph_at_a_step_has_the_true_slopes_in_the_datas_units() {
-    let data = bent_series(1);
+    let data = nonlinear_series(1);
     let fit = fit(&data);
     assert_eq!(links(&fit), ["a -> b 0", "a -> c 0"]);
     assert_eq!([choice(&fit, "nonlinear_edges"), choice(&fit, "varying_edges")], [1, 1]);
@@ -86,7 +86,7 @@ fn the_graph_at_a_step_has_the_true_slopes_in_the_datas_units() {
 
 #[test]
 fn settings_rule_out_what_they_name() {
-    let data = bent_series(2);
+    let data = nonlinear_series(2);
     let counts = |settings: Cadre| {
         let fit = settings.fit(&data, Progress::SILENT).unwrap();
         [count(&fit, |of| of.parents).min(1), count(&fit, |of| of.time || of.drivers).min(1)]

@@ -8,7 +8,7 @@ use hindcause::data::table::Source;
 use hindcause::data::{Knowledge, NamedEdge, Series};
 
 pub fn rules(rows: &str) -> Knowledge {
-    Knowledge::read_rules(Source::Bytes(format!("rule,cause,effect,lag\n{rows}").as_bytes())).unwrap()
+    hindcause::data::read_rules(Source::Bytes(format!("rule,cause,effect,lag\n{rows}").as_bytes())).unwrap()
 }
 
 /// Columns of noise, except that `flat` is constant and the last repeats the first if it is named `copy…`.
@@ -91,7 +91,7 @@ fn rules_are_read_as_people_write_them() {
         forbidden_links: vec![NamedEdge::new("b", "c", None)],
         ..Default::default()
     };
-    assert_eq!(Knowledge::read_rules(Source::Bytes(text.as_bytes())).unwrap(), expected);
+    assert_eq!(hindcause::data::read_rules(Source::Bytes(text.as_bytes())).unwrap(), expected);
 
     for (text, cause) in [
         ("require,a,b", r#"there is no column "rule"; the header should be rule,cause,effect,lag"#),
@@ -100,7 +100,7 @@ fn rules_are_read_as_people_write_them() {
         ("rule,cause,effect\nforbid,a,b,1", "more cells than the header"),
         ("rule,cause,effect,lag\nforbid,a,b,-1", "the lag must be a whole number"),
     ] {
-        let message = Knowledge::read_rules(Source::Bytes(text.as_bytes())).unwrap_err().to_string();
+        let message = hindcause::data::read_rules(Source::Bytes(text.as_bytes())).unwrap_err().to_string();
         assert!(message.contains(cause), "{message}");
     }
 }

@@ -1,6 +1,6 @@
 //! Stored models, applying them, and resuming a fit.
 
-use crate::forms::bent_series;
+use crate::forms::nonlinear_series;
 use crate::shell::{Shell, json};
 use crate::support::fit;
 use approx::assert_abs_diff_eq;
@@ -72,7 +72,7 @@ fn a_stored_recipe_prepares_what_it_prepared() {
 
 #[test]
 fn on_new_data_a_drifting_weight_keeps_its_last_value_unless_told_where_they_start() {
-    let (fitted, new) = (bent_series(4), bent_series(5));
+    let (fitted, new) = (nonlinear_series(4), nonlinear_series(5));
     let model = Model::from_bytes(&fit(&fitted).model.to_bytes().unwrap()).unwrap();
     let weight = |model: &Model, series, step| model.graph_at(series, step).unwrap().edges[1].weight;
     assert_abs_diff_eq!(weight(&model, &fitted, 1000), 1.5, epsilon = 0.1);

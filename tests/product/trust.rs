@@ -80,7 +80,7 @@ fn knowledge_is_honoured_even_against_the_data() {
 }
 
 #[test]
-fn required_edges_survive_the_turning_of_others() {
+fn required_edges_survive_the_reversal_of_others() {
     let data = World { observed: 6, steps: 1500, edges_per_node: 2.0, ..World::default() }.simulate(37).unwrap().data;
     let knowledge = rules("require,x0,x1,0\nrequire,x1,x2,0\nrequire,x4,x3,0\nrequire,x5,x0,0\n");
     let fit = Cadre { knowledge, latents: Some(3), ..Cadre::default() }.fit(&data, Progress::SILENT).unwrap();

@@ -9,6 +9,7 @@ use super::pool::{self, hc_pool};
 use super::settings::{hc_settings, particular};
 use super::status::{bad_input, bad_size, guard, hc_status};
 use hindcause::forecast::{Backtest, Method, Score};
+use hindcause::task::Task;
 use std::ffi::c_char;
 use std::mem::MaybeUninit;
 
@@ -48,7 +49,7 @@ pub unsafe extern "C" fn hc_backtest_run(
         let (settings, origins) = (need(settings, "settings")?, unsafe { origins(data) }?);
         let (forecaster, input) = (settings.forecaster()?.clone(), &settings.input);
         settings.run(pool, |progress| {
-            let task = forecaster.task(input, origins)?;
+            let task = Task::forecaster(forecaster, input, origins)?;
             let backtest = task.settings.backtest(&task.loaded.data, progress)?;
             let fit = &backtest.fit;
             let notes = hc_notes::new(&task.about_fit(fit).preparation, &fit.choices, &task.warnings(fit, None));

@@ -45,7 +45,7 @@ pub unsafe extern "C" fn hc_cadre_fit(
         let (settings, origins) = (need(settings, "settings")?, unsafe { origins(data) }?);
         let (cadre, input) = (settings.cadre()?.clone(), &settings.input);
         settings.run(pool, |progress| {
-            let task = cadre.task(input, origins)?;
+            let task = Task::cadre(cadre, input, origins)?;
             let fit = task.fit(progress)?;
             let notes = hc_notes::new(&task.loaded.record.steps, &fit.choices, &task.warnings(&fit));
             let Fit { model, confidence, hidden, .. } = fit;

@@ -31,7 +31,7 @@ pub unsafe extern "C" fn hc_forecaster_fit(
         let (settings, origins) = (need(settings, "settings")?, unsafe { origins(data) }?);
         let (forecaster, input) = (settings.forecaster()?.clone(), &settings.input);
         settings.run(pool, |progress| {
-            let task = forecaster.task(input, origins)?;
+            let task = Task::forecaster(forecaster, input, origins)?;
             let fit = task.fit(progress)?;
             let notes = hc_notes::new(&task.about_fit(&fit).preparation, &fit.choices, &task.warnings(&fit, None));
             Ok(hc_forecaster { model: fit.model, notes })

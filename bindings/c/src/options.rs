@@ -87,7 +87,7 @@ pub(crate) fn set_cadre(cadre: &mut Cadre, name: &str, value: &str) -> Known {
         "bootstrap" => cadre.bootstrap = parse(value)?,
         "restarts" => cadre.restarts = Some(parse(value)?),
         "knowledge" => {
-            let rules = Knowledge::read_rules(Source::Path(value.as_ref()))?;
+            let rules = hindcause::data::read_rules(Source::Path(value.as_ref()))?;
             knowledge.required.extend(rules.required);
             knowledge.forbidden.extend(rules.forbidden);
             knowledge.forbidden_links.extend(rules.forbidden_links);

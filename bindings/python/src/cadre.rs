@@ -9,7 +9,7 @@ use crate::state::{self, State};
 use crate::stream::Stream;
 use hindcause::cadre::{self, Confidence, Fit, Model};
 use hindcause::data::table::Source;
-use hindcause::data::{CausalGraph, Geography, Knowledge};
+use hindcause::data::{CausalGraph, Geography};
 use hindcause::eval::Physics;
 use hindcause::report::cadre::variations;
 use hindcause::report::figures;
@@ -65,12 +65,12 @@ impl Cadre {
             let knowledge = &mut settings.knowledge;
             knowledge.max_distance = max_distance;
             if let Some(path) = rules {
-                let rules = Knowledge::read_rules(Source::Path(&path))?;
+                let rules = hindcause::data::read_rules(Source::Path(&path))?;
                 knowledge.required.extend(rules.required);
                 knowledge.forbidden.extend(rules.forbidden);
                 knowledge.forbidden_links.extend(rules.forbidden_links);
             }
-            let task = settings.task(&input, origins)?;
+            let task = Task::cadre(settings, &input, origins)?;
             let fit = task.fit(progress)?;
             Ok(Cadre(Arc::new(State::Fitted(Box::new(task), fit))))
         })

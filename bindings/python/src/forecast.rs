@@ -33,7 +33,7 @@ impl Forecaster {
     fn fit(call: Call, request: Request, settings: Options) -> PyResult<Self> {
         let (settings, (input, origins)) = (settings.over(forecast::Forecaster::new(0))?, request.open(&call)?);
         call.run(move |progress| {
-            let task = settings.task(&input, origins)?;
+            let task = Task::forecaster(settings, &input, origins)?;
             let fit = task.fit(progress)?;
             Ok(Forecaster(Arc::new(State::Fitted(Box::new(task), fit))))
         })
@@ -207,7 +207,7 @@ impl Backtest {
     fn new(call: Call, request: Request, settings: Options) -> PyResult<Self> {
         let (settings, (input, origins)) = (settings.over(forecast::Forecaster::new(0))?, request.open(&call)?);
         call.run(move |progress| {
-            let task = settings.task(&input, origins)?;
+            let task = Task::forecaster(settings, &input, origins)?;
             let backtest = task.settings.backtest(&task.loaded.data, progress)?;
             Ok(Backtest(Arc::new((task, backtest))))
         })

@@ -43,7 +43,7 @@ impl Slcd {
     fn fit(call: Call, request: Request, settings: Options) -> PyResult<Self> {
         let (settings, (input, origins)) = (settings.over(slcd::Slcd::default())?, request.open(&call)?);
         call.run(move |progress| {
-            let task = settings.task(&input, origins)?;
+            let task = Task::slcd(settings, &input, origins)?;
             let solution = task.settings.solve(&task.loaded.data, progress)?;
             Ok(Slcd(Arc::new((task, solution))))
         })

@@ -7,7 +7,6 @@ use crate::nc::{Nc, count_to};
 use crate::shell::Shell;
 use crate::support::{noise, series};
 use hindcause::base::random::Rng;
-use hindcause::data::Knowledge;
 use hindcause::data::table::{Source, read_moments};
 use hindcause::{Cadre, Error, Progress, Result};
 use netcdf_writer::NcWriteOptions;
@@ -127,7 +126,7 @@ fn rules() {
         let text = "rule,cause,effect,lag\nrequire,a,b,0\nforbid,b,c,\nrequire,c,c,2\nforbid-link,a,c,1\n";
         let text = mutate::text(&text.replace(',', pick(&[",", ";", " "], rng)), rng);
         eprintln!("{text:?}");
-        let knowledge = Knowledge::read_rules(Source::Bytes(text.as_bytes()))?;
+        let knowledge = hindcause::data::read_rules(Source::Bytes(text.as_bytes()))?;
         // The rules have been resolved and checked by the time that a fit first reports.
         match (Cadre { knowledge, ..Cadre::default() }).fit(&data, Progress::new(&|_, _| ControlFlow::Break(()))) {
             Err(Error::Cancelled) => Ok(()),

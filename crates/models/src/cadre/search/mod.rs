@@ -1,0 +1,171 @@
+//! Finds sparse structural equations by searching over causal orders. An order fixes which same-step columns may be a
+//! variable's parents, so every result is acyclic.
+
+mod dispersion;
+mod evidence;
+mod family;
+mod innovations;
+mod logistic;
+mod noise;
+mod offers;
+mod order;
+mod orient;
+mod partial;
+mod penalties;
+mod probability;
+mod regimes;
+mod select;
+
+pub(super) use evidence::{Evidence, Sample};
+pub(super) use orient::{Directions, directions};
+pub(super) use partial::Partial;
+pub(super) use penalties::Inflation;
+pub(super) use probability::Support;
+pub(super) use regimes::regimes;
+
+use super::constants::{MAX_PARENTS, MAX_PENALTY_UPDATES};
+use super::covariance::Pairs;
+use super::discrete::Discrete;
+use super::structure::{Equation, Structure};
+use faer::MatRef;
+use family::Family;
+use hindcause_engine::base::random::Rng;
+use hindcause_engine::base::{Progress, Result};
+use hindcause_series::Constraints;
+use rayon::prelude::*;
+
+/// What a search may choose among.
+#[derive(Clone, Copy)]
+pub(super) struct Rules<'a> {
+    pub variables: usize,
+    pub constraints: &'a Constraints,
+    pub discrete: &'a Discrete,
+    /// The regressors of the trends and cycles that were taken out of the series, with a row for each step.
+    pub deterministic: MatRef<'a, f64>,
+    /// For a large field.
+    pub pairs: Option<&'a Pairs>,
+    /// Those of the constraints, which are slow to count.
+    pub most_neighbours: usize,
+    /// The longest lag that any fit of these data may use.
+    pub lags: usize,
+    /// Up to this lag, every column is screened for a nonlinear or varying effect. Beyond it, only parents are.
+    pub screened_lags: usize,
+    /// Whether weights may depend on the parents,
+    pub nonlinear: bool,
+    /// and on time and the drivers.
+    pub varying: bool,
+    /// Whether the rows are steps in time.
+    pub in_time: bool,
+}
+
+impl Rules<'_> {
+    /// The perturbations of the causal order that a thorough search tries. In a large field each sets off many moves.
+    pub fn perturbations(&self) -> usize {
+        self.variables * if self.pairs.is_some() { 1 } else { 10 }
+    }
+
+    pub fn allows(&self, column: usize, effect: usize) -> bool {
+        self.constraints.allows(column % self.variables, effect, column / self.variables)
+    }
+
+    /// Whether every required same-step edge runs forward in this order.
+    pub fn admits(&self, order: &[usize]) -> bool {
+        (0..order.len()).all(|at| order[at..].iter().all(|&later| !self.requires(later, order[at])))
+    }
+
+    fn requires(&self, column: usize, effect: usize) -> bool {
+        self.constraints.required(effect).contains(&(column % self.variables, column / self.variables))
+    }
+}
+
+impl Structure {
+    /// With every same-step edge that this order allows.
+    pub fn saturated(&self, order: Vec<usize>, rules: Rules) -> Structure {
+        self.with_same_step(order, |cause, effect| rules.allows(cause, effect))
+    }
+
+    /// With only the same-step edges that are required.
+    pub fn stripped(&self, rules: Rules) -> Structure {
+        self.with_same_step(self.order.clone(), |cause, effect| rules.requires(cause, effect))
+    }
+
+    /// With only the required edges, and each variable's last value if it has that as a parent.
+    pub fn with_own_pasts(&self, rules: Rules) -> Structure {
+        let mut own = self.stripped(rules);
+        for (effect, equation) in own.equations.iter_mut().enumerate() {
+            equation.parents.retain(|&parent| parent == rules.variables + effect || rules.requires(parent, effect));
+            equation.weights.truncate(equation.parents.len());
+        }
+        own
+    }
+
+    /// The lagged parents stay. There are no basis terms and no innovation terms, and all weights are zero.
+    fn with_same_step(&self, order: Vec<usize>, has: impl Fn(usize, usize) -> bool) -> Structure {
+        let mut equations = self.equations.clone();
+        for (position, &effect) in order.iter().enumerate() {
+            let Equation { parents, weights, basis_terms, innovations, .. } = &mut equations[effect];
+            parents.retain(|&parent| parent >= self.variables());
+            let room = MAX_PARENTS - parents.len();
+            parents.extend(order[..position].iter().filter(|&&cause| has(cause, effect)).take(room));
+            parents.sort_unstable();
+            (*weights, *basis_terms, *innovations) = (vec![0.0; parents.len()], Vec::new(), Vec::new());
+        }
+        Structure { order, equations }
+    }
+
+    /// The same terms, with the weights that this evidence gives them.
+    pub fn refit(&self, evidence: &Evidence) -> Structure {
+        let equation = |(variable, old): (usize, &Equation)| {
+            let basis_terms =
+                Vec::from_iter(old.basis_terms.iter().map(|basis_term| (basis_term.parent, basis_term.kind)));
+            Family::new(evidence, variable, evidence.candidates_of(old), &basis_terms).full_equation()
+        };
+        Structure {
+            order: self.order.clone(),
+            equations: self.equations.par_iter().with_min_len(64).enumerate().map(equation).collect(),
+        }
+    }
+
+    /// Searches thoroughly, until the penalties are about those that the result implies.
+    pub fn search_until_penalties_settle(
+        &self,
+        evidence: &mut Evidence,
+        rng: &mut Rng,
+        progress: Progress,
+    ) -> Result<Structure> {
+        let perturbations = evidence.rules.perturbations();
+        let mut found = self.search(evidence, perturbations, rng, progress)?;
+        for _ in 0..MAX_PENALTY_UPDATES {
+            if !evidence.update_penalties(&found) {
+                break;
+            }
+            found = found.search(evidence, perturbations / 5, rng, progress)?;
+        }
+        Ok(found)
+    }
+
+    /// The best structure found from this one, trying up to `perturbations` perturbations of the order.
+    pub fn search(
+        &self,
+        evidence: &Evidence,
+        perturbations: usize,
+        rng: &mut Rng,
+        progress: Progress,
+    ) -> Result<Structure> {
+        order::search(self.families(evidence), &self.order, Some(perturbations), rng, progress)
+    }
+
+    /// The best structure that has this causal order.
+    pub fn search_in_order(&self, evidence: &Evidence, order: &[usize], rng: &mut Rng) -> Result<Structure> {
+        order::search(self.families(evidence), order, None, rng, Progress::SILENT)
+    }
+
+    fn families<'a>(&self, evidence: &'a Evidence) -> Vec<Family<'a>> {
+        (0..self.variables()).into_par_iter().map(|variable| self.family(evidence, variable)).collect()
+    }
+
+    fn family<'a>(&self, evidence: &'a Evidence, variable: usize) -> Family<'a> {
+        let candidates = select::candidates(evidence, variable, &self.equations[variable]);
+        Family::new(evidence, variable, candidates, evidence.offers(variable))
+    }
+}

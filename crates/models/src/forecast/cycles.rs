@@ -1,0 +1,120 @@
+//! The day, the week and the year, as harmonics. Each variable has its own size and phase of each.
+
+use super::panel::Panel;
+use faer::c64;
+use hindcause_series::calendar::DAY;
+use hindcause_series::{Cadence, Date, Series};
+use std::f64::consts::TAU;
+
+/// A cycle is used if the training rows go through it this often.
+const MIN_REPEATS: f64 = 3.0;
+const YEAR: f64 = 365.25 * DAY as f64;
+
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Cycle {
+    Day,
+    Week,
+    Year,
+}
+
+impl Cycle {
+    /// Each with its length in seconds, and its highest harmonic.
+    const ALL: [(Cycle, f64, usize); 3] =
+        [(Cycle::Day, DAY as f64, 12), (Cycle::Week, 7.0 * DAY as f64, 24), (Cycle::Year, YEAR, 6)];
+
+    /// The steps that it takes.
+    pub fn length(self, cadence: Cadence) -> f64 {
+        let step = match cadence {
+            Cadence::Months(months) => months as f64 * YEAR / 12.0,
+            Cadence::Seconds(seconds) => seconds as f64,
+        };
+        Cycle::ALL[self as usize].1 / step
+    }
+}
+
+/// A wave that repeats `order` times in a cycle.
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+pub(super) struct Harmonic {
+    pub cycle: Cycle,
+    order: usize,
+}
+
+#[cfg(feature = "files")]
+impl Harmonic {
+    /// Whether a fit could have it, which one from a damaged file may not.
+    pub fn is_known(&self) -> bool {
+        self.order <= Cycle::ALL[self.cycle as usize].2
+    }
+}
+
+/// The harmonics that this many rows can show.
+pub(super) fn harmonics(cadence: Option<Cadence>, rows: usize) -> Vec<Harmonic> {
+    let Some(cadence) = cadence else { return Vec::new() };
+    let all =
+        Cycle::ALL.into_iter().flat_map(|(cycle, _, most)| (1..=most).map(move |order| Harmonic { cycle, order }));
+    let is_seen = |&Harmonic { cycle, order }: &Harmonic| {
+        let (length, is_daily) = (cycle.length(cadence), cycle == Cycle::Week && order % 7 == 0);
+        length > 2.01 * order as f64 && rows as f64 >= MIN_REPEATS * length && !is_daily
+    };
+    all.filter(is_seen).collect()
+}
+
+/// For each step, how far through each cycle it is, as a point on the unit circle. Empty without dates.
+#[derive(Clone)]
+pub(super) struct Phases(Vec<[c64; 3]>);
+
+impl Phases {
+    pub fn of(series: &Series, cadence: Option<Cadence>) -> Phases {
+        let Some(dates) = series.dates() else { return Phases(Vec::new()) };
+        let (seconds, is_monthly) = (|date| dates.calendar.seconds(date), matches!(cadence, Some(Cadence::Months(_))));
+        let phases = |&date: &Date| {
+            let [start, end] = [0, 1].map(|later| seconds(Date::new(date.year + later, 1, 1)));
+            let share = |length: i64| seconds(date).rem_euclid(length) as f64 / length as f64;
+            // A month counts as such, on whatever day it is stamped.
+            let year = if is_monthly {
+                f64::from(date.month) / 12.0
+            } else {
+                (seconds(date) - start) as f64 / (end - start) as f64
+            };
+            [share(DAY), share(7 * DAY), year].map(|share| c64::cis(TAU * share))
+        };
+        Phases(dates.steps.iter().map(phases).collect())
+    }
+
+    /// The harmonics at a step. They must be in the order of [`harmonics`].
+    pub fn waves(&self, harmonics: &[Harmonic], step: usize) -> impl Iterator<Item = c64> {
+        let mut powers = [(0, c64::ONE); 3];
+        harmonics.iter().map(move |&Harmonic { cycle, order }| {
+            let (reached, power) = &mut powers[cycle as usize];
+            (*reached..order).for_each(|_| *power *= self.0[step][cycle as usize]);
+            *reached = order;
+            *power
+        })
+    }
+}
+
+/// The complex size of each harmonic in some rows of a variable, shrunk as far as their two halves disagree on it.
+/// It is taken from the changes between steps, which a trend does not disturb.
+pub(super) fn sizes(
+    panel: &Panel,
+    variable: usize,
+    rows: &[usize],
+    harmonics: &[Harmonic],
+    cadence: Cadence,
+) -> Vec<[f64; 2]> {
+    let (values, mut halves) = (panel.bridged(variable), vec![[c64::ZERO; 2]; harmonics.len()]);
+    for (at, &step) in rows.iter().enumerate().filter(|&(_, &step)| step > 0 && panel.ahead(step) > 0) {
+        for (sums, wave) in halves.iter_mut().zip(panel.phases.waves(harmonics, step)) {
+            sums[2 * at / rows.len()] += wave.conj() * (values[step] - values[step - 1]);
+        }
+    }
+    let size = |([first, second], harmonic): ([c64; 2], &Harmonic)| {
+        let mean = 0.5 * (first + second);
+        let agreement = ((first * second.conj()).re / (mean.norm_sqr() + 1e-30)).clamp(0.0, 1.0);
+        let differencing = 1.0 - c64::cis(-TAU * harmonic.order as f64 / harmonic.cycle.length(cadence));
+        let size = mean / differencing * (4.0 * agreement / rows.len() as f64);
+        [size.re, size.im]
+    };
+    halves.into_iter().zip(harmonics).map(size).collect()
+}

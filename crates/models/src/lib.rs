@@ -1,0 +1,8 @@
+//! The models: [`cadre`] for time series and fields, [`slcd`] for tables, and the [`forecast`]er.
+
+pub mod cadre;
+pub mod forecast;
+pub mod jobs;
+pub mod slcd;
+#[cfg(feature = "files")]
+mod store;
