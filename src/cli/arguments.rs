@@ -1,3 +1,4 @@
+use super::options::choice;
 use super::{apply, bench, cadre, demo, forecast, prepare, reproduce, slcd, truth};
 use clap::{Parser, Subcommand};
 use hindcause_engine::backend::Device;
@@ -15,7 +16,7 @@ pub(super) struct Arguments {
     #[arg(long, global = true, value_parser = clap::value_parser!(u16).range(1..=1024), help_heading = "Common options")]
     pub threads: Option<u16>,
     /// Where to train
-    #[arg(long, global = true, value_enum, default_value_t = Device::Auto, help_heading = "Common options")]
+    #[arg(long, global = true, value_parser = choice::<Device>(), default_value = "auto", help_heading = "Common options")]
     pub device: Device,
     /// Show no progress and no closing summary; warnings still appear
     #[arg(long, global = true, help_heading = "Common options")]

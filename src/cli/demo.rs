@@ -1,6 +1,7 @@
 //! `demo`.
 
 use super::console::{Console, to_stdout};
+use super::options::Options;
 use crate::task::Output;
 use hindcause_engine::base::Result;
 use hindcause_eval::{Ocean, match_drivers, score_graph, score_wind};
@@ -18,7 +19,7 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "DIR", default_value = "hindcause-demo")]
     out: PathBuf,
     #[command(flatten)]
-    output: Output,
+    output: Options<Output>,
 }
 
 pub(super) fn run(Arguments { out, output }: &Arguments, settings: &Cadre, console: &Console) -> Result<()> {

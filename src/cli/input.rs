@@ -1,5 +1,6 @@
 //! The options that the commands share.
 
+use super::options::Options;
 use clap::Args;
 use hindcause_io::input::{Input, Origin};
 use std::path::PathBuf;
@@ -10,8 +11,8 @@ pub(super) struct Data {
     /// NetCDF, CSV, TSV, Excel, Parquet, .npy or monthly index files; several are joined on time
     #[arg(required = true, value_name = "DATA")]
     pub paths: Vec<PathBuf>,
-    #[command(flatten)]
-    pub input: Input,
+    #[command(flatten, next_help_heading = "Input")]
+    pub input: Options<Input>,
 }
 
 impl Data {

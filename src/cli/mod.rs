@@ -10,6 +10,7 @@ mod forecast;
 #[cfg(feature = "cuda")]
 mod gpu;
 mod input;
+mod options;
 mod prepare;
 mod reproduce;
 mod resumable;
@@ -50,7 +51,7 @@ fn execute(arguments: &Arguments) -> Result<()> {
     let pool = pool.map_err(|cause| Error::Input(format!("cannot start the threads: {cause}")))?;
     let (seed, console) = (arguments.seed, &Console { quiet: arguments.quiet });
     let common = || Cadre { seed, device: arguments.device, ..Cadre::default() };
-    let forecaster = || Forecaster { seed, device: arguments.device, ..Forecaster::new(0) };
+    let forecaster = || Forecaster { seed, device: arguments.device, ..Forecaster::default() };
     pool.install(|| match &arguments.command {
         Command::Demo(demo) => demo::run(demo, &common(), console),
         Command::Cadre(fit) => cadre::fit(fit, common(), console),

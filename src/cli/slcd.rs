@@ -2,11 +2,11 @@
 
 use super::console::{Console, to_stdout};
 use super::input::Data;
+use super::options::Options;
 use crate::task::{Output, Task};
 use hindcause_engine::base::Result;
 use hindcause_eval::slcd_study;
-use hindcause_models::slcd::smoothed::Smoothing;
-use hindcause_models::slcd::{Slcd, Solver, Verdict};
+use hindcause_models::slcd::{Slcd, Verdict};
 use hindcause_report::{Folder, Run, name_of, slcd as files};
 use serde_json::json;
 use std::path::PathBuf;
@@ -18,63 +18,18 @@ pub(super) struct Arguments {
     /// The folder for the results
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
-    /// How to solve
-    #[arg(long, value_enum, default_value_t)]
-    solver: Solver,
-    /// The most parents of a column [default: 12, or 2 as published]
-    #[arg(long)]
-    tau: Option<usize>,
     #[command(flatten)]
-    output: Output,
+    settings: Options<Slcd>,
+    #[command(flatten)]
+    output: Options<Output>,
     #[command(flatten)]
     data: Data,
-    #[command(flatten, next_help_heading = "The solvers smoothed-rank and published")]
-    smoothing: SmoothingArguments,
-}
-
-#[derive(clap::Args)]
-struct SmoothingArguments {
-    /// The width of the smoothed count; smoothed-rank anneals down to it
-    #[arg(long, default_value_t = Smoothing::default().sigma)]
-    sigma: f64,
-    /// The weight of the diagonal [default: 1, or 5 as published]
-    #[arg(long)]
-    lambda: Option<f64>,
-    /// The most iterations in each stage
-    #[arg(long, default_value_t = Smoothing::default().iterations)]
-    iterations: usize,
-    /// The number of starts [default: 4 up to 20 columns and else 1, or 10 as published]
-    #[arg(long)]
-    restarts: Option<usize>,
-    /// Keep the roots that smoothed-rank finds, without improving them by exchanges
-    #[arg(long)]
-    no_finish: bool,
-    /// As published: how often each start is solved and cut to tau entries a row
-    #[arg(long, default_value_t = Smoothing::default().rounds)]
-    rounds: usize,
-    /// As published: the tolerance on the reconstruction [default: 0.001 n]
-    #[arg(long)]
-    epsilon1: Option<f64>,
-    /// As published: the tolerance on the induced covariance [default: 2 n² / m]
-    #[arg(long)]
-    epsilon2: Option<f64>,
 }
 
 pub(super) fn solve(arguments: &Arguments, seed: u64, console: &Console) -> Result<()> {
-    let Arguments { ref data, ref out, solver, tau, output, ref smoothing } = *arguments;
-    let SmoothingArguments { sigma, lambda, iterations, restarts, no_finish, rounds, epsilon1, epsilon2 } = *smoothing;
-    let smoothing = Smoothing {
-        sigma,
-        lambda,
-        iterations,
-        restarts,
-        finish: !no_finish,
-        rounds,
-        reconstruction_tolerance: epsilon1,
-        covariance_tolerance: epsilon2,
-    };
-    let task = Task::slcd(Slcd { solver, tau, seed, smoothing }, &data.input, data.origins())?;
-    let (claim, loaded) = (task.claim(out, output)?, &task.loaded);
+    let Arguments { data, out, settings, output } = arguments;
+    let task = Task::slcd(settings.over(Slcd { seed, ..Slcd::default() }), &data.input, data.origins())?;
+    let (claim, loaded) = (task.claim(out, **output)?, &task.loaded);
     let solution = console.with_bar(|progress| task.settings.solve(&loaded.data, progress))?;
     console.tell(&task.write(claim, &solution)?, &loaded.record.steps)?;
     console.say(&format!("Verdict: {}. {}", name_of(solution.verdict), solution.reason))?;

@@ -1,9 +1,10 @@
 //! `simulate` and `score`.
 
 use super::console::{Console, to_stderr, to_stdout};
+use super::options::Options;
 use clap::Args;
 use hindcause_engine::base::{Error, Result};
-use hindcause_eval::{Generator, Noise, Physics, Regime, SizedScore, TwoLayers, Violation, WindFiles, World};
+use hindcause_eval::{Physics, SizedScore, TwoLayers, WindFiles, World};
 use hindcause_report::slcd::STRUCTURE;
 use hindcause_report::tables::{read_drivers, read_edges, read_matrix, read_names};
 use hindcause_report::{Folder, Run, TABLES, TRUE, cadre, export, slcd};
@@ -22,89 +23,13 @@ pub(super) struct Simulate {
     #[arg(long, alias = "rows")]
     steps: Option<usize>,
     /// Write this data set of the SLCD paper's Table 1, from 1 to 5, in place of a world of time series
-    #[arg(long, conflicts_with = "WorldArguments")]
+    #[arg(long, conflicts_with_all = Options::<World>::names())]
     table: Option<usize>,
     /// Replace results in the folder that came from other settings
     #[arg(long)]
     overwrite: bool,
     #[command(flatten, next_help_heading = "A world of time series")]
-    world: WorldArguments,
-}
-
-#[derive(Args)]
-struct WorldArguments {
-    /// Observed variables
-    #[arg(long, default_value_t = World::default().observed)]
-    observed: usize,
-    /// Hidden drivers
-    #[arg(long, alias = "latent", default_value_t = World::default().latent)]
-    latents: usize,
-    /// Same-step edges for each variable
-    #[arg(long, default_value_t = World::default().edges_per_node)]
-    edges_per_node: f64,
-    /// Lag-1 edges for each variable; above 0, each also follows its own past
-    #[arg(long, default_value_t = World::default().lagged_per_node)]
-    lagged_per_node: f64,
-    /// Which of the CaDRe paper's equations to follow
-    #[arg(long, value_enum, default_value_t = World::default().generator)]
-    generator: Generator,
-    /// How the drivers depend on each other
-    #[arg(long, value_enum, default_value_t = World::default().regime)]
-    regime: Regime,
-    /// The lag at which drivers act on each other
-    #[arg(long, value_name = "L", default_value_t = World::default().latent_order)]
-    latent_order: usize,
-    /// The shape of the noise [default: gaussian, or uniform for the appendix]
-    #[arg(long, value_enum)]
-    noise: Option<Noise>,
-    /// How strongly the drivers change the scale of the noise [default: 1, or 0 for the appendix]
-    #[arg(long)]
-    modulation: Option<f64>,
-    /// Same-step effects saturate
-    #[arg(long)]
-    nonlinear: bool,
-    /// Same-step weights swing by this share over the series [default: 0, or 0.5 for the appendix]
-    #[arg(long, value_name = "SHARE")]
-    drift: Option<f64>,
-    /// The drivers change each same-step weight by up to this share
-    #[arg(long, value_name = "SHARE", default_value_t = World::default().weight_modulation)]
-    weight_modulation: f64,
-    /// Each variable responds to the drivers after its own number of steps, from 0 to this
-    #[arg(long, value_name = "D", default_value_t = World::default().delay)]
-    delay: usize,
-    /// Break an assumption, as in the paper's Table A11
-    #[arg(long, value_enum)]
-    violation: Option<Violation>,
-    /// The share of the data's cells to leave empty
-    #[arg(long, value_name = "SHARE", default_value_t = World::default().missing)]
-    missing: f64,
-}
-
-impl WorldArguments {
-    fn world(&self, steps: Option<usize>) -> World {
-        let base = match self.generator {
-            Generator::Main => World::default(),
-            Generator::Appendix => World::appendix(),
-        };
-        World {
-            observed: self.observed,
-            latent: self.latents,
-            steps: steps.unwrap_or(base.steps),
-            edges_per_node: self.edges_per_node,
-            lagged_per_node: self.lagged_per_node,
-            regime: self.regime,
-            latent_order: self.latent_order,
-            noise: self.noise.unwrap_or(base.noise),
-            modulation: self.modulation.unwrap_or(base.modulation),
-            nonlinear: self.nonlinear,
-            drift: self.drift.unwrap_or(base.drift),
-            weight_modulation: self.weight_modulation,
-            delay: self.delay,
-            violation: self.violation,
-            missing: self.missing,
-            ..base
-        }
-    }
+    world: Options<World>,
 }
 
 #[derive(Args)]
@@ -115,7 +40,7 @@ pub(super) struct Score {
     #[arg(long, required_unless_present_any = ["known", "wind"])]
     truth: Option<PathBuf>,
     #[command(flatten)]
-    physics: Physics,
+    physics: Options<Physics>,
 }
 
 pub(super) fn simulate(arguments: &Simulate, seed: u64, console: &Console) -> Result<()> {
@@ -128,7 +53,8 @@ pub(super) fn simulate(arguments: &Simulate, seed: u64, console: &Console) -> Re
         folder = claim(json!({ "table": number, "rows": rows, "seed": seed }), slcd::truth_files())?;
         slcd::stage_truth(&mut folder, &TwoLayers::paper(number, rows, seed)?)?;
     } else {
-        let world = arguments.world.world(arguments.steps);
+        let mut world = arguments.world.over(World::of(arguments.world.generator));
+        world.steps = arguments.steps.unwrap_or(world.steps);
         folder = claim(json!({ "world": world, "seed": seed }), cadre::truth_files())?;
         cadre::stage_truth(&mut folder, &world.simulate(seed)?)?;
     }
@@ -154,11 +80,11 @@ pub(super) fn score(Score { results, truth, physics }: &Score, console: &Console
             file if file.exists() => export::read_places(&file, &read_names(&sources)?)?,
             _ => read_drivers(&sources)?.located_by_names(),
         };
-        add(Physics { known: Vec::new(), ..physics.clone() }, &places, &read_edges(&edges)?.0)?;
+        add(Physics { known: Vec::new(), ..Physics::clone(physics) }, &places, &read_edges(&edges)?.0)?;
     }
     if !physics.known.is_empty() {
         add(
-            Physics { wind: WindFiles::default(), ..physics.clone() },
+            Physics { wind: WindFiles::default(), ..Physics::clone(physics) },
             &read_drivers(&latents)?,
             &CausalGraph::default(),
         )?;

@@ -10,6 +10,7 @@ mod slcd;
 pub use saved::Saved;
 
 use hindcause_engine::base::Result;
+use hindcause_engine::base::settings::Settings;
 use hindcause_io::input::{Input, Loaded, Origin, Recipe};
 use hindcause_report::{About, Folder, Run};
 use hindcause_series::Series;
@@ -17,14 +18,13 @@ use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
 
 /// How to fill a folder.
-#[derive(Clone, Copy, Debug, Default)]
-#[cfg_attr(feature = "cli", derive(clap::Args), command(about = None, long_about = None))]
+#[derive(Clone, Copy, Debug, Default, Settings)]
 pub struct Output {
     /// Replace results in the folder that came from another input or other settings
-    #[cfg_attr(feature = "cli", arg(long))]
+    #[setting]
     pub overwrite: bool,
     /// Write no report.html and no figures
-    #[cfg_attr(feature = "cli", arg(long))]
+    #[setting]
     pub no_report: bool,
 }
 

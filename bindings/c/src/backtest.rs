@@ -3,13 +3,14 @@
 use super::data::{hc_data, origins};
 use super::matrix::{Target, hc_output};
 use super::notes::hc_notes;
-use super::options::word;
 use super::pointers::{create, need, require_below, text};
 use super::pool::{self, hc_pool};
 use super::settings::{hc_settings, particular};
 use super::status::{bad_input, bad_size, guard, hc_status};
 use hindcause::forecast::{Backtest, Method, Score};
 use hindcause::task::Task;
+use serde::Deserialize;
+use serde::de::value::StrDeserializer;
 use std::ffi::c_char;
 use std::mem::MaybeUninit;
 
@@ -71,7 +72,8 @@ pub unsafe extern "C" fn hc_backtest_score(
     guard(|| {
         let Backtest { overall, by_step, by_variable, .. } = &need(backtest, "backtest")?.backtest;
         // SAFETY: the header's rules for pointers.
-        let method: Method = word(unsafe { text(method, "method") }?)?;
+        let name = StrDeserializer::<serde::de::value::Error>::new(unsafe { text(method, "method") }?);
+        let method = Method::deserialize(name).map_err(|cause| bad_input(cause.to_string()))?;
         let scores = match (particular(step, "step")?, particular(column, "column")?) {
             (None, None) => overall,
             (Some(step), None) => require_below(step, by_step.len(), "step").map(|()| &by_step[step])?,

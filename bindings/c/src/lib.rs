@@ -20,7 +20,6 @@ pub mod pool;
 pub mod graph;
 pub mod notes;
 
-mod options;
 pub mod settings;
 
 pub mod data;

@@ -1,13 +1,14 @@
 //! Settings, which are set by name so that new ones break no compiled program.
 
-use super::options;
 use super::pointers::{create, need, text};
 use super::pool::{self, hc_pool};
 use super::status::{Failure, Outcome, bad_input, c_text, guard, hc_status};
 use hindcause::base::Progress;
+use hindcause::base::settings::Settings;
 use hindcause::cadre::Cadre;
-use hindcause::data::NamedEdge;
 use hindcause::data::input::Input;
+use hindcause::data::table::Source;
+use hindcause::data::{NamedEdge, read_rules};
 use hindcause::forecast::Forecaster;
 use hindcause::slcd::Slcd;
 use std::ffi::{c_char, c_int, c_void};
@@ -104,17 +105,23 @@ pub unsafe extern "C" fn hc_settings_set(
         let hc_settings { command, input, .. } = need(settings, "settings")?;
         // SAFETY: the header's rules for pointers.
         let (name, value) = unsafe { (text(name, "name")?, text(value, "value")?) };
-        let (own, command) = match command {
-            Command::Cadre(cadre) => (options::set_cadre(cadre, name, value), "cadre"),
-            Command::Slcd(slcd) => (options::set_slcd(slcd, name, value), "slcd"),
-            Command::Forecast(forecaster) => (options::set_forecaster(forecaster, name, value), "forecast"),
-        };
-        match own.and_then(|known| Ok(known || options::set_input(input, name, value)?)) {
-            Ok(true) => Ok(()),
-            Ok(false) => Err(bad_input(format!("{command} has no setting {name:?}"))),
-            Err(Failure(status, cause)) => Err(Failure(status, format!("{name} cannot be {value:?}: {cause}"))),
+        match command {
+            _ if Input::setting(name).is_some() => Ok(input.set(name, value)?),
+            Command::Cadre(cadre) if name == "knowledge" => {
+                let rules = read_rules(Source::Path(value.as_ref()));
+                let refusal = |cause| bad_input(format!("{name} cannot be {value:?}: {cause}"));
+                rules.map(|rules| cadre.knowledge.add_rules(rules)).map_err(refusal)
+            }
+            Command::Cadre(cadre) => set(cadre, "cadre", name, value),
+            Command::Slcd(slcd) => set(slcd, "slcd", name, value),
+            Command::Forecast(forecaster) => set(forecaster, "forecast", name, value),
         }
     })
+}
+
+fn set<T: Settings + Clone>(settings: &mut T, command: &str, name: &str, value: &str) -> Outcome {
+    T::setting(name).ok_or_else(|| bad_input(format!("{command} has no setting {name:?}")))?;
+    Ok(settings.set(name, value)?)
 }
 
 /// Gives CaDRe a rule about two columns: "require", "forbid" or "forbid-link". With the lag `HC_ANY`, an edge is
@@ -131,7 +138,14 @@ pub unsafe extern "C" fn hc_settings_add_rule(
         let Command::Cadre(cadre) = &mut need(settings, "settings")?.command else { return Err(not_for("cadre")) };
         // SAFETY: the header's rules for pointers.
         let (rule, cause, effect) = unsafe { (text(rule, "rule")?, text(cause, "cause")?, text(effect, "effect")?) };
-        options::add_rule(&mut cadre.knowledge, rule, NamedEdge::new(cause, effect, particular(lag, "lag")?))
+        let list = match rule {
+            "require" => &mut cadre.knowledge.required,
+            "forbid" => &mut cadre.knowledge.forbidden,
+            "forbid-link" => &mut cadre.knowledge.forbidden_links,
+            _ => return Err(bad_input(format!("the rule must be require, forbid or forbid-link, not {rule:?}"))),
+        };
+        list.push(NamedEdge::new(cause, effect, particular(lag, "lag")?));
+        Ok(())
     })
 }
 

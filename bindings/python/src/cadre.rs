@@ -65,10 +65,7 @@ impl Cadre {
             let knowledge = &mut settings.knowledge;
             knowledge.max_distance = max_distance;
             if let Some(path) = rules {
-                let rules = hindcause::data::read_rules(Source::Path(&path))?;
-                knowledge.required.extend(rules.required);
-                knowledge.forbidden.extend(rules.forbidden);
-                knowledge.forbidden_links.extend(rules.forbidden_links);
+                knowledge.add_rules(hindcause::data::read_rules(Source::Path(&path))?);
             }
             let task = Task::cadre(settings, &input, origins)?;
             let fit = task.fit(progress)?;

@@ -1,15 +1,14 @@
 //! Python's keyword arguments as the library's settings. Those that are absent keep the library's defaults.
 
 use crate::error::refusal;
+use hindcause::base::settings::{Count, Kind, Setting, Settings};
 use hindcause::data::input::Input;
-use hindcause::data::region::{latitudes, longitudes};
 use pyo3::prelude::*;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 use std::fmt::Display;
 use std::path::PathBuf;
-use std::str::FromStr;
 
 /// From a dict of plain values, none of them `None`.
 pub struct Options(pub Map<String, Value>);
@@ -32,25 +31,44 @@ fn invalid(name: &str, cause: impl Display) -> PyErr {
 }
 
 impl Options {
-    /// Sets one field at a time, so that an error can name it. A dict sets the fields of a struct within.
-    pub fn over<T: Serialize + DeserializeOwned>(&self, defaults: T) -> PyResult<T> {
+    /// Sets the options of the schema by their names. Nested values, such as `paper` and the rules, have no form on the
+    /// command line, so they set the struct's fields directly.
+    pub fn over<T: Settings + Serialize + DeserializeOwned>(&self, defaults: T) -> PyResult<T> {
+        let (mut fields, mut options) = (Map::new(), Vec::new());
+        for (name, value) in &self.0 {
+            match T::setting(&name.replace('_', "-")).filter(|_| !value.is_object() && !value[0].is_object()) {
+                Some(setting) => options.push((name, setting, value)),
+                None => fields.extend([(name.clone(), value.clone())]),
+            }
+        }
         let mut all = json!(defaults);
-        set::<T>(&mut all, "", &self.0)?;
-        T::deserialize(&all).map_err(|cause| invalid("the settings", cause))
-    }
-
-    fn get<T: DeserializeOwned + Default>(&self, name: &str) -> PyResult<T> {
-        self.0.get(name).map_or(Ok(T::default()), |value| T::deserialize(value).map_err(|cause| invalid(name, cause)))
-    }
-
-    /// For those that are spelled as on the command line.
-    fn read<T>(&self, name: &str, read: fn(&str) -> hindcause::Result<T>) -> PyResult<Option<T>> {
-        let text: Option<String> = self.get(name)?;
-        text.map(|text| read(&text).map_err(|cause| invalid(name, format!("{cause}, not {text:?}")))).transpose()
+        set_fields::<T>(&mut all, "", &fields)?;
+        let mut settings = T::deserialize(&all).map_err(|cause| invalid("the settings", cause))?;
+        for (name, setting, value) in options {
+            let list = value.as_array().filter(|_| setting.about.count != Count::One);
+            for item in list.map_or(std::slice::from_ref(value), Vec::as_slice) {
+                apply(&setting, &mut settings, item).map_err(|cause| invalid(name, format!("{cause}, not {item}")))?;
+            }
+        }
+        Ok(settings)
     }
 }
 
-fn set<T: DeserializeOwned>(all: &mut Value, within: &str, changes: &Map<String, Value>) -> PyResult<()> {
+/// A value must have the type that its option takes, so that `"3"` is no number and `1` is no switch.
+fn apply<T: Settings>(setting: &Setting<T>, settings: &mut T, value: &Value) -> Result<(), String> {
+    let text = match (setting.about.kind, value) {
+        (Kind::Switch, Value::Bool(_)) | (Kind::Whole | Kind::Number, Value::Number(_)) => value.to_string(),
+        (Kind::Text | Kind::Path | Kind::Choice(_), Value::String(text)) => text.clone(),
+        (Kind::Switch, _) => return Err("expected True or False".into()),
+        (Kind::Whole, _) => return Err("expected a whole number from 0 on".into()),
+        (Kind::Number, _) => return Err("expected a finite number".into()),
+        _ => return Err("expected a string".into()),
+    };
+    setting.apply(settings, text.as_ref()).map_err(|cause| cause.to_string())
+}
+
+/// Sets one field at a time, so that an error can name it. A dict sets the fields of a struct within.
+fn set_fields<T: DeserializeOwned>(all: &mut Value, within: &str, changes: &Map<String, Value>) -> PyResult<()> {
     for (name, value) in changes {
         let place = format!("{within}/{name}");
         let Some(own) = all.pointer_mut(&place) else {
@@ -59,7 +77,7 @@ fn set<T: DeserializeOwned>(all: &mut Value, within: &str, changes: &Map<String,
             return Err(refusal(format!("there is no setting {name:?}; there are {known}")));
         };
         match value {
-            Value::Object(fields) if own.is_object() => set::<T>(all, &place, fields)?,
+            Value::Object(fields) if own.is_object() => set_fields::<T>(all, &place, fields)?,
             _ => {
                 *own = value.clone();
                 T::deserialize(&*all).map_err(|cause| invalid(name, cause))?;
@@ -75,22 +93,9 @@ pub struct InputOptions(Options, Option<PathBuf>, Option<PathBuf>);
 
 impl InputOptions {
     pub fn into_input(self) -> PyResult<Input> {
-        let (InputOptions(given, mask, coordinates), mut input) = (self, Input::default());
-        let Input { table, selection, region, preparation, .. } = &mut input;
-        (table.columns, table.drop, table.series) = (given.get("columns")?, given.get("drop")?, given.get("series")?);
-        table.missing = given.read("missing", FromStr::from_str)?.unwrap_or_default();
-        (table.decimal, table.wide, table.sheet) = (given.get("decimal")?, given.get("wide")?, given.get("sheet")?);
-        (selection.variables, selection.levels) = (given.get("var")?, given.get("level")?);
-        (selection.members, selection.entries) = (given.get("member")?, given.get("select")?);
-        (region.lat, region.lon) = (given.read("lat", latitudes)?, given.read("lon", longitudes)?);
-        (region.coarsen, region.only) = (given.get("coarsen")?, given.get("only")?);
-        (region.mask, region.mask_var) = (mask, given.get("mask_var")?);
-        preparation.time = given.read("time", FromStr::from_str)?;
-        preparation.base = given.read("base", FromStr::from_str)?;
-        preparation.season = given.read("season", FromStr::from_str)?;
-        preparation.average = given.read("average", FromStr::from_str)?;
-        (preparation.anomalies, preparation.detrend) = (given.get("anomalies")?, given.get("detrend")?);
-        preparation.period = given.get("period")?;
-        Ok(Input { coordinates, rename: given.get("rename")?, ..input })
+        let InputOptions(given, mask, coordinates) = self;
+        let mut input = given.over(Input::default())?;
+        (input.region.mask, input.coordinates) = (mask, coordinates);
+        Ok(input)
     }
 }

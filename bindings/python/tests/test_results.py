@@ -134,10 +134,10 @@ def test_warnings_have_codes_and_blame_the_caller(frame: pd.DataFrame) -> None:
 @pytest.mark.parametrize(
     ("estimator", "cause"),
     [
-        (CaDRe(latents=-1), "latents: .* expected a whole number from 0 on"),
+        (CaDRe(latents=-1), "latents: expected a whole number from 0 on, not -1"),
         (CaDRe(lags=np.nan), "lags: "),
         (CaDRe(seed=2**70), "seed: "),
-        (CaDRe(estimator="best"), "estimator: .* `structured` or `paper`"),
+        (CaDRe(estimator="best"), "estimator: expected one of structured, paper"),
         (CaDRe(paper={"step": 1}), 'no setting "step"; there are prior_width'),
         (CaDRe(required=["a", "b"]), r"must list \(cause, effect\)"),
         (CaDRe(forbidden=[("a", "e")]), '"e"'),

@@ -2,6 +2,7 @@
 
 use crate::flow::{MeanFlow, WindFiles};
 use crate::metrics::{match_indices, require_matchable, score_wind};
+use hindcause_engine::base::settings::Settings;
 use hindcause_engine::base::{Error, Result};
 use hindcause_io::input::Input;
 use hindcause_series::prepare::Season;
@@ -11,14 +12,13 @@ use std::path::PathBuf;
 use std::slice;
 
 /// The files to score a fit against. The fit never sees them.
-#[derive(Clone, Debug, Default, PartialEq)]
-#[cfg_attr(feature = "cli", derive(clap::Args), command(about = None, long_about = None))]
+#[derive(Clone, Debug, Default, PartialEq, Settings)]
 pub struct Physics {
     /// A wind or a current.
-    #[cfg_attr(feature = "cli", command(flatten))]
+    #[setting(flatten)]
     pub wind: WindFiles,
     /// Match the drivers with known series, such as climate indices, in files of any format
-    #[cfg_attr(feature = "cli", arg(long, value_name = "FILE", num_args = 1..))]
+    #[setting(following)]
     pub known: Vec<PathBuf>,
 }
 

@@ -13,11 +13,12 @@ from . import _native
 from ._call import Call, Progress, call, whole
 from ._discovery import Discovery
 from ._errors import InputError, as_warnings, warn
-from ._estimator import Device, as_configured, save
+from ._estimator import as_configured, save
 from ._figures import Figures
 from ._forms import Fitted, Floats, Form, Path, real
 from ._graphs import Records, edge_table
-from ._inputs import Data, Labels, Request, is_pandas, listed, path, plain
+from ._inputs import Data, Request, is_pandas, listed, path, plain, values_of
+from ._settings import CadreOptions, Labels
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -25,13 +26,10 @@ if TYPE_CHECKING:
 #: A cause and an effect, and perhaps a lag.
 Rule = tuple[Hashable, Hashable] | tuple[Hashable, Hashable, int | None]
 _RULES = "required", "forbidden", "forbidden_links"
-_SETTINGS = (
-    "estimator latents lags latent_lags driver_delay linear_edges constant_edges keep_trends independent_rows".split()
-)
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class CaDRe(Discovery):
+class CaDRe(CadreOptions, Discovery):
     """Finds hidden drivers, and causal graphs over them and over the observed variables, in a time series.
 
     The settings are the options of `hindcause cadre`. Those that are None are chosen from the data, or have the
@@ -39,25 +37,13 @@ class CaDRe(Discovery):
     `(cause, effect)` or `(cause, effect, lag)`. `paper` holds the settings of `estimator="paper"`.
     """
 
-    latents: int | None = None
-    lags: int | None = None
-    latent_lags: int | None = None
-    driver_delay: int | None = None
-    linear_edges: bool = False
-    constant_edges: bool = False
-    keep_trends: bool = False
-    independent_rows: bool = False
-    estimator: Literal["structured", "paper"] | None = None
     paper: Mapping[str, float] | None = None
-    bootstrap: int | None = None
-    restarts: int | None = None
     knowledge: Path | None = None
     required: Iterable[Rule] | None = None
     forbidden: Iterable[Rule] | None = None
     forbidden_links: Iterable[Rule] | None = None
     tiers: Iterable[Labels] | None = None
     max_distance: float | Literal["none"] | None = None
-    device: Device | None = None
 
     if TYPE_CHECKING:
         #: The edges among the drivers, as in `latent_edges.csv`.
@@ -77,9 +63,7 @@ class CaDRe(Discovery):
         return {"tiers": tiers} | {kind: [rule(kind, own) for own in listed(getattr(self, kind))] for kind in _RULES}
 
     def _fit(self, how: Call, request: Request, form: Form) -> None:
-        settings = {
-            name: getattr(self, name) for name in [*_SETTINGS, "paper", "bootstrap", "restarts", "seed", "device"]
-        }
+        settings = values_of(self, CadreOptions) | {"paper": self.paper, "seed": self.seed}
         distance = math.inf if isinstance(self.max_distance, str) and self.max_distance == "none" else self.max_distance
         if not isinstance(distance, numbers.Real | None):
             raise InputError(f"max_distance must be a number of km or 'none', not {distance!r}")

@@ -10,7 +10,7 @@ import tempfile
 from collections.abc import Hashable, Iterable
 from concurrent.futures import Executor
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,14 +20,13 @@ from ._errors import HindcauseWarning, InputError, WriteError, as_warnings, not_
 from ._figures import Figures, Report
 from ._forms import Fitted, Form, Path
 from ._graphs import objects
-from ._inputs import Data, InputOptions, Request, read
+from ._inputs import Data, Request, read
+from ._settings import InputOptions
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
     from ._native import Notes
-
-Device = Literal["auto", "cpu", "cpu-bf16", "cuda", "cuda-tf32", "cuda-bf16"]
 
 
 class Choice(NamedTuple):
@@ -144,7 +143,7 @@ class Estimator(InputOptions, abc.ABC):
     def __repr__(self) -> str:
         # The estimator's own settings come before those that it inherits.
         shared = {field.name for field in dataclasses.fields(Estimator)}
-        fields = sorted(dataclasses.fields(self), key=lambda field: field.name in shared)
+        fields = sorted(dataclasses.fields(self), key=lambda field: (field.name in shared, bool(field.kw_only)))
         shown = ((field.name, repr(getattr(self, field.name)), repr(field.default)) for field in fields)
         return f"{type(self).__name__}({', '.join(f'{name}={own}' for name, own, usual in shown if own != usual)})"
 

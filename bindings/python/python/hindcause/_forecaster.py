@@ -4,7 +4,7 @@ import dataclasses
 import html
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,11 +13,12 @@ from . import _native
 from ._call import Call, Progress, call, whole
 from ._dates import times
 from ._errors import InputError, as_warnings, warn
-from ._estimator import Device, Estimator, from_notes, save
+from ._estimator import Estimator, from_notes, save
 from ._figures import Figures, Report
 from ._forms import Form, Path
 from ._graphs import Records, objects, records
-from ._inputs import Data, Request, listed, plain, read
+from ._inputs import Data, Request, listed, plain, read, values_of
+from ._settings import ForecasterOptions
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -26,7 +27,7 @@ _SCORES = "mse", "mae", "mse_in_units", "mae_in_units", "coverage"
 
 
 @dataclass(repr=False, eq=False)
-class Forecaster(Estimator):
+class Forecaster(ForecasterOptions, Estimator):
     """Forecasts the next `horizon` steps of every variable, with 90% intervals.
 
     The settings are the options of `hindcause forecast`. Those that are None are chosen from the data, or have the
@@ -34,19 +35,13 @@ class Forecaster(Estimator):
     """
 
     horizon: int = 1
-    _: dataclasses.KW_ONLY
-    lookback: int | None = None
-    learned: Literal["causal", "own", "none"] | None = None
-    no_refit: bool = False
-    device: Device | None = None
 
     if TYPE_CHECKING:
         #: How many rows a forecast reads.
         lookback_: int = dataclasses.field(init=False)
 
     def _settings(self, **more: Any) -> dict[str, Any]:
-        names = "horizon", "lookback", "learned", "no_refit", "seed", "device"
-        return plain({name: getattr(self, name) for name in names} | more)
+        return plain(values_of(self, ForecasterOptions) | {"horizon": self.horizon, "seed": self.seed} | more)
 
     def _fit(self, how: Call, request: Request, form: Form) -> None:
         self._adopt(_native.Forecaster.fit(how, request, self._settings()), form)

@@ -1,55 +1,21 @@
 """From whatever the caller has, and the input options, to a request that the library can read."""
 
+import dataclasses
 import datetime
 import math
 import os
 import sys
-from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ._errors import InputError
-from ._forms import Fitted, Form, Path, read_array
+from ._forms import Fitted, Form, read_array
+from ._settings import InputOptions, Range
 
 #: An array, a frame, an Arrow table, an xarray object or a path; or a list or a dict of several.
 Data = Any
-#: Two ends, of which either may be None for times; or text as on the command line.
-Range = str | int | tuple[Any, Any] | slice
-Labels = Hashable | Iterable[Hashable]
-
-
-@dataclass(kw_only=True, repr=False, eq=False)
-class InputOptions:
-    """How to read and prepare the data. Each is the option of that name of the command line."""
-
-    columns: Labels | None = None
-    drop: Labels | None = None
-    missing: float | Literal["auto", "none"] | None = None
-    decimal: Literal["point", "comma"] | None = None
-    series: Hashable | None = None
-    wide: Labels | None = None
-    sheet: str | None = None
-    rename: Mapping[Hashable, str] | None = None
-    coordinates: Path | None = None
-    var: Labels | None = None
-    level: Labels | None = None
-    member: Labels | None = None
-    select: Mapping[Hashable, Labels] | None = None
-    lat: Range | None = None
-    lon: Range | None = None
-    only: Literal["ocean", "land"] | None = None
-    mask: Path | None = None
-    mask_var: str | None = None
-    coarsen: int | None = None
-    time: Range | None = None
-    season: str | Iterable[int | str] | None = None
-    average: Literal["hour", "day", "month", "season", "year"] | int | None = None
-    anomalies: bool = False
-    base: Range | None = None
-    period: int | None = None
-    detrend: bool = False
 
 
 class Request(NamedTuple):
@@ -97,6 +63,8 @@ def plain(settings: Mapping[str, Any]) -> dict[str, Any]:
 
     def convert(value: Any) -> Any:
         value = value.item() if isinstance(value, np.generic) else value
+        if isinstance(value, os.PathLike):
+            return os.fsdecode(value)
         if isinstance(value, Mapping):
             return plain(value)
         if isinstance(value, list | tuple):
@@ -108,6 +76,11 @@ def plain(settings: Mapping[str, Any]) -> dict[str, Any]:
         return value if is_number or value is None or isinstance(value, str) else repr(value)
 
     return {str(name): convert(value) for name, value in settings.items() if value is not None}
+
+
+def values_of(settings: object, generated: Any) -> dict[str, Any]:
+    """The values of the options that one of the classes in `_settings` declares."""
+    return {field.name: getattr(settings, field.name) for field in dataclasses.fields(generated)}
 
 
 def listed(labels: Any) -> list[Any]:
@@ -141,12 +114,13 @@ def _options(own: InputOptions, form: Form) -> dict[str, Any]:
     if not isinstance(own.rename, Mapping | None):
         raise InputError(f"rename must be a dict from old names to new ones, not {own.rename!r}")
     return {
+        **values_of(own, InputOptions),
+        # Paths go beside the other options, since they need not be text.
+        **dict.fromkeys(("mask", "coordinates")),
         **{name: [form.name(label) for label in listed(getattr(own, name))] for name in ("columns", "drop", "wide")},
         **{name: texts(getattr(own, name)) for name in ("var", "level", "member")},
         **{name: _range(getattr(own, name)) for name in ("lat", "lon", "time", "base")},
         **{name: ",".join(texts(getattr(own, name))) or None for name in ("missing", "season", "average")},
-        **{name: getattr(own, name) for name in ("only", "mask_var", "coarsen", "anomalies", "period", "detrend")},
-        **{name: getattr(own, name) for name in ("decimal", "sheet")},
         "rename": [{"old": form.name(old), "new": new} for old, new in (own.rename or {}).items()],
         "select": [f"{dim}={','.join(texts(entries))}" for dim, entries in (own.select or {}).items()],
         "series": None if own.series is None else form.name(own.series),

@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Hashable, Mapping
 from concurrent.futures import Executor
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -15,19 +15,18 @@ from ._errors import HindcauseWarning, InputError, as_warnings, reworded, warn
 from ._estimator import as_configured
 from ._forms import Floats, Form
 from ._graphs import edge_table
-from ._inputs import Data, Request, plain
+from ._inputs import Data, Request, plain, values_of
+from ._settings import SlcdOptions
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class SLCD(Discovery):
+class SLCD(SlcdOptions, Discovery):
     """Finds the roots of a table, and the few of them that each other column is a combination of.
 
     The settings are the options of `hindcause slcd`. Those that are None have the library's default. `smoothing` holds
     the other settings of the solvers that descend, such as `sigma` and `lambda`.
     """
 
-    solver: Literal["exchange", "smoothed-rank", "published"] | None = None
-    tau: int | None = None
     restarts: int | None = None
     smoothing: Mapping[str, float] | None = None
 
@@ -49,7 +48,7 @@ class SLCD(Discovery):
         if not isinstance(self.smoothing, Mapping | None):
             raise InputError(f"smoothing must be a dict of settings, not {self.smoothing!r}")
         smoothing = {**(self.smoothing or {}), **plain({"restarts": self.restarts})}
-        settings = {"solver": self.solver, "tau": self.tau, "seed": self.seed, "smoothing": smoothing}
+        settings = values_of(self, SlcdOptions) | {"seed": self.seed, "smoothing": smoothing}
         native = _native.Slcd.fit(how, request, plain(settings))
         edges, summary = native.edges(), native.summary(call(self.threads))
         self._keep(native, edges[0], form)

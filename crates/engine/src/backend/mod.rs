@@ -8,6 +8,7 @@ mod reference;
 pub use cpu::Cpu;
 pub use reference::Reference;
 
+use crate::base::settings::Value;
 use crate::base::{Error, Result};
 use crate::graph::{Program, Variable};
 use crate::plan::Plan;
@@ -35,8 +36,7 @@ pub trait Backend {
 pub type AnyBackend = Box<dyn Backend<Scalar = f32>>;
 
 /// Where training runs.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize, Value)]
 #[serde(rename_all = "kebab-case")]
 pub enum Device {
     /// The faster device; this is the CPU for as long as the GPU kernels are unmeasured

@@ -4,6 +4,7 @@ mod checkpoint;
 mod error;
 mod progress;
 pub mod random;
+pub mod settings;
 pub mod shape;
 pub mod word;
 pub mod work;

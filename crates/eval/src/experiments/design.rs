@@ -2,12 +2,12 @@
 
 use super::published::{self, Published};
 use crate::{Regime, Violation, World};
+use hindcause_engine::base::settings::Value;
 use hindcause_models::cadre::Estimator;
 use hindcause_models::cadre::paper::PaperSettings;
 
 /// One of the paper's tables, or one half of its Figure 4.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, Value)]
 #[serde(rename_all = "kebab-case")]
 pub enum Experiment {
     /// Figure 4, top: the number of rows

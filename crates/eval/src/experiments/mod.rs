@@ -10,6 +10,7 @@ pub use published::Published;
 pub use scores::{Metric, Scores, Spread};
 
 use crate::World;
+use hindcause_engine::base::settings::Settings;
 use hindcause_engine::base::{Error, Progress, Result};
 use hindcause_models::cadre::paper::PaperSettings;
 use hindcause_models::cadre::{Cadre, Estimator};
@@ -21,21 +22,27 @@ const MAX_SEEDS: usize = 1000;
 pub const ESTIMATORS: [Estimator; 2] = [Estimator::Structured, Estimator::Paper];
 
 /// What to run.
-#[derive(Clone, Debug, PartialEq, serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, Settings)]
 pub struct Study {
-    /// The experiments; all if empty.
+    /// Run only these experiments, separated by commas.
+    #[setting(value = "A,B", default = "all")]
     pub only: Vec<Experiment>,
-    /// The estimator; both if `None`.
+    /// Run only this estimator.
+    #[setting(default = "both")]
     pub estimator: Option<Estimator>,
     /// The first seed. Each seed draws a world, and starts the fits to it.
     pub seed: u64,
-    /// How many consecutive seeds.
+    /// The worlds in each setting, with consecutive seeds from the first on.
+    #[setting]
     pub seeds: usize,
     /// The training steps of the paper estimator.
+    #[setting]
     pub paper_steps: usize,
-    /// Worlds with more variables are skipped.
+    /// Skip worlds with more variables than this.
+    #[setting(value = "D")]
     pub max_observed: Option<usize>,
-    /// The same for the paper estimator alone.
+    /// The same for the paper estimator alone, which is very slow from 100 variables on.
+    #[setting(value = "D")]
     pub paper_max_observed: Option<usize>,
 }
 

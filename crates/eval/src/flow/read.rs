@@ -2,6 +2,7 @@
 
 use super::regrid::regrid;
 use super::require_places;
+use hindcause_engine::base::settings::Settings;
 use hindcause_engine::base::{Error, Result};
 use hindcause_io::netcdf::{self, DataVariable, Selection};
 use hindcause_io::region::Region;
@@ -36,23 +37,16 @@ const NAMES: [[&str; 2]; 12] = [
 const MARGIN: f64 = 15.0;
 
 /// Where to find a wind or a current.
-#[derive(Clone, Debug, Default, PartialEq)]
-#[cfg_attr(feature = "cli", derive(clap::Args), command(about = None, long_about = None))]
+#[derive(Clone, Debug, Default, PartialEq, Settings)]
 pub struct WindFiles {
     /// Score the edges against the mean wind or current in one or more NetCDF files
-    #[cfg_attr(feature = "cli", arg(id = "wind", long, value_name = "FILE", num_args = 1..))]
+    #[setting(name = "wind", following)]
     pub paths: Vec<PathBuf>,
-    /// Its eastward and northward variables [default: found by their names]
-    #[cfg_attr(
-        feature = "cli",
-        arg(id = "wind-var", long, value_name = "U,V", value_delimiter = ',', requires = "wind")
-    )]
+    /// Its eastward and northward variables
+    #[setting(name = "wind-var", value = "U,V", default = "found by their names", requires = "wind")]
     pub variables: Vec<String>,
     /// Its level, if it has several
-    #[cfg_attr(
-        feature = "cli",
-        arg(id = "wind-level", long, value_name = "LEVEL", allow_hyphen_values = true, requires = "wind")
-    )]
+    #[setting(name = "wind-level", value = "LEVEL", signed, requires = "wind")]
     pub level: Option<String>,
 }
 

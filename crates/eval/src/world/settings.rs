@@ -1,6 +1,7 @@
 //! What can be asked of the simulator.
 
 use crate::MAX_CELLS;
+use hindcause_engine::base::settings::{Settings, Value};
 use hindcause_engine::base::{Error, Result};
 
 const MAX_ORDER: usize = 12;
@@ -8,8 +9,7 @@ const MAX_ORDER: usize = 12;
 const MAX_DELAY: usize = super::drivers::BURN_IN / 2;
 
 /// Which of the paper's two descriptions of its data to follow.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize, Value)]
 #[serde(rename_all = "kebab-case")]
 pub enum Generator {
     /// Eq. 1: the drivers' part and the noise are added
@@ -19,8 +19,7 @@ pub enum Generator {
 }
 
 /// How the drivers depend on each other.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize, Value)]
 #[serde(rename_all = "kebab-case")]
 pub enum Regime {
     /// A chain of lagged edges, and none within a step
@@ -32,8 +31,7 @@ pub enum Regime {
 }
 
 /// The shape of the observed variables' noise.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize, Value)]
 #[serde(rename_all = "kebab-case")]
 pub enum Noise {
     /// Normal
@@ -49,8 +47,7 @@ pub enum Noise {
 }
 
 /// The broken assumptions of the paper's Table A11.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize, Value)]
 #[serde(rename_all = "kebab-case")]
 pub enum Violation {
     /// Contextual variability: the drivers are random walks with uniform steps
@@ -62,41 +59,58 @@ pub enum Violation {
 }
 
 /// What to simulate.
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, Settings)]
 pub struct World {
     /// Observed variables.
+    #[setting]
     pub observed: usize,
     /// Hidden drivers.
+    #[setting(name = "latents", alias = "latent")]
     pub latent: usize,
     /// Rows.
     pub steps: usize,
     /// Same-step edges for each observed variable.
+    #[setting]
     pub edges_per_node: f64,
     /// Lag-1 edges for each observed variable. Above zero, each also follows its own past.
+    #[setting]
     pub lagged_per_node: f64,
     /// How strongly the drivers change the scale of the noise; 0 leaves directions unknowable.
+    #[setting(default = "1, or 0 for the appendix")]
     pub modulation: f64,
     /// Lays the variables on a grid this many cells wide, with edges only between neighbours and smooth driver patterns.
     pub grid_width: Option<usize>,
-    /// The equations. [`World::appendix`] also has the appendix's noise and drift.
+    /// Which of the CaDRe paper's equations to follow.
+    ///
+    /// [`World::appendix`] also has the appendix's noise and drift.
+    #[setting]
     pub generator: Generator,
     /// The graph among the drivers.
+    #[setting]
     pub regime: Regime,
     /// The lag at which drivers act on each other. Each follows its own past at lag 1.
+    #[setting(value = "L")]
     pub latent_order: usize,
     /// The shape of the noise.
+    #[setting(default = "gaussian, or uniform for the appendix")]
     pub noise: Noise,
     /// Same-step effects saturate.
+    #[setting]
     pub nonlinear: bool,
     /// Same-step weights swing by this share of their mean, once over the series (Eq. A43).
+    #[setting(value = "SHARE", default = "0, or 0.5 for the appendix")]
     pub drift: f64,
     /// The drivers change each same-step weight by up to this share.
+    #[setting(value = "SHARE")]
     pub weight_modulation: f64,
     /// Each variable responds to the drivers after its own number of steps, from 0 to this.
+    #[setting(value = "D")]
     pub delay: usize,
-    /// An assumption to break.
+    /// An assumption to break, as in the paper's Table A11.
+    #[setting]
     pub violation: Option<Violation>,
     /// The chance that a cell of the data is missing.
+    #[setting(value = "SHARE")]
     pub missing: f64,
 }
 
@@ -125,6 +139,14 @@ impl Default for World {
 }
 
 impl World {
+    /// The defaults that go with a generator.
+    pub fn of(generator: Generator) -> World {
+        match generator {
+            Generator::Main => World::default(),
+            Generator::Appendix => World::appendix(),
+        }
+    }
+
     /// Eqs. A42 to A45, with their uniform noise of one scale and their drifting weights.
     pub fn appendix() -> World {
         World { generator: Generator::Appendix, noise: Noise::Uniform, modulation: 0.0, drift: 0.5, ..World::default() }

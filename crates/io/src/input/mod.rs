@@ -21,32 +21,32 @@ use crate::netcdf::Selection;
 use crate::region::Region;
 use crate::table::{self, Categories, TableOptions};
 use hindcause_engine::base::Result;
+use hindcause_engine::base::settings::Settings;
 use hindcause_series::prepare::{Baseline, Preparation, Record, cycles_left};
 use hindcause_series::{Moments, Series, set_aside_unfilled};
 use std::path::PathBuf;
 
 /// How to read files and prepare their data. The default takes everything as it is.
-#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
-#[cfg_attr(feature = "cli", derive(clap::Args))]
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize, Settings)]
 #[serde(default)]
 pub struct Input {
     /// Which columns to use, and what marks a missing value.
-    #[cfg_attr(feature = "cli", command(flatten, next_help_heading = "Input"))]
+    #[setting(flatten)]
     pub table: TableOptions,
     /// Give variables, columns of categories or fields other names; FILE/OLD=NEW does so in one file
-    #[cfg_attr(feature = "cli", arg(long, value_name = "OLD=NEW,…", value_delimiter = ','))]
+    #[setting(value = "OLD=NEW,…", list, parse = str::parse::<Rename>)]
     pub rename: Vec<Rename>,
     /// What to read from a NetCDF file.
-    #[cfg_attr(feature = "cli", command(flatten))]
+    #[setting(flatten)]
     pub selection: Selection,
     /// A table of name,lat,lon that places the variables; names such as lat-7.5_lon180 need none
-    #[cfg_attr(feature = "cli", arg(long, value_name = "FILE"))]
+    #[setting]
     pub coordinates: Option<PathBuf>,
     /// Which places to use.
-    #[cfg_attr(feature = "cli", command(flatten, next_help_heading = "Preparation in space"))]
+    #[setting(flatten, heading = "Preparation in space")]
     pub region: Region,
     /// What to do in time.
-    #[cfg_attr(feature = "cli", command(flatten, next_help_heading = "Preparation in time"))]
+    #[setting(flatten, heading = "Preparation in time")]
     pub preparation: Preparation,
 }
 

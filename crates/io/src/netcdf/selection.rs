@@ -1,31 +1,28 @@
 //! Which variables, levels and members to read.
 
 use super::catalogue::is_among;
+use hindcause_engine::base::settings::Settings;
 use hindcause_engine::base::{Error, Result};
 use hindcause_series::list_names;
 
 /// What to read from a NetCDF file. Entries are picked by their coordinate, or from 0 where there is none.
-#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize, Settings)]
 #[serde(default)]
-#[cfg_attr(feature = "cli", derive(clap::Args), command(about = None, long_about = None))]
 pub struct Selection {
     /// The NetCDF variables to read; by default the only one with data.
-    #[cfg_attr(feature = "cli", arg(id = "var", long, value_name = "A,B", value_delimiter = ','))]
+    #[setting(name = "var", value = "A,B")]
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub variables: Vec<String>,
     /// The levels to read, such as 500,850, 500hPa or all. Each is a field of its own.
-    #[cfg_attr(
-        feature = "cli",
-        arg(id = "level", long, value_name = "A,B", value_delimiter = ',', allow_hyphen_values = true)
-    )]
+    #[setting(name = "level", value = "A,B", signed)]
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub levels: Vec<String>,
     /// The ensemble members to read; by default all, as separate series of one system.
-    #[cfg_attr(feature = "cli", arg(id = "member", long, value_name = "A,B", value_delimiter = ','))]
+    #[setting(name = "member", value = "A,B")]
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub members: Vec<String>,
     /// The entries to read along another dimension, such as expver=1, band=1,2 or band=all. May be repeated.
-    #[cfg_attr(feature = "cli", arg(id = "select", long, value_name = "DIMENSION=A,B"))]
+    #[setting(name = "select", value = "DIMENSION=A,B", repeated)]
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub entries: Vec<String>,
 }

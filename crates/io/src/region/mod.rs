@@ -12,50 +12,49 @@ pub(super) use blocks::{Blocks, distinct};
 pub(super) use mask::Mask;
 pub(super) use window::{Places, Window};
 
+use hindcause_engine::base::settings::{Settings, Value};
 use hindcause_engine::base::{Error, Result};
 use hindcause_series::{Series, Warning};
 use std::path::PathBuf;
 
 /// Which cells or stations to use, and how many cells to average. The default changes nothing.
-#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize, Settings)]
 #[serde(default)]
-#[cfg_attr(feature = "cli", derive(clap::Args), command(about = None, long_about = None))]
 pub struct Region {
     /// Keep the latitudes between these two, such as -15:15 or 15S:15N.
-    #[cfg_attr(feature = "cli", arg(long, value_name = "A:B", allow_hyphen_values = true, value_parser = latitudes))]
+    #[setting(value = "A:B", signed, parse = latitudes)]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub lat: Option<[f64; 2]>,
     /// Keep the longitudes eastward from the first to the second, such as 160:270, 160:-90 or 160E:90W.
-    #[cfg_attr(feature = "cli", arg(long, value_name = "A:B", allow_hyphen_values = true, value_parser = longitudes))]
+    #[setting(value = "A:B", signed, parse = longitudes)]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub lon: Option<[f64; 2]>,
     /// Average blocks of N by N cells, weighted by area and without land or masked cells.
-    #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
+    #[setting]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub coarsen: Option<usize>,
     /// Keep only the ocean or only the land, by the built-in coastlines or else by the mask.
-    #[cfg_attr(feature = "cli", arg(long, value_name = "SURFACE"))]
+    #[setting(value = "SURFACE")]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub only: Option<Surface>,
     /// A NetCDF mask on the same grid. Alone, it keeps the cells that it marks; with --only, it tells land from ocean.
-    #[cfg_attr(feature = "cli", arg(long, value_name = "FILE"))]
+    #[setting]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub mask: Option<PathBuf>,
     /// The mask's variable, if its file has several.
-    #[cfg_attr(feature = "cli", arg(long, value_name = "NAME", requires = "mask"))]
+    #[setting(value = "NAME", requires = "mask")]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub mask_var: Option<String>,
 }
 
 /// What covers a place.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize, Value)]
 #[serde(rename_all = "snake_case")]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 pub enum Surface {
     /// With its lakes.
     Land,
     /// With all seas.
-    #[cfg_attr(feature = "cli", value(alias = "sea"))]
+    #[setting(alias = "sea")]
     Ocean,
 }
 

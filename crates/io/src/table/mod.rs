@@ -40,6 +40,7 @@ pub use text::Source;
 pub(crate) use text::{hexadecimal, unreadable};
 pub(crate) use workbook::is_workbook;
 
+use hindcause_engine::base::settings::Settings;
 use hindcause_series::MAX_CELLS;
 pub use hindcause_series::require_size;
 use hindcause_series::{Moments, Series, Warning, level_in, list_names};
@@ -57,30 +58,29 @@ use std::path::Path;
 pub const SERIES: &str = "series";
 
 /// How to read a table.
-#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
-#[cfg_attr(feature = "cli", derive(clap::Args))]
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize, Settings)]
 #[serde(default)]
 pub struct TableOptions {
     /// Use only these variables
-    #[cfg_attr(feature = "cli", arg(long, value_name = "A,B,…", value_delimiter = ','))]
+    #[setting(value = "A,B,…")]
     pub columns: Vec<String>,
     /// Ignore these columns
-    #[cfg_attr(feature = "cli", arg(long, value_name = "A,B,…", value_delimiter = ','))]
+    #[setting(value = "A,B,…")]
     pub drop: Vec<String>,
     /// The number that marks a missing value; `none` takes every number at face value
-    #[cfg_attr(feature = "cli", arg(long, value_name = "CODE", default_value = "auto", allow_hyphen_values = true))]
+    #[setting(value = "CODE", default = "auto", signed, parse = str::parse::<Missing>)]
     pub missing: Missing,
     /// The mark before the decimals in text, where the numbers leave it open; the other one separates thousands
-    #[cfg_attr(feature = "cli", arg(long, value_name = "MARK"))]
+    #[setting(value = "MARK")]
     pub decimal: Option<Decimal>,
     /// The column that says which series, such as a run or an ensemble member, each row belongs to
-    #[cfg_attr(feature = "cli", arg(long, value_name = "COLUMN"))]
+    #[setting(value = "COLUMN")]
     pub series: Option<String>,
     /// The columns of a long table that say which variable, such as a station's, each row belongs to
-    #[cfg_attr(feature = "cli", arg(long, value_name = "A,B,…", value_delimiter = ','))]
+    #[setting(value = "A,B,…")]
     pub wide: Vec<String>,
     /// The sheet of a workbook, if several have numbers
-    #[cfg_attr(feature = "cli", arg(long, value_name = "NAME"))]
+    #[setting(value = "NAME")]
     pub sheet: Option<String>,
 }
 

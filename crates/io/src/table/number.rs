@@ -1,13 +1,13 @@
 //! Numbers as tables spell them.
 
+use hindcause_engine::base::settings::Value;
 use hindcause_engine::base::{Error, Result};
 
 const MISSING_WORDS: [&str; 14] =
     ["", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null", "none", "missing", "-", "--", ".", "?"];
 
 /// The character before the decimals. The other of the two may separate thousands.
-#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize, Value)]
 #[serde(rename_all = "snake_case")]
 pub enum Decimal {
     /// As in 1,234.5

@@ -33,6 +33,7 @@ pub use trial::{Sink, Trial};
 use crate::cadre::{Cadre, Choice};
 use hindcause_engine::backend::Device;
 use hindcause_engine::base::random::Rng;
+use hindcause_engine::base::settings::{Settings, Value};
 use hindcause_engine::base::{Error, Progress, Result};
 use hindcause_engine::train::Training;
 use hindcause_series::prepare::{Baseline, Preparation, Record};
@@ -51,8 +52,7 @@ use rayon::prelude::*;
 const CALIBRATION_WINDOWS: usize = 1000;
 
 /// What corrects the linear path, if the validation rows show that it helps.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize, Value)]
 #[serde(rename_all = "snake_case")]
 pub enum Learned {
     /// A network that also reads CaDRe's drivers, and each variable's parents and children
@@ -65,25 +65,33 @@ pub enum Learned {
 }
 
 /// The settings of a forecast. What is left as `None` is chosen from the data.
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, Settings)]
 pub struct Forecaster {
     /// How many steps ahead.
+    #[setting(value = "H", required)]
     pub horizon: usize,
     /// The most rows that one forecast reads.
+    #[setting(value = "L", default = "chosen from the data")]
     pub lookback: Option<usize>,
-    /// By default 70/10/20 in a backtest, and otherwise 80/20 with no test rows.
+    /// The row counts at which training, validation and test end; of several series, the counts of their times.
+    ///
+    /// Outside a backtest the default is 80% for training and the rest for validation.
+    #[setting(value = "A,B,C", default = "70%, 80% and all", parse = str::parse::<Split>)]
     pub split: Option<Split>,
     /// Any anomalies and trend, which are fitted to the training rows and undone in every result. Its other steps are
     /// not taken here.
     pub removal: Preparation,
-    /// The learned path.
+    /// What corrects the linear path, where the validation rows show a gain.
+    #[setting]
     pub learned: Learned,
-    /// Leaves the linear path as the training rows made it. Otherwise, once all choices are made, it is fitted again
-    /// to the training and validation rows together.
+    /// Fit the linear path to the training rows only, and not again with the validation rows once all is chosen.
+    #[setting]
     pub no_refit: bool,
-    /// The same seed gives the same bits, on any number of threads.
+    /// The same seed gives the same results, on any number of threads.
+    #[setting]
     pub seed: u64,
     /// Where the networks are trained.
+    #[setting]
     pub device: Device,
 }
 
@@ -112,6 +120,13 @@ struct Problem {
     /// All but its paths and intervals.
     model: Model,
     warnings: Vec<Warning>,
+}
+
+impl Default for Forecaster {
+    /// One step ahead.
+    fn default() -> Forecaster {
+        Forecaster::new(1)
+    }
 }
 
 impl Forecaster {

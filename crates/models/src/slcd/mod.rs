@@ -16,6 +16,7 @@ pub use verdict::Verdict;
 
 use exchange::Clashes;
 use hindcause_engine::base::random::Rng;
+use hindcause_engine::base::settings::{Settings, Value};
 use hindcause_engine::base::{Error, Progress, Result};
 use hindcause_series::Moments;
 use persistence::Persistence;
@@ -26,8 +27,7 @@ use std::borrow::Cow;
 use verdict::judge;
 
 /// The ways to find the structure.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize, Value)]
 #[serde(rename_all = "kebab-case")]
 pub enum Solver {
     /// A search over sets of roots, with nothing to tune
@@ -40,15 +40,19 @@ pub enum Solver {
 }
 
 /// The settings of a solve.
-#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize, Settings)]
 pub struct Slcd {
     /// How to solve.
+    #[setting]
     pub solver: Solver,
-    /// τ, the most parents of a column, up to 12: by default 12, or 2 as published, and at most a quarter of the rows.
+    /// τ, the most parents of a column: at most 12, and at most a quarter of the rows.
+    #[setting(default = "12, or 2 as published")]
     pub tau: Option<usize>,
-    /// The same seed gives the same bits, on any number of threads.
+    /// The same seed gives the same results, on any number of threads.
+    #[setting]
     pub seed: u64,
     /// Not for [`Solver::Exchange`].
+    #[setting(flatten, heading = "The solvers smoothed-rank and published")]
     pub smoothing: Smoothing,
 }
 

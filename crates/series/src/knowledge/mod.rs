@@ -7,6 +7,7 @@ pub use constraints::Constraints;
 pub use neighbourhood::Reach;
 
 use crate::Series;
+use hindcause_engine::base::settings::Settings;
 use hindcause_engine::base::{Error, Result};
 
 /// An edge between two columns, by name.
@@ -36,7 +37,7 @@ impl NamedEdge {
 }
 
 /// Background knowledge about the edges among the observed variables. A fit honours it exactly, or refuses it.
-#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize, Settings)]
 pub struct Knowledge {
     /// Edges that the graph must have.
     pub required: Vec<NamedEdge>,
@@ -44,14 +45,33 @@ pub struct Knowledge {
     pub forbidden: Vec<NamedEdge>,
     /// Pairs with no edge in either direction.
     pub forbidden_links: Vec<NamedEdge>,
-    /// Groups of columns, earliest first. No edge leads from a later tier to an earlier one, at any lag.
+    /// One tier of variables; repeat it, earliest first. A later tier never causes an earlier one, at any lag.
+    #[setting(name = "tier", value = "A,B,…", repeated, parse = tier)]
     pub tiers: Vec<Vec<String>>,
-    /// No edge joins columns that are farther apart than this, in km along a great circle; infinity allows any. On a
-    /// grid the default is each cell's nearest neighbours. Columns that have no place are free.
+    /// Allow no edge between columns that are farther apart; `none` allows any.
+    ///
+    /// It is in km along a great circle, and infinity stands for `none`. Columns that have no place are free.
+    #[setting(value = "KM|none", default = "neighbours, on a grid", signed, parse = distance)]
     pub max_distance: Option<f64>,
 }
 
+fn tier(names: &str) -> Result<Vec<String>> {
+    Ok(names.split(',').map(|name| name.trim().to_owned()).collect())
+}
+
+fn distance(word: &str) -> Result<f64> {
+    let km = if word == "none" { Ok(f64::INFINITY) } else { word.parse() };
+    km.map_err(|_| Error::Input("expected a number of km, or none".into()))
+}
+
 impl Knowledge {
+    /// Adds the other's required and forbidden edges and links.
+    pub fn add_rules(&mut self, other: Knowledge) {
+        self.required.extend(other.required);
+        self.forbidden.extend(other.forbidden);
+        self.forbidden_links.extend(other.forbidden_links);
+    }
+
     /// With each name of a column of categories replaced by those of all its [indicators](Series::category).
     pub fn for_indicators(&self, series: &Series) -> Knowledge {
         let indicators = (0..series.names().len()).filter_map(|at| Some((series.category(at)?.0, &series.names()[at])));

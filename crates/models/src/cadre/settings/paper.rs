@@ -1,4 +1,5 @@
 use hindcause_engine::base::random::MAX_EXACT;
+use hindcause_engine::base::settings::Settings;
 use hindcause_engine::base::{Error, Result};
 
 /// The number of drivers, and how far back the model looks.
@@ -16,41 +17,40 @@ fn one() -> usize {
 }
 
 /// The settings of the `paper` estimator. The defaults of the widths, loss weights and threshold are the paper's.
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
-#[cfg_attr(feature = "cli", derive(clap::Args), command(about = None, long_about = None))]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, Settings)]
 pub struct PaperSettings {
     /// The width of the flow priors' hidden layers.
-    #[cfg_attr(feature = "cli", arg(long = "width", default_value_t = Self::default().prior_width))]
+    #[setting(name = "width")]
     pub prior_width: usize,
-    /// How many hidden layers they have.
-    #[cfg_attr(feature = "cli", arg(long = "depth", default_value_t = Self::default().prior_depth))]
+    /// The number of hidden layers in each flow prior.
+    #[setting(name = "depth")]
     pub prior_depth: usize,
     /// The width of the encoders and the decoder; by default twice the number of variables, and at least 32.
-    #[cfg_attr(feature = "cli", arg(long))]
+    #[setting]
     pub coder_width: Option<usize>,
     /// Steps in a batch, each with those before it.
-    #[cfg_attr(feature = "cli", arg(long, default_value_t = Self::default().batch))]
+    #[setting]
     pub batch: usize,
     /// Training steps.
-    #[cfg_attr(feature = "cli", arg(long, default_value_t = Self::default().steps))]
+    #[setting]
     pub steps: usize,
     /// Adam's learning rate, which decays to zero over the second half.
-    #[cfg_attr(feature = "cli", arg(long, default_value_t = Self::default().rate))]
+    #[setting]
     pub rate: f64,
     /// λ₁, the weight of the noise terms' divergence.
-    #[cfg_attr(feature = "cli", arg(long, default_value_t = Self::default().kl_s))]
+    #[setting]
     pub kl_s: f64,
     /// λ₂, the weight of the drivers' divergence.
-    #[cfg_attr(feature = "cli", arg(long, default_value_t = Self::default().kl_z))]
+    #[setting]
     pub kl_z: f64,
     /// α, the weight of the sparsity penalty.
-    #[cfg_attr(feature = "cli", arg(long, default_value_t = Self::default().sparsity))]
+    #[setting]
     pub sparsity: f64,
     /// β, the weight of the acyclicity penalty, reached halfway through training.
-    #[cfg_attr(feature = "cli", arg(long, default_value_t = Self::default().acyclicity))]
+    #[setting]
     pub acyclicity: f64,
     /// τ of Eq. A46: the mean size of a Jacobian entry above which it is an edge.
-    #[cfg_attr(feature = "cli", arg(long, default_value_t = Self::default().threshold))]
+    #[setting]
     pub threshold: f64,
 }
 

@@ -13,6 +13,7 @@ use super::layers::Layers;
 use super::row::{Fitter, MAX_PARENTS, Row, Scoring};
 use faer::{Mat, MatRef};
 use hindcause_engine::base::random::Rng;
+use hindcause_engine::base::settings::{Settings, Value};
 use hindcause_engine::base::{Error, Progress, Result};
 use lbfgs::Lbfgs;
 
@@ -22,23 +23,33 @@ const ANNEALING: [(f64, f64); 4] = [(10.0 / 3.0, 3.0), (7.0 / 3.0, 10.0), (5.0 /
 const MAX_COLUMNS: usize = 2000;
 
 /// The paper's settings. What is `None` has a default for each of the two solvers.
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, Settings)]
 pub struct Smoothing {
-    /// σ of Eq. 12. `smoothed-rank` anneals down to it.
+    /// σ of Eq. 12, the width of the smoothed count; smoothed-rank anneals down to it.
+    #[setting]
     pub sigma: f64,
-    /// λ of Eq. 13: 1, or 5 as published.
+    /// λ of Eq. 13, the weight of the diagonal.
+    #[setting(default = "1, or 5 as published")]
     pub lambda: Option<f64>,
     /// The most iterations of L-BFGS in each stage.
+    #[setting]
     pub iterations: usize,
-    /// M, the number of starts: 4 up to 20 columns and else 1, or 10 as published.
+    /// M, the number of starts.
+    #[setting(default = "4 up to 20 columns and else 1, or 10 as published")]
     pub restarts: Option<usize>,
-    /// For `smoothed-rank`: whether the roots that it finds are improved with the moves of `exchange`.
+    /// Keep the roots that smoothed-rank finds, without improving them by exchanges.
+    ///
+    /// That is the option `no-finish`, which sets this field to false.
+    #[setting(name = "no-finish", kind = Kind::Switch, parse = |text| bool::parse(text.as_ref()).map(|on| !on))]
     pub finish: bool,
-    /// For Algorithm 1: N, how often each start is solved and cut to τ entries a row.
+    /// As published: N, how often each start is solved and cut to τ entries a row.
+    #[setting]
     pub rounds: usize,
-    /// For Algorithm 1: ε₁ of Eq. 15, on standardised columns and for each row; by default a thousandth for each column.
+    /// As published: ε₁ of Eq. 15, the tolerance on the reconstruction of each row of standardised columns.
+    #[setting(name = "epsilon1", default = "0.001 n")]
     pub reconstruction_tolerance: Option<f64>,
-    /// For Algorithm 1: ε₂ of Eq. 15, on correlations; by default twice what sampling error gives, 2 n² / m.
+    /// As published: ε₂ of Eq. 15, the tolerance on the induced correlations.
+    #[setting(name = "epsilon2", default = "2 n² / m, twice the sampling error")]
     pub covariance_tolerance: Option<f64>,
 }
 
