@@ -17,6 +17,8 @@ mod resumable;
 mod slcd;
 mod truth;
 
+pub use options::Options;
+
 use arguments::{Arguments, Command, Paper};
 use bench::Bench;
 use clap::Parser;

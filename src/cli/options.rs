@@ -11,7 +11,7 @@ const COMMON: [&str; 2] = ["seed", "device"];
 
 /// The options that were given for the settings `T`. It dereferences to the defaults with those options set.
 #[derive(Clone)]
-pub(super) struct Options<T> {
+pub struct Options<T> {
     given: Vec<(&'static str, OsString)>,
     settings: T,
 }
@@ -21,16 +21,16 @@ impl<T: Settings> Options<T> {
         T::schema().into_iter().filter(|setting| !COMMON.contains(&setting.about.name))
     }
 
-    pub fn names() -> impl Iterator<Item = &'static str> {
+    pub(super) fn names() -> impl Iterator<Item = &'static str> {
         Self::schema().map(|setting| setting.about.name)
     }
 
-    pub fn has(&self, name: &str) -> bool {
+    pub(super) fn has(&self, name: &str) -> bool {
         self.given.iter().any(|(own, _)| *own == name)
     }
 
     /// Other settings than the defaults, with the given options set.
-    pub fn over(&self, mut settings: T) -> T {
+    pub(super) fn over(&self, mut settings: T) -> T {
         for setting in Self::schema() {
             for (_, text) in self.given.iter().filter(|(name, _)| *name == setting.about.name) {
                 setting.apply(&mut settings, text).expect("the value was checked when the arguments were parsed");

@@ -2,10 +2,10 @@
 
 use clap::Parser;
 use hindcause::data::input::{Input, Loaded};
-use hindcause::data::netcdf::{self, Selection};
+use hindcause::data::netcdf;
 use hindcause::data::region::Region;
 use hindcause::data::table::Table;
-use hindcause::data::{Grid, Series, Span};
+use hindcause::data::{Grid, Series};
 use hindcause::{Error, Result};
 pub use netcdf_writer::NcAttrValue::{Bytes, Doubles, Floats, Shorts};
 use netcdf_writer::{DimensionId, NcAttrValue, NcFileBuilder, NcWriteOptions, NcWriteType, VariableId};
@@ -107,27 +107,23 @@ pub fn fixture(name: &str) -> PathBuf {
 #[command(no_binary_name = true)]
 pub struct Options {
     #[command(flatten)]
-    selection: Selection,
-    #[command(flatten)]
-    pub region: Region,
-    #[arg(long)]
-    time: Option<Span>,
+    input: hindcause::cli::Options<Input>,
 }
 
 pub fn region(options: &str) -> Region {
-    Options::try_parse_from(options.split_whitespace()).unwrap().region
+    Options::try_parse_from(options.split_whitespace()).unwrap().input.region.clone()
 }
 
 /// Through the whole input layer, which joins files and says what it did.
 pub fn load(files: &[&Path], options: &str) -> Result<Loaded<Series>> {
-    let Options { selection, region, .. } = Options::try_parse_from(options.split_whitespace()).unwrap();
-    Input { selection, region, ..Input::default() }.read(&Vec::from_iter(files.iter().map(PathBuf::from)))
+    let Options { input } = Options::try_parse_from(options.split_whitespace()).unwrap();
+    input.read(&Vec::from_iter(files.iter().map(PathBuf::from)))
 }
 
 /// With options as on the command line.
 pub fn read(path: &Path, options: &str) -> Result<Table<Series>> {
-    let Options { selection, region, time } = Options::try_parse_from(options.split_whitespace()).unwrap();
-    netcdf::read(path, &selection, &region, time)
+    let Options { input } = Options::try_parse_from(options.split_whitespace()).unwrap();
+    netcdf::read(path, &input.selection, &input.region, input.preparation.time)
 }
 
 #[track_caller]

@@ -3,6 +3,7 @@
 use crate::nc::{assert_says, refusal};
 use crate::shell::Shell;
 use clap::Parser;
+use hindcause::cli::Options;
 use hindcause::data::input::{Input, Loaded};
 use hindcause::data::{Date, Series};
 use std::fs;
@@ -13,7 +14,7 @@ use std::path::PathBuf;
 struct Data {
     paths: Vec<PathBuf>,
     #[command(flatten)]
-    input: Input,
+    input: Options<Input>,
 }
 
 impl Shell {
