@@ -3,6 +3,7 @@
 pub mod cadre;
 pub mod forecast;
 pub mod jobs;
+mod regression;
 pub mod slcd;
 #[cfg(feature = "files")]
 mod store;

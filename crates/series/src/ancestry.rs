@@ -10,6 +10,11 @@ impl Ancestry {
         Ancestry { leads: (0..variables).map(|from| (0..variables).map(|to| from == to).collect()).collect() }
     }
 
+    /// Whether there is a path from one variable to another.
+    pub fn leads(&self, from: usize, to: usize) -> bool {
+        self.leads[from][to]
+    }
+
     /// Adds an edge unless it would close a cycle, and says whether it did.
     pub fn try_add(&mut self, cause: usize, effect: usize) -> bool {
         if self.leads[effect][cause] {

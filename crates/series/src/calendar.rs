@@ -50,6 +50,17 @@ impl Date {
         Date { year, month, day, second: 0 }
     }
 
+    /// Reads `Y-M-D`, `Y-M` or `Y`, with any number of digits and perhaps a minus sign, as midnight of that day.
+    /// `absent` has the month and the day for text that leaves them out. The day may not exist in any calendar.
+    #[doc(hidden)]
+    pub fn parse_day(text: &str, absent: [u8; 2]) -> Option<Date> {
+        let (sign, unsigned) = text.strip_prefix('-').map_or((1, text), |unsigned| (-1, unsigned));
+        let mut parts = unsigned.split('-');
+        let year: i32 = parts.next()?.parse().ok()?;
+        let [month, day] = absent.map(|absent| parts.next().map_or(Some(absent), |part| part.parse().ok()));
+        parts.next().is_none().then_some(Date::new(sign * year, month?, day?))
+    }
+
     /// Whole months since the start of the year 0.
     pub fn months(self) -> i64 {
         12 * i64::from(self.year) + i64::from(self.month) - 1
@@ -152,17 +163,12 @@ impl FromStr for Span {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Span> {
-        let end = |text: &str, [month, day]: [u8; 2], second: u32| {
+        let end = |text: &str, absent: [u8; 2], second: u32| {
             if text.is_empty() {
                 return Some(None);
             }
-            let mut parts = text.split('-');
-            let year = parts.next()?.parse().ok()?;
-            let mut part = |absent: u8, most: u8| {
-                parts.next().map_or(Some(absent), |part| part.parse().ok().filter(|part| (1..=most).contains(part)))
-            };
-            let date = Date { year, month: part(month, 12)?, day: part(day, 31)?, second };
-            parts.next().is_none().then_some(Some(date))
+            let date = Date::parse_day(text, absent)?;
+            ((1..=12).contains(&date.month) && (1..=31).contains(&date.day)).then_some(Some(Date { second, ..date }))
         };
         let (first, last) = text.split_once(':').unwrap_or((text, text));
         let ends = end(first, [1, 1], 0).zip(end(last, [12, 31], DAY as u32 - 1));

@@ -1,6 +1,8 @@
 use super::{Array, Parameters, Weights};
 use crate::base::random::Rng;
 use crate::graph::Tensor;
+use crate::linalg::sequential::Times;
+use faer::{Mat, MatRef};
 
 /// What follows each hidden layer.
 #[derive(Clone, Copy, Debug)]
@@ -74,5 +76,55 @@ impl<'g> Mlp<'g> {
     /// The output.
     pub fn apply(&self, input: Tensor<'g>) -> Tensor<'g> {
         self.output.apply(self.features(input)[self.hidden.len()])
+    }
+
+    /// What [`Mlp::apply`] gives for a trained network of one group, with a column for each sample. It needs no graph,
+    /// whose shapes would be fixed, so it suits batches of any size.
+    #[doc(hidden)]
+    pub fn evaluate(weights: &Weights, name: &str, activation: Activation, mut values: Mat<f32>) -> Mat<f32> {
+        let part = |part: char, layer: usize| weights.get(&format!("{name}.{part}{layer}"));
+        let mut layers = (0..).map_while(|layer| part('w', layer).zip(part('b', layer))).peekable();
+        while let Some((weight, bias)) = layers.next() {
+            values = MatRef::from_row_major_slice(&weight.values, weight.shape[1], weight.shape[2]).times(values);
+            let is_hidden = layers.peek().is_some();
+            for sample in 0..values.ncols() {
+                let sums = values.col_as_slice_mut(sample);
+                sums.iter_mut().zip(&bias.values).for_each(|(sum, bias)| *sum += bias);
+                match activation {
+                    _ if !is_hidden => (),
+                    Activation::Leaky(slope) => {
+                        sums.iter_mut().for_each(|x| *x = x.max(0.0) + slope as f32 * x.min(0.0))
+                    }
+                    Activation::Tanh => sums.iter_mut().for_each(|x| *x = x.tanh()),
+                }
+            }
+        }
+        values
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::backend::{Backend, Reference};
+    use crate::graph::Graph;
+
+    #[test]
+    fn evaluating_a_network_gives_what_its_graph_gives() {
+        let (mut rng, mut weights) = (Rng::new(0), Weights::new());
+        Mlp::initialise(&mut weights, "network", 1, &[3, 8, 8, 2], &mut rng);
+        let input = Array::from_fn([1, 3, 5], |_| rng.normal());
+        for activation in [Activation::Leaky(0.2), Activation::Tanh] {
+            let graph = Graph::new();
+            let network = Mlp::new(&Parameters::new(&graph, &weights), "network", activation);
+            graph.output("output", network.apply(input.variable(&graph, "input")));
+            let mut reference = Reference::new(&graph.finish().unwrap());
+            reference.run(1).unwrap();
+            let samples = MatRef::from_row_major_slice(&input.values, 3, 5).to_owned();
+            let found = Mlp::evaluate(&weights, "network", activation, samples);
+            for (at, expected) in reference.read("output").unwrap().into_iter().enumerate() {
+                assert!((f64::from(found[(at / 5, at % 5)]) - expected).abs() < 1e-5);
+            }
+        }
     }
 }

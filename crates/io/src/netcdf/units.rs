@@ -219,15 +219,10 @@ fn from_digits(number: f64) -> Option<Date> {
 /// may not exist, and the seconds from its midnight in UTC.
 pub(super) fn moment(text: &str) -> Option<(Date, f64)> {
     let text = text.trim().to_ascii_lowercase().replace("utc", " ").replace("gmt", " ");
-    let (sign, text) = text.strip_prefix('-').map_or((1, text.as_str()), |rest| (-1, rest));
-    let (day, time) = text.split_once([' ', 't', '_', 'z']).unwrap_or((text, ""));
-    let date = match day.split(['-', '/']).map(|part| part.parse().ok()).collect::<Option<Vec<i32>>>()?[..] {
-        [digits] if day.len() == 8 => from_digits(f64::from(digits))?,
-        [year, ref rest @ ..] if rest.len() <= 2 && f64::from(year) < MAX_YEARS => {
-            let part = |at: usize| u8::try_from(rest.get(at).copied().unwrap_or(1)).ok();
-            Date::new(sign * year, part(0)?, part(1)?)
-        }
-        _ => return None,
+    let (day, time) = text.split_once([' ', 't', '_', 'z']).unwrap_or((&text, ""));
+    let date = match day.parse::<u32>() {
+        Ok(digits) if day.len() == 8 => from_digits(f64::from(digits))?,
+        _ => Date::parse_day(&day.replace('/', "-"), [1, 1]).filter(|date| f64::from(date.year).abs() < MAX_YEARS)?,
     };
     let time = time.trim().trim_end_matches('z');
     let (clock, zone) = time.split_at(time.find(['+', '-', ' ']).unwrap_or(time.len()));

@@ -92,11 +92,10 @@ fn digits(text: &str, lengths: std::ops::RangeInclusive<usize>) -> Option<u32> {
 }
 
 fn plain(label: &str) -> Option<Date> {
-    let (sign, unsigned) = label.strip_prefix('-').map_or((1, label), |unsigned| (-1, unsigned));
-    let (day, time) = unsigned.split_once(['T', ' ']).unwrap_or((unsigned, "00:00"));
-    let (mut day, mut time) = (day.splitn(3, '-'), time.splitn(3, ':').chain(["00"]));
-    let year = sign * digits(day.next()?, 4..=7)? as i32;
-    let date = Date::new(year, digits(day.next()?, 2..=2)? as u8, digits(day.next()?, 2..=2)? as u8);
+    let (day, time) = label.split_once(['T', ' ']).unwrap_or((label, "00:00"));
+    // Only the full form counts, since 12-10-05 could as well start with the day.
+    let date = Date::parse_day(day, [0, 0]).filter(|date| date.year.abs() < 10_000_000 && date.to_string() == day)?;
+    let mut time = time.splitn(3, ':').chain(["00"]);
     let mut part = |most| digits(time.next()?, 1..=2).filter(|&part| part <= most);
     let second = 3600 * part(24)? + 60 * part(59)? + part(59)?;
     let exists = (1..=12).contains(&date.month) && (1..=Calendar::AllLeap.last_day(date).max(30)).contains(&date.day);

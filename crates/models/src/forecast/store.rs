@@ -46,7 +46,8 @@ impl Model {
             model.columns.len(),
             &mut Rng::new(0),
         );
-        let is_whole = needed.iter().all(|(name, array)| weights.get(name).is_some_and(|own| own.shape == array.shape));
+        let is_whole = weights.len() == needed.len()
+            && needed.iter().all(|(name, array)| weights.get(name).is_some_and(|own| own.shape == array.shape));
         if model.weight > 0.0 && !is_whole { Err(store::misfit()) } else { Ok(Model { network: weights, ..model }) }
     }
 

@@ -1,6 +1,7 @@
 //! One column as a sparse combination of others, fitted from the correlation matrix.
 
 use super::persistence::Persistence;
+use crate::regression::{ForwardSelection, sweep};
 use faer::Mat;
 
 /// The most parents that a row may keep, and the most that a fit considers at once.
@@ -86,11 +87,7 @@ pub(super) struct Fitter<'a> {
     /// The multiply-adds done so far, roughly.
     pub work: usize,
     taken: Vec<usize>,
-    /// For each candidate, given those taken: its variance, and its covariance with the target.
-    variances: Vec<f64>,
-    shared: Vec<f64>,
-    /// The Cholesky columns of those taken, over the candidates.
-    factors: Vec<f64>,
+    selection: ForwardSelection,
     /// The swept moments of those taken and, last, the target.
     swept: [f64; (MAX_TAKEN + 1) * (MAX_TAKEN + 1)],
 }
@@ -104,9 +101,7 @@ impl<'a> Fitter<'a> {
             surcharge: 0.0,
             work: 0,
             taken: Vec::new(),
-            variances: Vec::new(),
-            shared: Vec::new(),
-            factors: Vec::new(),
+            selection: ForwardSelection::default(),
             swept: [0.0; _],
         }
     }
@@ -157,34 +152,23 @@ impl<'a> Fitter<'a> {
     fn grow(&mut self, target: usize, candidates: &[usize], seeds: &[usize], enough: f64, patience: usize) {
         let (correlation, count) = (self.scoring.correlation, candidates.len());
         self.taken.clear();
-        self.factors.clear();
-        self.variances.clear();
-        self.variances.resize(count, 1.0);
-        self.shared.clear();
-        let with_target = correlation.col_as_slice(target);
-        self.shared.extend(candidates.iter().map(|&candidate| with_target[candidate]));
+        let correlations = |column: usize| {
+            let all = correlation.col_as_slice(column);
+            candidates.iter().map(move |&candidate| all[candidate]).chain([all[target]])
+        };
+        self.selection.start(std::iter::repeat_n(1.0, count + 1), correlations(target));
 
         let (mut left, mut least_cost, mut idle, mut seeds) = (1.0, 0.0, 0, seeds.iter());
         while self.taken.len() < self.most_taken() && left > enough && idle < patience {
             let seed = seeds.find_map(|seed| {
-                candidates.iter().position(|candidate| candidate == seed).filter(|&at| self.variances[at] > EXACT)
+                candidates
+                    .iter()
+                    .position(|candidate| candidate == seed)
+                    .filter(|&at| self.selection.variances[at] > EXACT)
             });
             let Some(next) = seed.or_else(|| self.best_candidate()) else { break };
-            let (start, scale, column) =
-                (self.factors.len(), self.variances[next].sqrt().recip(), correlation.col_as_slice(candidates[next]));
-            self.factors.extend(candidates.iter().map(|&candidate| column[candidate]));
-            let (earlier, factor) = self.factors.split_at_mut(start);
-            for earlier in earlier.chunks_exact(count) {
-                let own = earlier[next];
-                factor.iter_mut().zip(earlier).for_each(|(value, part)| *value -= own * part);
-            }
-            let explained = self.shared[next] * scale;
-            for ((value, variance), shared) in factor.iter_mut().zip(&mut self.variances).zip(&mut self.shared) {
-                *value *= scale;
-                *variance -= *value * *value;
-                *shared -= *value * explained;
-            }
-            (self.variances[next], left) = (0.0, left - explained * explained);
+            self.selection.take(next, correlations(candidates[next]));
+            left = self.selection.unexplained();
             self.taken.push(candidates[next]);
             self.work += count * (self.taken.len() + 8) / 2;
             let cost = self.cost(left, self.taken.len());
@@ -195,7 +179,8 @@ impl<'a> Fitter<'a> {
 
     fn best_candidate(&self) -> Option<usize> {
         let (mut best, mut gain) = (None, 0.0);
-        for (at, (shared, &variance)) in self.shared.iter().zip(&self.variances).enumerate() {
+        let ForwardSelection { variances, with_target, .. } = &self.selection;
+        for (at, (shared, &variance)) in with_target.iter().zip(&variances[..variances.len() - 1]).enumerate() {
             if shared * shared > gain * variance && variance > EXACT {
                 (best, gain) = (Some(at), shared * shared / variance);
             }
@@ -259,19 +244,5 @@ impl<'a> Fitter<'a> {
             }
         }
         best
-    }
-}
-
-/// Goodnight's sweep, which adds a regressor, or takes it out again.
-fn sweep(matrix: &mut [f64], size: usize, k: usize) {
-    let (above, rest) = matrix.split_at_mut(k * size);
-    let (pivot_row, below) = rest.split_at_mut(size);
-    let reciprocal = std::mem::replace(&mut pivot_row[k], 1.0).recip();
-    pivot_row.iter_mut().for_each(|entry| *entry *= reciprocal);
-    for part in [above, below] {
-        for row in part.chunks_exact_mut(size) {
-            let factor = std::mem::replace(&mut row[k], 0.0);
-            row.iter_mut().zip(&*pivot_row).for_each(|(entry, pivot)| *entry -= factor * pivot);
-        }
     }
 }

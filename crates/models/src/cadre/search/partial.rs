@@ -1,19 +1,18 @@
-//! What is left of some columns' covariances with a target as, one after another, columns are regressed out.
+//! The small regressions of a search, from a covariance matrix: partial correlations, and adding or dropping a regressor.
 
+use crate::regression::{ForwardSelection, sweep};
 use faer::Mat;
 use std::ops::Range;
 
+/// Forward selection among some columns of a covariance matrix.
 #[derive(Clone)]
 pub(in crate::cadre) struct Partial<'a> {
     covariance: &'a Mat<f64>,
     /// The target is last. Methods take positions in this list.
     columns: Vec<usize>,
-    variance: Vec<f64>,
     /// A column with less variance left than this is a combination of those taken.
     negligible: Vec<f64>,
-    with_target: Vec<f64>,
-    /// The Cholesky factor of those taken, a column after another.
-    factors: Vec<f64>,
+    selection: ForwardSelection,
 }
 
 impl<'a> Partial<'a> {
@@ -28,15 +27,13 @@ impl<'a> Partial<'a> {
 
     fn ending_in_target(covariance: &'a Mat<f64>, columns: Vec<usize>) -> Self {
         let of_target = covariance.col_as_slice(columns[columns.len() - 1]);
-        let variance: Vec<f64> = columns.iter().map(|&column| covariance[(column, column)]).collect();
-        Partial {
-            covariance,
-            negligible: variance.iter().map(|variance| 1e-10 * variance).collect(),
-            variance,
-            with_target: columns.iter().map(|&column| of_target[column]).collect(),
-            factors: Vec::new(),
-            columns,
-        }
+        let mut selection = ForwardSelection::default();
+        selection.start(
+            columns.iter().map(|&column| covariance[(column, column)]),
+            columns.iter().map(|&column| of_target[column]),
+        );
+        let negligible = selection.variances.iter().map(|variance| 1e-10 * variance).collect();
+        Partial { covariance, columns, negligible, selection }
     }
 
     fn is_new(&self, at: usize, variance: f64) -> bool {
@@ -44,48 +41,31 @@ impl<'a> Partial<'a> {
     }
 
     fn unexplained(&self) -> f64 {
-        self.variance[self.columns.len() - 1].max(1e-14)
+        self.selection.unexplained().max(1e-14)
     }
 
     pub fn take(&mut self, at: usize) {
-        if !self.is_new(at, self.variance[at]) {
-            return;
+        if self.is_new(at, self.selection.variances[at]) {
+            let covariances = self.covariance.col_as_slice(self.columns[at]);
+            self.selection.take(at, self.columns.iter().map(|&other| covariances[other]));
         }
-        let covariances = self.covariance.col_as_slice(self.columns[at]);
-        let start = self.factors.len();
-        if start == 0 {
-            self.factors.reserve(8 * self.columns.len());
-        }
-        self.factors.extend(self.columns.iter().map(|&other| covariances[other]));
-        let (earlier, factor) = self.factors.split_at_mut(start);
-        let mut pairs = earlier.chunks_exact(2 * factor.len());
-        for (first, second) in pairs.by_ref().map(|pair| pair.split_at(self.columns.len())) {
-            let (shares, parts) = ([first[at], second[at]], first.iter().zip(second));
-            factor.iter_mut().zip(parts).for_each(|(value, (a, b))| *value = *value - a * shares[0] - b * shares[1]);
-        }
-        if let Some(&share) = pairs.remainder().get(at) {
-            factor.iter_mut().zip(pairs.remainder()).for_each(|(value, part)| *value -= part * share);
-        }
-        let scale = self.variance[at].sqrt().recip();
-        factor.iter_mut().for_each(|value| *value *= scale);
-        let of_target = factor[factor.len() - 1];
-        for ((variance, with_target), part) in self.variance.iter_mut().zip(&mut self.with_target).zip(&*factor) {
-            *variance -= part * part;
-            *with_target -= part * of_target;
-        }
-        self.variance[at] = 0.0;
     }
 
     /// The share of what is left of the target that one more column would explain.
     pub fn gain(&self, at: usize) -> f64 {
-        let variance = self.variance[at];
-        if self.is_new(at, variance) { self.with_target[at].powi(2) / (variance * self.unexplained()) } else { 0.0 }
+        let variance = self.selection.variances[at];
+        if self.is_new(at, variance) {
+            self.selection.with_target[at].powi(2) / (variance * self.unexplained())
+        } else {
+            0.0
+        }
     }
 
     /// The one of these whose gain is furthest above its `least`, if any is above.
     pub fn best(&self, among: Range<usize>, least: &[f64]) -> Option<usize> {
         let (unexplained, mut best, mut merit) = (self.unexplained(), None, 0.0);
-        let all = self.with_target[among.clone()].iter().zip(&self.variance[among.clone()]).zip(&least[among.clone()]);
+        let ForwardSelection { variances, with_target, .. } = &self.selection;
+        let all = with_target[among.clone()].iter().zip(&variances[among.clone()]).zip(&least[among.clone()]);
         for (((shared, &variance), least), at) in all.zip(among) {
             // Nearly all fail this test, which needs no division.
             if shared * shared >= (least + merit) * variance * unexplained && self.is_new(at, variance) {
@@ -97,20 +77,18 @@ impl<'a> Partial<'a> {
 
     /// The weight that it would get.
     pub fn slope(&self, at: usize) -> f64 {
-        self.with_target[at] / self.variance[at]
+        self.selection.with_target[at] / self.selection.variances[at]
     }
 
     /// [`Partial::gain`] for several together.
     pub fn joint_gain(&self, group: &[usize]) -> f64 {
-        let left = |a: usize, b: usize| {
-            let taken: f64 = self.factors.chunks_exact(self.columns.len()).map(|factor| factor[a] * factor[b]).sum();
-            self.covariance[(self.columns[a], self.columns[b])] - taken
-        };
+        let left =
+            |a: usize, b: usize| self.covariance[(self.columns[a], self.columns[b])] - self.selection.explained(a, b);
         let (size, mut explained) = (group.len(), 0.0);
         let mut rows = vec![0.0; size * (size + 1)];
         for (i, (row, &a)) in rows.chunks_mut(size + 1).zip(group).enumerate() {
             (i..size).for_each(|j| row[j] = left(a, group[j]));
-            row[size] = self.with_target[a];
+            row[size] = self.selection.with_target[a];
         }
         for (k, &at) in group.iter().enumerate() {
             let (pivot, right) = (rows[k * (size + 2)], rows[k * (size + 1) + size]);
@@ -133,27 +111,17 @@ impl Regression {
     /// Of the last column on these. Methods take positions in that list.
     pub fn new(covariance: &Mat<f64>, columns: &[usize]) -> Self {
         let (all, size) = (columns.iter().copied().chain([covariance.nrows() - 1]), columns.len() + 1);
-        let mut regression = Regression { size, swept: Vec::with_capacity(size * (size + 1)) };
+        let mut regression = Regression { size, swept: Vec::with_capacity(size * size) };
         for column in all.clone().map(|column| covariance.col_as_slice(column)) {
             regression.swept.extend(all.clone().map(|other| column[other]));
         }
-        // One more row, to hold the pivot's.
-        regression.swept.resize(size * (size + 1), 0.0);
         (0..columns.len()).for_each(|at| regression.toggle(at));
         regression
     }
 
     /// Takes a column in, or out again.
     pub fn toggle(&mut self, at: usize) {
-        let (rows, pivot) = self.swept.split_at_mut(self.size * self.size);
-        pivot.copy_from_slice(&rows[at * self.size..][..self.size]);
-        let scale = std::mem::replace(&mut pivot[at], 1.0).recip();
-        pivot.iter_mut().for_each(|value| *value *= scale);
-        for row in rows.chunks_exact_mut(self.size) {
-            let share = std::mem::take(&mut row[at]);
-            row.iter_mut().zip(&*pivot).for_each(|(value, pivot)| *value -= share * pivot);
-        }
-        rows[at * self.size..][..self.size].copy_from_slice(pivot);
+        sweep(&mut self.swept, self.size, at);
     }
 
     pub fn unexplained(&self) -> f64 {

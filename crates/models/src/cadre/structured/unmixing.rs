@@ -11,6 +11,7 @@ use faer::{Col, Mat, MatRef};
 use hindcause_engine::base::Result;
 use hindcause_engine::linalg::dense::{column_scales, regress, solve, standardised, with_ridge};
 use hindcause_engine::linalg::sequential::Times;
+use hindcause_series::Ancestry;
 
 /// The best `B`, as `[effect, cause]`. Each row of `design` has `w` at one step and then at the steps before.
 pub(super) fn same_step(design: MatRef<f64>, k: usize) -> Result<Mat<f64>> {
@@ -32,12 +33,12 @@ pub(super) fn same_step(design: MatRef<f64>, k: usize) -> Result<Mat<f64>> {
     let others = |j: usize| Vec::from_iter((0..k).filter(|&i| i != j));
     let mut gains = (0..k).map(|j| Ok((column.best(j, &others(j))?.0, j))).collect::<Result<Vec<_>>>()?;
     gains.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let (mut b, mut precedes) = (Mat::zeros(k, k), Mat::from_fn(k, k, |i, j| i == j));
+    let (mut b, mut ancestry) = (Mat::zeros(k, k), Ancestry::new(k));
     for (_, j) in gains {
-        let allowed = Vec::from_iter((0..k).filter(|&i| !precedes[(i, j)]));
+        let allowed = Vec::from_iter((0..k).filter(|&i| !ancestry.leads(i, j)));
         for (i, weight) in column.best(j, &allowed)?.1 {
             b[(i, j)] = weight * noise[i].1 * scales[i].1 / (noise[j].1 * scales[j].1);
-            precedes = Mat::from_fn(k, k, |a, c| precedes[(a, c)] || precedes[(a, j)] && precedes[(i, c)]);
+            ancestry.try_add(j, i);
         }
     }
     Ok(b)

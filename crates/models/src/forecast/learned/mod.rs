@@ -10,13 +10,12 @@ use super::features::{Habits, Windows};
 use super::linear::{self, Maps};
 use super::panel::{Panel, spread};
 use super::plan::Plan;
-use faer::{Mat, MatRef};
+use faer::Mat;
 use hindcause_engine::backend::Device;
 use hindcause_engine::base::random::{Distribution, Rng};
 use hindcause_engine::base::{Progress, Result};
 use hindcause_engine::graph::Graph;
 use hindcause_engine::linalg::dense::column_scales;
-use hindcause_engine::linalg::sequential::Times;
 use hindcause_engine::nn::{Activation, Adam, Array, Mlp, Noise, Parameters, Schedule, Weights};
 use hindcause_engine::train::{Training, train};
 use rayon::prelude::*;
@@ -25,6 +24,7 @@ const NETWORK: &str = "network";
 /// Each variable's own inputs to the network.
 const IDENTITIES: &str = "identities";
 const IDENTITY: usize = 16;
+const ACTIVATION: Activation = Activation::Leaky(0.0);
 const WIDTH: usize = 128;
 const BATCH: usize = 256;
 /// Windows overlap so much that more passes over them only learn them by heart.
@@ -54,19 +54,7 @@ pub(super) fn corrections(
 ) -> Mat<f64> {
     let (own, identities) = (inputs.at(variable, origins, windows, linear), &weights[IDENTITIES]);
     let identity = Mat::from_fn(IDENTITY, origins.len(), |row, _| identities.at([0, row, variable]) as f32);
-    let mut values = faer::concat![[own], [identity]];
-    for layer in 0..3 {
-        let [weight, bias] = ["w", "b"].map(|part| &weights[&format!("{NETWORK}.{part}{layer}")]);
-        values = MatRef::from_row_major_slice(&weight.values, weight.shape[1], weight.shape[2]).times(values);
-        let floor = if layer < 2 { 0.0 } else { f32::NEG_INFINITY };
-        for at in 0..origins.len() {
-            values
-                .col_as_slice_mut(at)
-                .iter_mut()
-                .zip(&bias.values)
-                .for_each(|(value, bias)| *value = (*value + bias).max(floor));
-        }
-    }
+    let values = Mlp::evaluate(weights, NETWORK, ACTIVATION, faer::concat![[own], [identity]]);
     let between = inputs.steps.interpolation();
     Mat::from_fn(between.len(), origins.len(), |step, at| {
         let (bins, share) = between[step];
@@ -132,7 +120,7 @@ impl Trainer<'_> {
             let batch = table.variable(&graph, "table").t().gather(chosen);
             let row = |at: usize| batch.rows(width + outputs + at..width + outputs + at + 1);
             let input = batch.rows(0..width).concat(1, &[parameters.get(IDENTITIES).gather(row(1))]);
-            let output = Mlp::new(&parameters, NETWORK, Activation::Leaky(0.0)).apply(input);
+            let output = Mlp::new(&parameters, NETWORK, ACTIVATION).apply(input);
             let error = output * row(0) - batch.rows(width..width + outputs);
             let widths = Array::from_fn([1, outputs, 1], |[_, bin, _]| {
                 inputs.steps.0[bin].len() as f64 / self.plan.layout.horizon as f64
