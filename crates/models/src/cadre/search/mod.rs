@@ -169,3 +169,6 @@ impl Structure {
         Family::new(evidence, variable, candidates, evidence.offers(variable))
     }
 }
+
+#[cfg(test)]
+mod tests;
