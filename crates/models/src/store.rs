@@ -53,7 +53,7 @@ pub fn from_bytes<T: DeserializeOwned>(kind: &str, bytes: &[u8]) -> Result<(T, W
         .as_ref()
         .and_then(|metadata| metadata.get(KEY))
         .ok_or_else(|| damaged("it has no description"))?;
-    let mut description: Value = serde_json::from_str(text).map_err(damaged)?;
+    let description: Value = serde_json::from_str(text).map_err(damaged)?;
     let version = description["format_version"].as_u64().ok_or_else(|| damaged("it has no format version"))?;
     Error::require((OLDEST_VERSION..=FORMAT_VERSION).contains(&version), || {
         format!(
@@ -67,11 +67,10 @@ pub fn from_bytes<T: DeserializeOwned>(kind: &str, bytes: &[u8]) -> Result<(T, W
         )
     })?;
     let (tensors, mut weights) = (SafeTensors::deserialize(bytes).map_err(damaged)?, Weights::new());
-    let model = match tensors.tensor(MODEL) {
-        Ok(text) => serde_json::from_slice(text.data()),
-        Err(_) => serde_json::from_value(description["model"].take()),
-    };
-    let model = model.map_err(damaged)?;
+    // Both places are read as text, since each further deserialiser would be compiled for every type in a model.
+    let in_header = description["model"].to_string();
+    let text = tensors.tensor(MODEL).map_or(in_header.as_bytes(), |text| text.data());
+    let model = serde_json::from_slice(text).map_err(damaged)?;
     for (name, view) in tensors.iter().filter(|&(name, _)| name != MODEL) {
         let shape = view.shape().try_into().ok().filter(|_| view.dtype() == Dtype::F32);
         let shape = shape.ok_or_else(|| damaged(format!("{name} is not a stack of f32 matrices")))?;
