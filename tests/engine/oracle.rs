@@ -9,7 +9,7 @@ use hindcause::base::{Shape, shape};
 use hindcause::cadre::paper::{Batch, Forward, PaperSettings};
 use hindcause::graph::Graph;
 use hindcause::nn::{Array, Parameters, Weights};
-use hindcause::plan::Plan;
+use hindcause_engine::plan::Plan;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 

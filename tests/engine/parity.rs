@@ -8,7 +8,7 @@ use hindcause::backend::{Backend, Cpu, Reference};
 use hindcause::base::random::Rng;
 use hindcause::check::{self, Comparison};
 use hindcause::graph::{Graph, Unary};
-use hindcause::plan::{Plan, Tiling};
+use hindcause_engine::plan::{Plan, Tiling};
 
 fn assert_matches(comparison: &Comparison, tolerance: f64) {
     for isa in Isa::available() {

@@ -6,7 +6,7 @@ use hindcause::base::Progress;
 use hindcause::base::random::Rng;
 use hindcause::data::{Calendar, Date, Dates, Series, Warning};
 use hindcause::forecast::{Backtest, Fit, Forecast, Forecaster, Learned};
-use hindcause::report::tables::{Digits, write_series};
+use hindcause_report::tables::{Digits, write_series};
 use serde_json::Value;
 
 pub fn linear(horizon: usize) -> Forecaster {

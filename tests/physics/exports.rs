@@ -3,7 +3,7 @@ use crate::support::{fields, graph, monthly, python, rectilinear, table};
 use hindcause::cadre::{Confidence, Hidden};
 use hindcause::data::{Calendar, CausalGraph, Geography, Grid, Position, Series, Warning};
 use hindcause::report::export::{self, Findings};
-use hindcause::report::{Folder, Run};
+use hindcause_report::{Folder, Run};
 use serde_json::json;
 use std::process::Command;
 

@@ -1,7 +1,7 @@
 use crate::nc::{Bytes, Nc};
 use crate::shell::{Shell, json};
 use hindcause::base::random::Rng;
-use hindcause::report::{Folder, Run, tables};
+use hindcause_report::{Folder, Run, tables};
 use serde_json::Value;
 
 #[test]

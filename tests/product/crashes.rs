@@ -4,7 +4,7 @@
 //! or with an error if that signal is ignored.
 
 use crate::shell::Shell;
-use hindcause::report::{Folder, Run};
+use hindcause_report::{Folder, Run};
 use serde_json::Value;
 use std::collections::BTreeSet;
 use std::fs;

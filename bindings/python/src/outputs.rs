@@ -55,7 +55,7 @@ impl Table {
         let parts =
             dates.steps.iter().flat_map(|at| [at.year.into(), at.month.into(), at.day.into(), at.second.into()]);
         let parts = Vec::<i64>::from_iter(parts).into_pyarray(py).reshape([dates.steps.len(), 4])?;
-        Ok(Some((hindcause::report::name_of(dates.calendar), parts)))
+        Ok(Some((hindcause_report::name_of(dates.calendar), parts)))
     }
 
     fn rows<'py>(&self, py: Python<'py>) -> Option<Bound<'py, PyArray1<isize>>> {

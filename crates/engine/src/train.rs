@@ -67,6 +67,7 @@ pub fn train(
 }
 
 /// The same, going on from what the slot holds, and leaving there how far it came.
+#[doc(hidden)]
 pub fn train_in(
     slot: Slot,
     program: &Program,

@@ -52,6 +52,7 @@ impl CausalGraph {
 
 impl Edge {
     /// Another weight of this edge, from the data's units to standard deviations.
+    #[doc(hidden)]
     pub fn standardise(&self, weight: f64) -> f64 {
         weight * self.standardised_weight / self.weight
     }

@@ -46,12 +46,14 @@ impl Position {
     }
 
     /// The eastward and northward parts, to some scale, of the way in which the great circle to `other` sets out.
+    #[doc(hidden)]
     pub fn heading(self, other: Position) -> (f64, f64) {
         let (from, to, apart) = (self.lat.to_radians(), other.lat.to_radians(), (other.lon - self.lon).to_radians());
         (apart.sin() * to.cos(), from.cos() * to.sin() - from.sin() * to.cos() * apart.cos())
     }
 
     /// From the centre of a sphere of radius 1.
+    #[doc(hidden)]
     pub fn vector(self) -> [f64; 3] {
         let ((up, across), (east, front)) = (self.lat.to_radians().sin_cos(), self.lon.to_radians().sin_cos());
         [across * front, across * east, up]

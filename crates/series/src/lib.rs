@@ -56,11 +56,13 @@ pub struct Warning {
 
 impl Warning {
     /// A warning with this code and message.
+    #[doc(hidden)]
     pub fn new(code: &'static str, message: String) -> Warning {
         Warning { code, message }
     }
 
     /// Gives each kind of warning of several labelled series once, with the series that it is about.
+    #[doc(hidden)]
     pub fn once_each(mut raised: Vec<(String, Vec<Warning>)>) -> Vec<Warning> {
         if raised.len() == 1 {
             return raised.remove(0).1;
@@ -80,6 +82,7 @@ impl Warning {
     }
 
     /// Names the columns that are not used, if there are any.
+    #[doc(hidden)]
     pub fn set_aside(code: &'static str, why: &str, names: &[impl AsRef<str>]) -> Option<Warning> {
         (!names.is_empty()).then(|| Warning::new(code, format!("Set aside as {why}: {}.", list_names(names))))
     }

@@ -144,11 +144,13 @@ impl Moments {
     }
 
     /// A constant variable is uncorrelated with all others.
+    #[doc(hidden)]
     pub fn correlation(&self) -> &Mat<f64> {
         &self.correlation
     }
 
     /// None for moments from a covariance matrix.
+    #[doc(hidden)]
     pub fn scales(&self) -> &Scales {
         &self.scales
     }

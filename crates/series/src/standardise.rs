@@ -23,11 +23,13 @@ pub struct Column {
 
 impl Column {
     /// Whether it can scale values, which one from a damaged file may not.
+    #[doc(hidden)]
     pub fn is_possible(&self) -> bool {
         self.sd > 0.0 && (self.mean / self.sd).is_finite()
     }
 
     /// Dividing first keeps the difference from overflowing.
+    #[doc(hidden)]
     pub fn standardise(&self, value: f64) -> f64 {
         value / self.sd - self.mean / self.sd
     }

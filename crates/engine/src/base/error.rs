@@ -40,6 +40,7 @@ pub type Result<T> = std::result::Result<T, Error>;
 
 impl Error {
     /// For a result of a fitted model that is infinite or NaN.
+    #[doc(hidden)]
     pub fn overflow(what: impl std::fmt::Display) -> Error {
         Error::Input(format!(
             "{what} is not finite; the data lie far beyond all that was fitted, or the model is damaged"
@@ -47,6 +48,7 @@ impl Error {
     }
 
     /// Fails with [`Error::Input`] unless `holds`.
+    #[doc(hidden)]
     pub fn require(holds: bool, cause: impl FnOnce() -> String) -> Result<()> {
         if holds { Ok(()) } else { Err(Error::Input(cause())) }
     }

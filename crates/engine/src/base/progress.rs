@@ -46,6 +46,7 @@ impl<'a> Progress<'a> {
     }
 
     /// Runs pieces of equal size on the current pool, each as the next part of this job when it starts.
+    #[doc(hidden)]
     pub fn side_by_side<T: Send>(
         self,
         pieces: Range<usize>,
@@ -60,16 +61,19 @@ impl<'a> Progress<'a> {
     }
 
     /// For the inside of a piece of work that is recorded as a whole.
+    #[doc(hidden)]
     pub fn keeping_nothing(self) -> Self {
         Progress { checkpoint: None, ..self }
     }
 
     /// One of several jobs that share their random numbers.
+    #[doc(hidden)]
     pub fn branch(self, number: usize) -> Self {
         Progress { branch: Rng::new(self.branch ^ number as u64).bits(), ..self }
     }
 
     /// For the work that is about to use this stream of random numbers, which no other work shares.
+    #[doc(hidden)]
     pub fn slot(self, rng: &Rng) -> Slot<'a> {
         Slot(self.checkpoint.map(|checkpoint| (checkpoint, rng.clone().bits() ^ self.branch)))
     }

@@ -62,6 +62,7 @@ impl Rng {
     }
 
     /// The stream that [`Rng::split`] would give after this many others.
+    #[doc(hidden)]
     pub fn nth_split(&self, earlier: usize) -> Rng {
         Rng { position: self.position + earlier as u64, ..*self }.split()
     }

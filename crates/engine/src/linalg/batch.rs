@@ -27,14 +27,14 @@ pub enum Acyclicity {
 /// in the error; the results of all the others are still right.
 ///
 /// ```
-/// use hindcause::linalg::Batch;
+/// use hindcause_engine::linalg::Batch;
 ///
 /// let matrices = [2.0, 0.0, 0.0, 4.0, /* and a singular one */ 1.0, 2.0, 2.0, 4.0];
 /// let mut inverses = [0.0; 8];
 /// let outcome = Batch::new(&matrices, 2)?.inverse(&mut inverses);
 /// assert_eq!(inverses[..4], [0.5, 0.0, 0.0, 0.25]);
-/// assert!(matches!(outcome, Err(hindcause::Error::Singular(which)) if which == [1]));
-/// # Ok::<(), hindcause::Error>(())
+/// assert!(matches!(outcome, Err(hindcause_engine::base::Error::Singular(which)) if which == [1]));
+/// # Ok::<(), hindcause_engine::base::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Batch<'a, T> {

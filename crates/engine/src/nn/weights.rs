@@ -19,11 +19,13 @@ impl Array {
     }
 
     /// One group.
+    #[doc(hidden)]
     pub fn from_matrix(matrix: faer::MatRef<f64>) -> Array {
         Array::from_fn([1, matrix.nrows(), matrix.ncols()], |[_, row, column]| matrix[(row, column)])
     }
 
     /// The rows of all groups, one after another.
+    #[doc(hidden)]
     pub fn matrix(&self) -> faer::Mat<f64> {
         let [groups, rows, columns] = self.shape;
         faer::Mat::from_fn(groups * rows, columns, |row, column| f64::from(self.values[row * columns + column]))

@@ -90,6 +90,7 @@ impl Input {
     }
 
     /// [`Input::load`] for models of quantities, which take categories only from the columns that are named.
+    #[doc(hidden)]
     pub fn load_quantities(&self, origins: Vec<Origin>) -> Result<Loaded<Series>> {
         self.read_checking(origins, self, None, Categories::Named)
     }

@@ -40,6 +40,7 @@ impl Recipe {
     }
 
     /// Whether a cycle or a trend was taken out of the data.
+    #[doc(hidden)]
     pub fn has_baseline(&self) -> bool {
         self.baseline.is_some()
     }

@@ -67,6 +67,7 @@ impl<'a> Source<'a> {
     }
 
     /// The hash of its bytes, in hexadecimal.
+    #[doc(hidden)]
     pub fn sha256(self) -> Result<String> {
         let mut hash = Sha256::new();
         let mut bytes = BufReader::with_capacity(1 << 16, Hashing(self.open()?, &mut hash));
@@ -131,6 +132,7 @@ impl<'a> Source<'a> {
     }
 
     /// Puts the file's name before a cause.
+    #[doc(hidden)]
     pub fn blame(self, cause: Error) -> Error {
         match self {
             Source::Path(path) => Error::Input(format!("{}: {cause}", path.display())),

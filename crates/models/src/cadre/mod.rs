@@ -36,6 +36,7 @@ pub use bootstrap::Confidence;
 pub(crate) use bootstrap::Replicates;
 pub use choice::Choice;
 #[cfg(feature = "files")]
+#[doc(hidden)]
 pub use constants::MAX_LATENTS;
 pub use estimate::Variation;
 pub use hidden::Hidden;
@@ -43,6 +44,7 @@ pub use model::Model;
 pub use settings::{Cadre, Estimator};
 pub(crate) use starts::Starts;
 pub use stream::{Now, Stream};
+#[doc(hidden)]
 pub use structured::example_steps as structured_steps;
 
 use adjustment::Adjustment;

@@ -28,6 +28,7 @@ impl NamedEdge {
     }
 
     /// Refuses it as a required edge unless `holds`.
+    #[doc(hidden)]
     pub fn require(&self, holds: bool, why: impl FnOnce() -> String) -> Result<()> {
         Error::require(holds, || {
             let (NamedEdge { cause, effect, .. }, lag) = (self, self.lag.unwrap_or(0));

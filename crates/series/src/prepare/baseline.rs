@@ -124,6 +124,7 @@ impl Baseline {
     }
 
     /// A warning if it counts rows, and later data may not have been numbered on.
+    #[doc(hidden)]
     pub fn doubt_numbering(&self, series: &Series) -> Option<Warning> {
         let message = "The fit's cycle or trend goes by the numbers of the rows, and these data were taken to start at 0. If they come later, number them in a column named time.";
         (self.counts_rows() && series.time(0) == "0").then(|| Warning::new("rows-counted", message.into()))

@@ -79,6 +79,7 @@ impl Preparation {
     }
 
     /// Refuses options that contradict each other.
+    #[doc(hidden)]
     pub fn check(&self) -> Result<()> {
         Error::require(self.anomalies || self.base.is_none() && self.period.is_none(), || {
             "--base and --period say how anomalies are taken; add --anomalies".into()
@@ -90,6 +91,7 @@ impl Preparation {
     }
 
     /// The time range together with the base period, if not all times are needed.
+    #[doc(hidden)]
     pub fn span_needed(&self) -> Option<Span> {
         let (time, base) = (self.time?, self.base.or(self.time)?);
         Some(Span {
@@ -100,6 +102,7 @@ impl Preparation {
 
     /// Prepares series of different variables as one. They are cut and averaged before they are joined, so they may
     /// differ in frequency, and a base period need not lie in their common span. A `fitted` baseline is used as it is.
+    #[doc(hidden)]
     pub fn apply_joining(
         &self,
         parts: Vec<Labelled>,

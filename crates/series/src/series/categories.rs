@@ -25,6 +25,7 @@ impl Series {
     }
 
     /// The names that options and rules may use: those of the variables, and of the columns that have indicators.
+    #[doc(hidden)]
     pub fn known_names(&self) -> impl Iterator<Item = &String> {
         self.names.iter().chain(&self.categories)
     }

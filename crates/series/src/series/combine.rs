@@ -10,6 +10,7 @@ use std::ops::Range;
 
 impl Series {
     /// With the variables of `first`, in their order there. It must have them all.
+    #[doc(hidden)]
     pub fn ordered_like(self, first: &Series) -> Series {
         let places = HashMap::<_, usize>::from_iter(self.names.iter().zip(0..));
         let variables = Vec::from_iter(first.names.iter().map(|name| places[name]));
@@ -17,17 +18,20 @@ impl Series {
     }
 
     /// Names the variables that only one of the two has, given their labels.
+    #[doc(hidden)]
     pub fn require_same_variables(&self, [own, theirs]: [&String; 2], other: &Series) -> Result<()> {
         align([(own, &self.names), (theirs, &other.names)]).map(drop)
     }
 
     /// Lets the variables be renamed.
+    #[doc(hidden)]
     pub fn names_mut(&mut self) -> &mut [String] {
         &mut self.names
     }
 
     /// Variables that each come from one of its own, and keep that one's place. `value` is given the position of the
     /// new variable and a value of its source.
+    #[doc(hidden)]
     pub fn derived(&self, sources: &[usize], names: Vec<String>, value: impl Fn(usize, f64) -> f64) -> Result<Series> {
         require_distinct(&names)?;
         require_size(self.steps, names.len())?;
@@ -36,6 +40,7 @@ impl Series {
     }
 
     /// Gives variables, columns of categories and fields the names that `new_name` has for them.
+    #[doc(hidden)]
     pub fn rename(&mut self, mut new_name: impl FnMut(&str) -> Option<String>) -> Result<()> {
         let mut names = Vec::new();
         for (variable, name) in self.names.iter().enumerate() {
@@ -56,18 +61,21 @@ impl Series {
     }
 
     /// Places the variables that have a site in `placed`, and leaves the others where they were.
+    #[doc(hidden)]
     pub fn placed(self, placed: &Geography) -> Series {
         let variables = placed.sites.iter().enumerate().map(|(at, site)| (usize::from(site.is_none()), at));
         Series { geography: gather(&[Some(placed), self.geography()], variables), ..self }
     }
 
     /// Takes its dates, which it must have, to be in another calendar.
+    #[doc(hidden)]
     pub fn in_calendar(mut self, calendar: Calendar) -> Series {
         self.dates.iter_mut().for_each(|dates| dates.calendar = calendar);
         self
     }
 
     /// Each [member](Series::member) as a series of its own, with its label.
+    #[doc(hidden)]
     pub fn into_members(self) -> Vec<(Option<String>, Series)> {
         if self.members.is_empty() {
             return vec![(None, self)];
@@ -81,6 +89,7 @@ impl Series {
 
     /// Goes on with the steps of `later` from `start` on. Both are dated, have no members, and have the same
     /// variables. There is a seam between the two.
+    #[doc(hidden)]
     pub fn extend(&mut self, later: Series, start: usize) {
         let later = later.ordered_like(self);
         let seams = later.seams.iter().filter(|&&seam| seam > start).map(|seam| seam - start);
@@ -95,6 +104,7 @@ impl Series {
 
     /// The variables of all the parts, which have equally many steps. The times and members are those of part `timed`,
     /// and the seams are those of all.
+    #[doc(hidden)]
     pub fn beside(parts: &[&Series], timed: usize) -> Series {
         let origins = parts.iter().enumerate().flat_map(|(part, own)| (0..own.names.len()).map(move |at| (part, at)));
         let origins = Vec::from_iter(origins);

@@ -136,6 +136,7 @@ impl Series {
     }
 
     /// Other variables over the same steps. There may be none. Those with the name of an indicator stay indicators.
+    #[doc(hidden)]
     pub fn alongside(&self, names: Vec<String>, mut value: impl FnMut(usize, usize) -> f64) -> Series {
         let values = (0..self.steps * names.len()).map(|at| value(at / names.len(), at % names.len())).collect();
         Series {
@@ -153,6 +154,7 @@ impl Series {
     }
 
     /// Other variables at some of the steps, which must rise.
+    #[doc(hidden)]
     pub fn alongside_at(&self, steps: &[usize], names: Vec<String>, value: impl FnMut(usize, usize) -> f64) -> Series {
         let among = |step: usize| steps.partition_point(|&own| own < step);
         let members = self.members.iter().map(|(start, label)| (among(*start), label.clone())).collect();
@@ -164,6 +166,7 @@ impl Series {
     }
 
     /// For each step, how many before it belong to the same [member](Series::member).
+    #[doc(hidden)]
     pub fn ages(&self) -> Vec<usize> {
         let start = |step: usize| {
             self.members[..self.members.partition_point(|&(start, _)| start <= step)]

@@ -6,6 +6,7 @@ use std::collections::HashMap;
 
 impl Series {
     /// Some of the variables, in this order.
+    #[doc(hidden)]
     pub fn select(self, variables: &[usize]) -> Series {
         if variables.iter().copied().eq(0..self.names.len()) {
             return self;

@@ -9,6 +9,7 @@ mod step;
 pub use super::settings::PaperSettings;
 pub use objective::{Batch, Forward, initial_weights};
 pub(super) use readout::{Latest, apply, slopes};
+#[doc(hidden)]
 pub use step::well_conditioned_program;
 pub use step::{benchmark_program, time_step};
 
