@@ -7,7 +7,7 @@ use crate::task::{Output, Saved, Task};
 use clap::Args;
 use hindcause_engine::base::{Error, Result};
 use hindcause_models::forecast::{Forecaster, Model};
-use hindcause_report::forecast::{score_lines, stage_trial};
+use hindcause_report::forecast::score_lines;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
@@ -77,12 +77,8 @@ fn from_model(Forecast { out, settings, output, data, .. }: &Forecast, path: &Pa
 pub(super) fn backtest(arguments: &Backtest, common: Forecaster, console: &Console) -> Result<()> {
     let Backtest { ref out, intervals, ref settings, ref output, ref data } = *arguments;
     let task = Task::forecaster(settings.over(common), &data.input, data.origins())?;
-    let mut claim = task.claim_backtest(out, **output)?;
-    let backtest = console.with_bar(|progress| {
-        let trial = task.settings.trial(&task.loaded.data, progress.part(0.0, 0.9))?;
-        stage_trial(&mut claim.folder, trial, intervals, progress.part(0.9, 1.0))
-    })?;
-    task.write_backtest(claim, &backtest, intervals)?;
+    let claim = task.claim_backtest(out, **output)?;
+    let backtest = console.with_bar(|progress| task.backtest_into(claim, intervals, progress))?;
     console.tell(&task.warnings(&backtest.fit, None), &task.about_fit(&backtest.fit).preparation)?;
     to_stdout(&score_lines(&backtest).join("\n"))?;
     console.say(&format!("The predictions and their scores are in {}.", out.display()))

@@ -3,7 +3,6 @@
 use super::console::Console;
 use super::input::Data;
 use hindcause_engine::base::Result;
-use hindcause_report::TableFile;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -19,10 +18,8 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn prepare(Arguments { out, overwrite, data }: &Arguments, console: &Console) -> Result<()> {
-    let file = TableFile::claim(out, &data.input.files(&data.paths), *overwrite)?;
-    let loaded = data.input.read(&data.paths)?.noting_cycles();
-    let series = loaded.data.labelled_by_dates();
-    file.write(&series)?;
+    let loaded = crate::task::prepare(&data.input, &data.paths, out, *overwrite)?;
+    let series = &loaded.data;
     console.tell(&loaded.record.warnings, &loaded.record.steps)?;
     console.say(&format!(
         "Rows: {}. Variables: {}. The table is in {}.",

@@ -2,10 +2,9 @@
 
 use super::console::{Console, to_stdout};
 use super::options::Options;
+use crate::task::reproduce_cadre;
 use hindcause_engine::base::Result;
 use hindcause_eval::experiments::Study;
-use hindcause_report::{Folder, Run, experiments as files};
-use serde_json::json;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -23,13 +22,7 @@ pub(super) struct Arguments {
 pub(super) fn cadre(arguments: &Arguments, seed: u64, console: &Console) -> Result<()> {
     let Arguments { ref out, ref study, overwrite } = *arguments;
     let study = study.over(Study { seed, ..Study::default() });
-    let run = Run { command: "reproduce cadre", settings: json!(study), input: None };
-    let mut folder = Folder::claim(out, run, &files::files(), overwrite)?;
-    let cells = console.with_bar(|progress| study.run(progress))?;
-
-    let notes = files::notes(&study, &cells);
-    files::stage(&mut folder, &study, &cells)?;
-    folder.commit(json!({ "notes": notes, "warnings": [] }))?;
-    files::tables(&cells).iter().chain(&notes).try_for_each(|line| to_stdout(line))?;
+    let lines = console.with_bar(|progress| reproduce_cadre(&study, out, overwrite, progress))?;
+    lines.iter().try_for_each(|line| to_stdout(line))?;
     console.say(&format!("The results are in {}.", out.display()))
 }

@@ -3,12 +3,10 @@
 use super::console::{Console, to_stdout};
 use super::input::Data;
 use super::options::Options;
-use crate::task::{Output, Task};
+use crate::task::{Output, Task, reproduce_slcd};
 use hindcause_engine::base::Result;
-use hindcause_eval::slcd_study;
 use hindcause_models::slcd::{Slcd, Verdict};
-use hindcause_report::{Folder, Run, name_of, slcd as files};
-use serde_json::json;
+use hindcause_report::{name_of, slcd as files};
 use std::path::PathBuf;
 
 const SHOWN_IDENTITIES: usize = 10;
@@ -58,13 +56,6 @@ pub(super) struct Reproduce {
 }
 
 pub(super) fn reproduce(Reproduce { out, overwrite }: &Reproduce, seed: u64, console: &Console) -> Result<()> {
-    let run = Run { command: "reproduce slcd", settings: json!({ "seed": seed }), input: None };
-    let mut folder = Folder::claim(out, run, &files::study_files(), *overwrite)?;
-    let recoveries = slcd_study::recoveries(seed)?;
-    files::table3(&recoveries)
-        .iter()
-        .try_for_each(|row| to_stdout(row.clone().map(|cell| format!("{cell:<16}")).concat().trim_end()))?;
-    files::stage_study(&mut folder, &recoveries, &slcd_study::sweep(seed)?)?;
-    folder.commit(json!({ "warnings": [] }))?;
+    reproduce_slcd(seed, out, *overwrite)?.iter().try_for_each(|line| to_stdout(line))?;
     console.say(&format!("The table, the sweep and its figures are in {}.", out.display()))
 }

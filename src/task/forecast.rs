@@ -65,6 +65,14 @@ impl Task<Forecaster> {
         Claim::new(path, self.run("backtest", json!(self.settings)), output, files::backtest_files)
     }
 
+    /// Runs a backtest and fills the folder. The predictions are written while they are scored, and so computed once.
+    pub fn backtest_into(&self, mut claim: Claim, with_intervals: bool, progress: Progress) -> Result<Backtest> {
+        let trial = self.settings.trial(&self.loaded.data, progress.part(0.0, 0.9))?;
+        let backtest = files::stage_trial(&mut claim.folder, trial, with_intervals, progress.part(0.9, 1.0))?;
+        self.write_backtest(claim, &backtest, with_intervals)?;
+        Ok(backtest)
+    }
+
     /// Fills the folder.
     pub fn write_backtest(&self, claim: Claim, backtest: &Backtest, with_intervals: bool) -> Result<()> {
         let (series, warnings) = (&self.loaded.data, self.warnings(&backtest.fit, None));

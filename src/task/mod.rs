@@ -2,12 +2,18 @@
 //! and so give the same bytes.
 
 mod cadre;
+mod experiments;
 mod forecast;
 mod held_out;
+mod prepare;
 mod saved;
+mod score;
 mod slcd;
 
+pub use experiments::{reproduce_cadre, reproduce_slcd, simulate_table, simulate_world};
+pub use prepare::prepare;
 pub use saved::Saved;
+pub use score::{Scored, score};
 
 use hindcause_engine::base::Result;
 use hindcause_engine::base::settings::Settings;
