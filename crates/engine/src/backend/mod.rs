@@ -3,34 +3,18 @@
 mod cpu;
 #[cfg(feature = "cuda")]
 pub mod cuda;
+mod interface;
 mod reference;
 
 pub use cpu::Cpu;
+pub use interface::Backend;
 pub use reference::Reference;
 
+use crate::base::Result;
 use crate::base::settings::Value;
-use crate::base::{Error, Result};
-use crate::graph::{Program, Variable};
+use crate::graph::Program;
 use crate::plan::Plan;
-use crate::simd::{Float, Isa};
-
-/// Something that runs one program.
-pub trait Backend {
-    /// The precision that it works in.
-    type Scalar: Float;
-
-    /// The program's variables.
-    fn variables(&self) -> &[Variable];
-
-    /// A copy of a variable's values, in row-major order.
-    fn read(&self, name: &str) -> Result<Vec<Self::Scalar>>;
-
-    /// Overwrites a variable.
-    fn write(&mut self, name: &str, values: &[Self::Scalar]) -> Result<()>;
-
-    /// Runs this many steps, and returns when they are done.
-    fn run(&mut self, steps: usize) -> Result<()>;
-}
+use crate::simd::Isa;
 
 /// Any of the f32 back ends.
 pub type AnyBackend = Box<dyn Backend<Scalar = f32>>;
@@ -68,7 +52,9 @@ impl Device {
             #[cfg(feature = "cuda")]
             true => cuda::Gpu::get().map(|_| ()),
             #[cfg(not(feature = "cuda"))]
-            true => Err(Error::Input("CUDA cannot be used: this build lacks it; build with --features cuda".into())),
+            true => Err(crate::base::Error::Input(
+                "CUDA cannot be used: this build lacks it; build with --features cuda".into(),
+            )),
         }
     }
 
@@ -86,13 +72,5 @@ impl Device {
             Device::CpuBf16 => Box::new(cpu()?.in_bf16()?),
             _ => Box::new(cpu()?),
         })
-    }
-}
-
-fn check_length(name: &str, needed: usize, given: usize) -> Result<()> {
-    if needed == given {
-        Ok(())
-    } else {
-        Err(Error::Graph(format!("the variable {name:?} has {needed} numbers, not {given}")))
     }
 }

@@ -1,6 +1,7 @@
 //! The definition of every operation: f64, one node at a time, with nothing fused and nothing tuned.
 
-use super::{Backend, check_length};
+use super::Backend;
+use super::interface::check_length;
 use crate::base::{Result, Shape, shape};
 use crate::graph::{AdamUpdate, Node, NodeId, Op, Program, Update, Variable};
 use crate::linalg::kernels::max_sensitivity;

@@ -12,6 +12,6 @@ pub mod work;
 pub use checkpoint::Checkpoint;
 pub(crate) use checkpoint::Slot;
 pub use error::{Error, Result};
+pub use progress::Executor;
 pub use progress::{Observer, Progress};
 pub use shape::Shape;
-pub use work::Executor;

@@ -1,5 +1,5 @@
 use super::random::Rng;
-use super::{Checkpoint, Error, Executor, Result, Slot};
+use super::{Checkpoint, Error, Result, Slot};
 use rayon::prelude::*;
 use std::ops::{ControlFlow, Range};
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -100,3 +100,7 @@ impl<'a> Progress<'a> {
         self.start + share * (self.end - self.start)
     }
 }
+
+/// Given some work and a count, returns in order what [`jobs::run`](hindcause_models::jobs::run) gives for that work and each
+/// number below the count, wherever that was computed. It should report its progress, which tells it of cancellation.
+pub type Executor<'a> = &'a (dyn Fn(&[u8], usize, Progress) -> Result<Vec<Vec<u8>>> + Sync);

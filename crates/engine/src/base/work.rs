@@ -5,10 +5,6 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
-/// Given some work and a count, returns in order what [`jobs::run`](hindcause_models::jobs::run) gives for that work and each
-/// number below the count, wherever that was computed. It should report its progress, which tells it of cancellation.
-pub type Executor<'a> = &'a (dyn Fn(&[u8], usize, Progress) -> Result<Vec<Vec<u8>>> + Sync);
-
 /// Every job carries the data, so more pieces than this are sent several to a job.
 const MAX_JOBS: usize = 128;
 const RELEASE: &str = env!("CARGO_PKG_VERSION");

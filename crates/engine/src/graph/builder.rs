@@ -1,3 +1,4 @@
+use super::program::AdamUpdate;
 use super::{Node, NodeId, Number, Op, Program, Update, Variable};
 use crate::base::random::{Distribution, MAX_EXACT};
 use crate::base::{Error, Result, Shape, shape};
@@ -25,42 +26,6 @@ struct Parts {
 pub struct Tensor<'g> {
     pub(super) graph: &'g Graph,
     pub(super) id: NodeId,
-}
-
-/// The operands of one Adam step. With `controls = [gradient scale, rate, epsilon]` and `g = scale * gradient`:
-///
-/// ```text
-/// mean += (1 - β₁) (g - mean);  square += (1 - β₂) (g² - square);  parameter -= rate * mean / (√square + epsilon)
-/// ```
-///
-/// Nothing changes unless the scale is positive.
-#[derive(Clone, Copy, Debug)]
-pub struct AdamUpdate<T> {
-    /// A variable.
-    pub parameter: T,
-    /// A variable: the running mean of the gradient.
-    pub mean: T,
-    /// A variable: the running mean of its square.
-    pub square: T,
-    /// Of the same shape as those.
-    pub gradient: T,
-    /// Of shape `[1, 1, 3]`.
-    pub controls: T,
-    /// β₁ and β₂.
-    pub decay: [f64; 2],
-}
-
-impl<T> AdamUpdate<T> {
-    pub(crate) fn map<U>(self, mut convert: impl FnMut(T) -> U) -> AdamUpdate<U> {
-        AdamUpdate {
-            parameter: convert(self.parameter),
-            mean: convert(self.mean),
-            square: convert(self.square),
-            gradient: convert(self.gradient),
-            controls: convert(self.controls),
-            decay: self.decay,
-        }
-    }
 }
 
 impl Graph {

@@ -10,6 +10,7 @@ mod layout;
 mod op;
 mod program;
 
-pub use builder::{AdamUpdate, Graph, Tensor};
+pub use builder::{Graph, Tensor};
 pub use op::{Binary, Node, NodeId, Number, Op, Unary};
+pub use program::AdamUpdate;
 pub use program::{Program, Update, Variable};

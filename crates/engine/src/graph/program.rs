@@ -1,4 +1,4 @@
-use super::{AdamUpdate, Node, NodeId, Op};
+use super::{Node, NodeId, Op};
 use crate::base::{Error, Result, Shape};
 
 /// A tensor that lasts from step to step, and that the caller can read and write by name.
@@ -108,5 +108,41 @@ impl Variable {
     pub(crate) fn find(variables: &[Variable], name: &str) -> Result<usize> {
         let found = variables.iter().position(|variable| variable.name == name);
         found.ok_or_else(|| Error::Graph(format!("there is no variable named {name:?}")))
+    }
+}
+
+/// The operands of one Adam step. With `controls = [gradient scale, rate, epsilon]` and `g = scale * gradient`:
+///
+/// ```text
+/// mean += (1 - β₁) (g - mean);  square += (1 - β₂) (g² - square);  parameter -= rate * mean / (√square + epsilon)
+/// ```
+///
+/// Nothing changes unless the scale is positive.
+#[derive(Clone, Copy, Debug)]
+pub struct AdamUpdate<T> {
+    /// A variable.
+    pub parameter: T,
+    /// A variable: the running mean of the gradient.
+    pub mean: T,
+    /// A variable: the running mean of its square.
+    pub square: T,
+    /// Of the same shape as those.
+    pub gradient: T,
+    /// Of shape `[1, 1, 3]`.
+    pub controls: T,
+    /// β₁ and β₂.
+    pub decay: [f64; 2],
+}
+
+impl<T> AdamUpdate<T> {
+    pub(crate) fn map<U>(self, mut convert: impl FnMut(T) -> U) -> AdamUpdate<U> {
+        AdamUpdate {
+            parameter: convert(self.parameter),
+            mean: convert(self.mean),
+            square: convert(self.square),
+            gradient: convert(self.gradient),
+            controls: convert(self.controls),
+            decay: self.decay,
+        }
     }
 }

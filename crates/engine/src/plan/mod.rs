@@ -6,6 +6,7 @@
 
 mod fuse;
 mod kernel;
+mod layout;
 mod lower;
 mod map;
 mod place;
@@ -16,6 +17,9 @@ mod verify;
 mod view;
 
 pub use kernel::{Invert, Kernel, Product};
+pub use layout::Plan;
+pub use layout::Stage;
+pub use layout::Tiling;
 pub(crate) use lower::{Target, lower};
 pub use map::{Expression, Map, Operand, Step};
 pub use view::{Memory, View};
@@ -25,55 +29,6 @@ pub(crate) use {kernel::Use, lower::Lowered};
 use crate::base::Result;
 use crate::graph::{Program, Variable};
 use std::ops::Range;
-
-/// How large a back end wants its tiles.
-#[derive(Clone, Copy, Debug)]
-pub struct Tiling {
-    /// The work of a tile, in rough CPU cycles.
-    pub work: usize,
-    /// The numbers that a tile holds at once. With none, every buffer is in shared memory and has it to itself.
-    pub memory: Option<usize>,
-}
-
-impl Tiling {
-    /// Every stage is one tile, for a back end that divides the work by itself.
-    pub const WHOLE: Tiling = Tiling { work: usize::MAX, memory: None };
-}
-
-/// Kernels that run one after another on each tile.
-#[derive(Clone, Debug)]
-pub struct Stage {
-    /// How many tiles.
-    pub tiles: usize,
-    /// Over all tiles, how many groups run through all the kernels without reading each other's results; else 1.
-    pub groups: usize,
-    /// The kernels, sized for one tile.
-    pub kernels: Vec<Kernel>,
-    /// The same for the last tile, when that is shorter.
-    pub last: Option<Vec<Kernel>>,
-    /// The earlier stages that must be complete first.
-    pub after: Vec<usize>,
-    /// The work of all tiles together, in rough CPU cycles.
-    pub work: usize,
-}
-
-/// Where a buffer lies. A local buffer holds only one tile's part of its tensor.
-#[derive(Clone, Debug)]
-struct Placement {
-    memory: Memory,
-    range: Range<usize>,
-}
-
-/// One step, ready for any back end.
-#[derive(Clone, Debug)]
-pub struct Plan {
-    stages: Vec<Stage>,
-    variables: Vec<Variable>,
-    /// The first buffers are the variables.
-    buffers: Vec<Placement>,
-    shared_length: usize,
-    local_length: usize,
-}
 
 impl Plan {
     /// Fuses, schedules and places a program.

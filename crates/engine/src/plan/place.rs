@@ -1,9 +1,10 @@
 //! Sizes the tiles, gives every buffer its place, and orders the stages.
 
+use super::layout::Placement;
 use super::lower::Lowered;
 use super::stage::Draft;
 use super::view::{Buffer, Layout};
-use super::{Kernel, Memory, Placement, Plan, Stage, Tiling};
+use super::{Kernel, Memory, Plan, Stage, Tiling};
 use crate::base::shape;
 use crate::graph::Variable;
 use std::collections::BTreeMap;

@@ -3,7 +3,8 @@
 //! It takes nothing on trust from the planner: lifetimes and dependencies are worked out again from the kernels.
 //! It reasons about strides and never visits an element or a tile, so its cost does not grow with the tensors.
 
-use super::{Invert, Kernel, Map, Memory, Placement, Plan, Product, Stage, View};
+use super::layout::Placement;
+use super::{Invert, Kernel, Map, Memory, Plan, Product, Stage, View};
 use crate::base::shape;
 use std::collections::BTreeMap;
 

@@ -2,10 +2,12 @@
 //! figures are carried along as context only.
 
 mod design;
+mod experiment;
 mod published;
 mod scores;
 
-pub use design::{Experiment, Setting};
+pub use design::Setting;
+pub use experiment::Experiment;
 pub use published::Published;
 pub use scores::{Metric, Scores, Spread};
 

@@ -1,12 +1,13 @@
 //! The hidden process.
 
-use super::{Generator, Regime, Violation, World, edge, leaky, random_sign};
+use super::functions::{edge, leaky, random_sign};
+use super::settings::BURN_IN;
+use super::{Generator, Regime, Violation, World};
 use faer::Mat;
 use hindcause_engine::base::random::Rng;
 use hindcause_engine::linalg::dense::column_scales;
 use hindcause_series::Edge;
 
-pub(super) const BURN_IN: usize = 200;
 /// Shocks are of about size 1, so a process that gets this far is explosive or nearly so.
 const RUNAWAY: f64 = 40.0;
 /// Dense drivers move as one long before that, so they are held closer.

@@ -1,6 +1,7 @@
 //! What reaches each variable from outside the observed graph: the drivers' part, and its noise.
 
-use super::{Generator, Noise, Violation, World, leaky, leaky_slope, random_sign};
+use super::functions::{leaky, leaky_slope, random_sign};
+use super::{Generator, Noise, Violation, World};
 use faer::{Mat, MatRef};
 use hindcause_engine::base::random::Rng;
 use hindcause_engine::linalg::dense::standardised;

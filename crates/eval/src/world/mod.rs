@@ -3,6 +3,7 @@
 
 mod drivers;
 mod forcing;
+mod functions;
 mod observed;
 mod ocean;
 mod settings;
@@ -13,7 +14,7 @@ pub use settings::{Generator, Noise, Regime, Violation, World};
 use forcing::Forcing;
 use hindcause_engine::base::Result;
 use hindcause_engine::base::random::Rng;
-use hindcause_series::{CausalGraph, Edge, Series};
+use hindcause_series::{CausalGraph, Series};
 use observed::Observed;
 
 /// Simulated data with everything that produced it.
@@ -29,22 +30,6 @@ pub struct Truth {
     pub graph: CausalGraph,
     /// The graph among the drivers. Lagged weights are slopes on the steep side of a leaky ReLU.
     pub latent_graph: CausalGraph,
-}
-
-fn leaky_slope(value: f64) -> f64 {
-    if value > 0.0 { 1.0 } else { 0.5 }
-}
-
-fn leaky(value: f64) -> f64 {
-    leaky_slope(value) * value
-}
-
-fn random_sign(rng: &mut Rng) -> f64 {
-    [1.0, -1.0][rng.below(2)]
-}
-
-fn edge(cause: usize, effect: usize, lag: usize, weight: f64) -> Edge {
-    Edge { cause, effect, lag, weight, standardised_weight: weight, oriented: true }
 }
 
 impl World {

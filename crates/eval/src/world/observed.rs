@@ -1,7 +1,8 @@
 //! The graph among the observed variables, and their values.
 
 use super::forcing::Forcing;
-use super::{Generator, World, edge, random_sign};
+use super::functions::{edge, random_sign};
+use super::{Generator, World};
 use faer::Mat;
 use hindcause_engine::base::random::Rng;
 use hindcause_engine::linalg::dense::column_scales;

@@ -1,7 +1,8 @@
 //! The North Atlantic as a toy: a gyre carries anomalies from cell to cell, while hidden climate modes warm and cool
 //! whole regions and change how noisy each cell is.
 
-use super::{Truth, World, drivers, edge};
+use super::functions::edge;
+use super::{Truth, World, drivers};
 use crate::flow::Neighbours;
 use faer::Mat;
 use hindcause_engine::base::Result;

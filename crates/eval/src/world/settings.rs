@@ -6,7 +6,7 @@ use hindcause_engine::base::{Error, Result};
 
 const MAX_ORDER: usize = 12;
 /// The drivers' burn-in supplies the steps before the first.
-const MAX_DELAY: usize = super::drivers::BURN_IN / 2;
+const MAX_DELAY: usize = BURN_IN / 2;
 
 /// Which of the paper's two descriptions of its data to follow.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize, Value)]
@@ -204,3 +204,5 @@ impl World {
         Err(Error::Input(conflict.into()))
     }
 }
+
+pub(super) const BURN_IN: usize = 200;

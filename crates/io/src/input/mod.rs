@@ -9,6 +9,7 @@ mod foreign;
 mod origin;
 mod recipe;
 mod rename;
+mod settings;
 mod taken;
 mod variables;
 
@@ -16,39 +17,13 @@ pub use crate::netcdf::Trace;
 pub use origin::{InMemory, Origin};
 pub use recipe::Recipe;
 pub use rename::Rename;
+pub use settings::Input;
 
-use crate::netcdf::Selection;
-use crate::region::Region;
 use crate::table::{self, Categories, TableOptions};
-use hindcause_engine::base::Result;
-use hindcause_engine::base::settings::Settings;
+use hindcause_engine::base::{Error, Result};
 use hindcause_series::prepare::{Baseline, Preparation, Record, cycles_left};
 use hindcause_series::{Moments, Series, set_aside_unfilled};
 use std::path::PathBuf;
-
-/// How to read files and prepare their data. The default takes everything as it is.
-#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize, Settings)]
-#[serde(default)]
-pub struct Input {
-    /// Which columns to use, and what marks a missing value.
-    #[setting(flatten)]
-    pub table: TableOptions,
-    /// Give variables, columns of categories or fields other names; FILE/OLD=NEW does so in one file
-    #[setting(value = "OLD=NEW,…", list, parse = str::parse::<Rename>)]
-    pub rename: Vec<Rename>,
-    /// What to read from a NetCDF file.
-    #[setting(flatten)]
-    pub selection: Selection,
-    /// A table of name,lat,lon that places the variables; names such as lat-7.5_lon180 need none
-    #[setting]
-    pub coordinates: Option<PathBuf>,
-    /// Which places to use.
-    #[setting(flatten, heading = "Preparation in space")]
-    pub region: Region,
-    /// What to do in time.
-    #[setting(flatten, heading = "Preparation in time")]
-    pub preparation: Preparation,
-}
 
 /// Data as a model gets them, and how they came about.
 #[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
@@ -183,5 +158,32 @@ impl Input {
         unused.sort_unstable();
         unused.dedup();
         Ok(Loaded { data, unused, record, sha256, recipe: Recipe::new(self, baseline, codings), trace })
+    }
+}
+
+impl Recipe {
+    /// Reads `columns` from new files as the recipe says, and subtracts its baseline. The options in `changes` that
+    /// are not at their defaults come first, but may not change the preparation that the recipe has. They must give any
+    /// mask or coordinates that the fit coarsened under.
+    pub fn read(&self, paths: &[PathBuf], columns: Vec<String>, changes: &Input) -> Result<Loaded<Series>> {
+        self.load(Origin::files(paths), columns, changes)
+    }
+
+    /// [`Recipe::read`] for inputs that may be in memory.
+    pub fn load(&self, origins: Vec<Origin>, columns: Vec<String>, changes: &Input) -> Result<Loaded<Series>> {
+        let mut input = self.changed(changes)?;
+        let before = &self.input.preparation;
+        Error::require(
+            *before == Preparation::default() || *before == Preparation { time: None, ..input.preparation.clone() },
+            || "new data are prepared as the fit's were, so leave out the options for that".into(),
+        )?;
+        let asked = Input { table: TableOptions { columns, ..changes.table.clone() }, ..changes.clone() };
+        input.table.columns.extend(asked.table.columns.iter().cloned());
+        let mut loaded =
+            input.read_checking(origins, &asked, self.baseline.clone(), Categories::Fitted(&self.codings))?;
+        changes.table.require_known(&Vec::from_iter(loaded.data.known_names().chain(&loaded.unused)))?;
+
+        loaded.record.warnings.extend(self.baseline.as_ref().and_then(|own| own.doubt_numbering(&loaded.data)));
+        Ok(loaded)
     }
 }

@@ -1,21 +1,19 @@
 //! How the data of a fit were prepared, so that new data can be prepared alike.
 
-use super::{Input, Loaded, Origin, describe};
-use crate::table::{Categories, Codings, TableOptions};
+use super::{Input, describe};
+use crate::table::Codings;
 use hindcause_engine::base::{Error, Result};
-use hindcause_series::Series;
-use hindcause_series::prepare::{Baseline, Preparation};
+use hindcause_series::prepare::Baseline;
 use serde_json::{Value, json};
-use std::path::PathBuf;
 
 /// The options that some data were read with, the coding of their text, and the cycle and trend that were taken
 /// from them.
 #[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Recipe {
-    input: Input,
-    baseline: Option<Baseline>,
+    pub(super) input: Input,
+    pub(super) baseline: Option<Baseline>,
     #[serde(default)]
-    codings: Codings,
+    pub(super) codings: Codings,
 }
 
 impl Recipe {
@@ -49,32 +47,7 @@ impl Recipe {
         self.input.preparation.anomalies
     }
 
-    /// Reads `columns` from new files as the recipe says, and subtracts its baseline. The options in `changes` that
-    /// are not at their defaults come first, but may not change the preparation that the recipe has. They must give any
-    /// mask or coordinates that the fit coarsened under.
-    pub fn read(&self, paths: &[PathBuf], columns: Vec<String>, changes: &Input) -> Result<Loaded<Series>> {
-        self.load(Origin::files(paths), columns, changes)
-    }
-
-    /// [`Recipe::read`] for inputs that may be in memory.
-    pub fn load(&self, origins: Vec<Origin>, columns: Vec<String>, changes: &Input) -> Result<Loaded<Series>> {
-        let mut input = self.changed(changes)?;
-        let before = &self.input.preparation;
-        Error::require(
-            *before == Preparation::default() || *before == Preparation { time: None, ..input.preparation.clone() },
-            || "new data are prepared as the fit's were, so leave out the options for that".into(),
-        )?;
-        let asked = Input { table: TableOptions { columns, ..changes.table.clone() }, ..changes.clone() };
-        input.table.columns.extend(asked.table.columns.iter().cloned());
-        let mut loaded =
-            input.read_checking(origins, &asked, self.baseline.clone(), Categories::Fitted(&self.codings))?;
-        changes.table.require_known(&Vec::from_iter(loaded.data.known_names().chain(&loaded.unused)))?;
-
-        loaded.record.warnings.extend(self.baseline.as_ref().and_then(|own| own.doubt_numbering(&loaded.data)));
-        Ok(loaded)
-    }
-
-    fn changed(&self, changes: &Input) -> Result<Input> {
+    pub(super) fn changed(&self, changes: &Input) -> Result<Input> {
         fn overlay(own: &mut Value, changes: &Value, defaults: &Value) {
             match changes.as_object().filter(|_| defaults.is_object()) {
                 Some(fields) => fields.iter().for_each(|(key, value)| overlay(&mut own[key], value, &defaults[key])),

@@ -6,6 +6,7 @@ use super::packing::Packing;
 use super::places::identifiers;
 use super::plan::{MAX_COLUMNS, Plan};
 use super::steps::Steps;
+use super::store::with_file;
 use super::tiles::{self, Tally};
 use super::{Arrangement, Levels, Selection, Trace};
 use crate::region::{Averager, Blocks, Mask, Patch, Places, Region, Window, distinct};
@@ -13,6 +14,7 @@ use crate::table::{Missing, Table, hash};
 use hindcause_engine::base::{Error, Result};
 use hindcause_series::{Field, Geography, Position, Series, Span, Warning};
 use std::collections::HashSet;
+use std::path::Path;
 
 const MAX_VALUES: usize = 250_000_000;
 const MAX_STEPS: usize = 1 << 24;
@@ -74,7 +76,7 @@ pub(super) fn read(
     };
     require_size(&windows, steps.indices.len(), members.len())?;
 
-    let mask = Mask::new(region)?;
+    let mask = Mask::new(region, read_map)?;
     let blocks = cuts.iter().zip(&keys).map(|(Cut { places, window, region }, key)| {
         Blocks::new(places, window, region, if key.is_some() { &mask } else { &Mask::Everything }, |_, _| true)
     });
@@ -283,4 +285,16 @@ fn stack(members: Vec<String>, names: Vec<String>, mut values: Vec<f64>, steps: 
     }
     parts.reverse();
     Series::stack(parts)
+}
+
+/// The first step of a variable at each of its places; by default, of the one that looks like a mask.
+pub(crate) fn read_map(path: &Path, name: Option<&str>) -> Result<Vec<(Position, f64)>> {
+    with_file(path, |catalogue| {
+        let variable = name.map_or_else(|| catalogue.mask(), |name| catalogue.named(name))?;
+        let (selection, region) = Default::default();
+        let map = read(catalogue, &[variable], &selection, &region, Period::First, Missing::None)?.0.data;
+        let geography =
+            map.geography().ok_or_else(|| Error::Input("the mask has no latitudes and longitudes".into()))?;
+        Ok(geography.sites.iter().flatten().map(|site| site.position).zip(map.row(0).iter().copied()).collect())
+    })
 }

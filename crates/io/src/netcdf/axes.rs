@@ -1,7 +1,8 @@
 //! What each dimension of a variable stands for.
 
-use super::catalogue::{Catalogue, is_among, references};
+use super::catalogue::Catalogue;
 use super::file::Variable;
+use super::names::{is_among, references};
 use super::places::Location;
 use super::selection::pascals_in;
 use super::units::{holds_dates, is_time_name};

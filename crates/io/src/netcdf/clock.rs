@@ -1,7 +1,8 @@
 //! The time of each step of a variable: which coordinates tell it, and what their stamps mean.
 
-use super::catalogue::{Catalogue, is_among, references};
+use super::catalogue::Catalogue;
 use super::file::Variable;
+use super::names::{is_among, references};
 use super::plan::Plan;
 use super::units::{TimeUnit, calendar, explicit_calendar, holds_dates, moment, seconds_in};
 use hindcause_engine::base::{Error, Result};

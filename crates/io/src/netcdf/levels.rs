@@ -1,6 +1,6 @@
 //! The levels at which variables are read: saying which they are, and keeping apart files that have different ones.
 
-use super::catalogue::is_among;
+use super::names::is_among;
 use super::plan::Plan;
 use super::selection::pascals_in;
 use hindcause_engine::base::Result;

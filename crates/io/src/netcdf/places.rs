@@ -1,36 +1,17 @@
 //! The latitudes and longitudes of a variable: a rectilinear grid, a curvilinear one, or stations.
 
-use super::catalogue::{Catalogue, is_among, references};
+use super::catalogue::Catalogue;
 use super::file::Variable;
+use super::names::{is_among, is_latitude, is_longitude, references};
 use crate::region::Places;
 use hindcause_engine::base::{Error, Result};
 use hindcause_series::lattice::SAME_DEGREE;
 use hindcause_series::{Grid, Position};
 use netcdf_reader::{NcDimension, NcType};
 
-pub(super) fn is_latitude(variable: &Variable) -> bool {
-    is_angle(variable, "latitude", &["north", "n"], &["lat", "lats", "latitude", "nav_lat", "xlat", "tlat"])
-}
-
-pub(super) fn is_longitude(variable: &Variable) -> bool {
-    is_angle(variable, "longitude", &["east", "e"], &["lon", "long", "lons", "longitude", "nav_lon", "xlong", "tlong"])
-}
-
 /// Whether a coordinate runs across a map, in any projection.
 pub(super) fn is_horizontal(variable: &Variable) -> bool {
     is_latitude(variable) || is_longitude(variable) || is_among(variable.text("axis"), &["X", "Y"])
-}
-
-fn is_angle(variable: &Variable, standard_name: &str, directions: &[&str], names: &[&str]) -> bool {
-    let units = variable.text("units").to_ascii_lowercase();
-    let direction = units.strip_prefix("degree").map(|rest| rest.trim_start_matches(['s', '_', ' ']));
-    let is_implied = || {
-        direction.is_some_and(|direction| directions.contains(&direction))
-            || is_among(variable.name(), names) && !is_among(&units, &["m", "km"])
-    };
-    // The degrees of a rotated grid are not those of the Earth.
-    let own = variable.text("standard_name");
-    variable.is_numeric() && (own == standard_name || !own.starts_with("grid_") && is_implied())
 }
 
 /// The coordinates that place a variable.

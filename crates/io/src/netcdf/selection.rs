@@ -1,6 +1,6 @@
 //! Which variables, levels and members to read.
 
-use super::catalogue::is_among;
+use super::names::is_among;
 use hindcause_engine::base::settings::Settings;
 use hindcause_engine::base::{Error, Result};
 use hindcause_series::list_names;

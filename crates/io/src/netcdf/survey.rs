@@ -2,7 +2,8 @@
 
 use super::plan::Plan;
 use super::steps::Steps;
-use super::{Levels, Selection, Store, with_catalogue};
+use super::store::with_catalogue;
+use super::{Levels, Selection, Store};
 use hindcause_engine::base::Result;
 use hindcause_series::{Series, Span};
 

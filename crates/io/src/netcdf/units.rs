@@ -1,7 +1,7 @@
 //! The units and calendars of time, as CF defines them and as people write them.
 
-use super::catalogue::is_among;
 use super::file::Variable;
+use super::names::is_among;
 use hindcause_series::calendar::DAY;
 use hindcause_series::{Calendar, Date};
 

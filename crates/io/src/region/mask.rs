@@ -1,15 +1,18 @@
 //! Which places to keep: the land, the ocean, or those that a file marks.
 
 use super::{Region, Surface};
-use crate::netcdf;
 use hindcause_engine::base::{Error, Result};
 use hindcause_series::{Position, is_land};
 use std::collections::HashMap;
+use std::path::Path;
 
 /// Positions are matched in steps of this many degrees.
 const RESOLUTION: f64 = 1e-3;
 /// At about this many places a mask is compared with the coastlines.
 const SAMPLES: usize = 20_000;
+
+/// Reads a variable of a file, or its only map, as the value at each place.
+type ReadMap = fn(&Path, Option<&str>) -> Result<Vec<(Position, f64)>>;
 
 pub(crate) enum Mask {
     Everything,
@@ -19,13 +22,13 @@ pub(crate) enum Mask {
 }
 
 impl Mask {
-    pub fn new(region: &Region) -> Result<Mask> {
+    pub fn new(region: &Region, read_map: ReadMap) -> Result<Mask> {
         let Some(path) = &region.mask else { return Ok(region.only.map_or(Mask::Everything, Mask::Coastlines)) };
         Error::require(path.exists() || !matches!(path.to_str(), Some("land" | "ocean" | "sea")), || {
             "--mask takes a file; to keep one surface by the built-in coastlines, use --only ocean or --only land"
                 .into()
         })?;
-        let cells = netcdf::read_map(path, region.mask_var.as_deref())?;
+        let cells = read_map(path, region.mask_var.as_deref())?;
         let is_marked = marking(&cells);
         // Some files mark the land and others the sea, under the same names. The coastlines tell which.
         let wanted = region.only.is_none_or(|surface| {

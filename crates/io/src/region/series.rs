@@ -47,7 +47,7 @@ pub(super) fn apply(region: &Region, series: &Series, warnings: &mut Vec<Warning
     if !positions.iter().any(|&position| region.has(position)) {
         return Err(Places::Stations(positions).missed());
     }
-    let mask = Mask::new(region)?;
+    let mask = Mask::new(region, crate::netcdf::read_map)?;
     let (mut by_field, mut unplaced) = (vec![Vec::new(); fields.len()], Vec::new());
     for (variable, site) in sites.iter().enumerate() {
         match *site {

@@ -1,6 +1,6 @@
 //! Finds the columns that tell a table's time.
 
-use super::columns::Column;
+use super::column::Column;
 use super::stamp::{epoch_unit, is_date, is_time_of_day, quarter_named};
 use hindcause_series::calendar::DAY;
 use hindcause_series::prepare::month_named;

@@ -4,7 +4,7 @@
 //! afterwards, so that several files, and new data for a fitted model, all get the same one.
 
 use super::text::require_decoded;
-use super::{Raw, Table, TableOptions};
+use super::{Table, TableOptions};
 use hindcause_engine::base::{Error, Result};
 use hindcause_series::{Series, Warning, indicator_name, list_names};
 use std::collections::{BTreeMap, BTreeSet, HashSet};
@@ -202,5 +202,21 @@ impl Coded {
             Some(values) if !source.is_nan() => values.get(source as usize).copied().unwrap_or(f64::NAN),
             _ => source,
         }
+    }
+}
+
+/// A table whose booleans and categories are not yet [coded](Codings).
+pub(crate) struct Raw {
+    pub table: Table<Series>,
+    pub(super) texts: Vec<TextColumn>,
+    /// The row of each step, if it comes from one.
+    pub rows: Option<Vec<usize>>,
+    /// The variables that `--columns` chose by naming a long table's column of values.
+    pub chosen: Vec<String>,
+}
+
+impl From<Table<Series>> for Raw {
+    fn from(table: Table<Series>) -> Raw {
+        Raw { table, texts: Vec::new(), rows: None, chosen: Vec::new() }
     }
 }

@@ -1,10 +1,11 @@
 //! Tables that come a column at a time: from memory, or from Parquet.
 
+use super::TableOptions;
 use super::number::Decimal;
 use super::profile::Profile;
 use super::sheet::{Sheet, needs_text};
-use super::{TableOptions, require_size};
 use hindcause_engine::base::{Error, Result};
+use hindcause_series::require_size;
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 

@@ -1,38 +1,25 @@
 //! Long tables, which have a row for each date and station, as tables with a column for each station.
 
+use super::TableOptions;
 use super::clock::{Clock, has_word};
-use super::columns::{Column, labelling};
+use super::column::Column;
+use super::columns::labelling;
 use super::frame::Cell;
+use super::labels::{MAX_KEYS, has_label_name};
 use super::profile::Profile;
 use super::sheet::Sheet;
 use super::text::require_decoded;
 use super::vocabulary::Vocabulary;
-use super::{TableOptions, require_size};
 use hindcause_engine::base::{Error, Result};
-use hindcause_series::{Warning, list_names};
+use hindcause_series::{Warning, list_names, require_size};
 use std::collections::HashMap;
 use std::hash::Hash;
 
-/// A column of numbers with one of these among the words of its name may hold labels.
-const LABEL_WORDS: [&str; 10] =
-    ["id", "station", "stn", "site", "sensor", "code", "location", "gauge", "stationid", "variable"];
 /// A column with one of these tells rows of one date apart as a part of their time.
 const TIME_WORDS: [&str; 14] = [
     "season", "period", "quarter", "month", "week", "day", "doy", "hour", "hr", "hh", "minute", "second", "time",
     "step",
 ];
-/// Only so many columns are tried as keys, alone and in pairs.
-const MAX_KEYS: usize = 6;
-
-fn has_label_name(name: &str) -> bool {
-    has_word(name, &LABEL_WORDS)
-}
-
-/// The positions of the columns whose text is needed as labels, since `007` is no number there and `NA` is not missing.
-pub(super) fn label_columns(names: &[String], options: &TableOptions) -> Vec<usize> {
-    let named = (0..names.len()).filter(|&at| has_label_name(&names[at])).take(MAX_KEYS);
-    named.chain((0..names.len()).filter(|&at| options.wide.contains(&names[at]))).collect()
-}
 
 /// Rows sorted into groups, which are numbered in the order of their first rows.
 struct Groups {

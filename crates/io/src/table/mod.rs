@@ -3,20 +3,25 @@
 mod as_moments;
 mod clock;
 mod coding;
+mod column;
 mod columns;
+mod convert;
 mod formula;
 mod frame;
 mod hash;
 mod index;
+mod labels;
 mod layout;
 mod long;
 mod missing;
 mod npy;
 mod number;
+mod options;
 mod pace;
 mod parquet;
 mod profile;
 mod records;
+mod result;
 mod rows;
 mod scan;
 mod sheet;
@@ -27,6 +32,7 @@ mod time;
 mod vocabulary;
 mod workbook;
 
+pub(crate) use coding::Raw;
 pub(crate) use coding::{Categories, Codings};
 pub use formula::{as_text, from_text};
 pub use frame::{Cells, Frame};
@@ -35,102 +41,25 @@ pub(super) use missing::Extent;
 pub use missing::Missing;
 pub use npy::array_names;
 pub use number::Decimal;
+pub use options::SERIES;
+pub use options::TableOptions;
 pub use records::{for_each_record, parse_small_number, read_text_rows};
+pub use result::Table;
+pub(crate) use result::stack;
 pub use text::Source;
 pub(crate) use text::{hexadecimal, unreadable};
 pub(crate) use workbook::is_workbook;
 
-use hindcause_engine::base::settings::Settings;
-use hindcause_series::MAX_CELLS;
 pub use hindcause_series::require_size;
-use hindcause_series::{Moments, Series, Warning, level_in, list_names};
+use hindcause_series::{Moments, Series};
 
 use as_moments::Scanned;
-use coding::{Outline, TextColumn};
+use coding::Outline;
 use hindcause_engine::base::{Error, Result};
 use sheet::Sheet;
-use std::collections::HashSet;
 use std::fs::File;
 use std::io::BufReader;
 use std::path::Path;
-
-/// The column of results that says which of several series a row belongs to.
-pub const SERIES: &str = "series";
-
-/// How to read a table.
-#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize, Settings)]
-#[serde(default)]
-pub struct TableOptions {
-    /// Use only these variables
-    #[setting(value = "A,B,…")]
-    pub columns: Vec<String>,
-    /// Ignore these columns
-    #[setting(value = "A,B,…")]
-    pub drop: Vec<String>,
-    /// The number that marks a missing value; `none` takes every number at face value
-    #[setting(value = "CODE", default = "auto", signed, parse = str::parse::<Missing>)]
-    pub missing: Missing,
-    /// The mark before the decimals in text, where the numbers leave it open; the other one separates thousands
-    #[setting(value = "MARK")]
-    pub decimal: Option<Decimal>,
-    /// The column that says which series, such as a run or an ensemble member, each row belongs to
-    #[setting(value = "COLUMN")]
-    pub series: Option<String>,
-    /// The columns of a long table that say which variable, such as a station's, each row belongs to
-    #[setting(value = "A,B,…")]
-    pub wide: Vec<String>,
-    /// The sheet of a workbook, if several have numbers
-    #[setting(value = "NAME")]
-    pub sheet: Option<String>,
-}
-
-impl TableOptions {
-    /// Whether `columns` names this column of text, or one of its indicators.
-    fn chooses_text(&self, column: &str) -> bool {
-        self.columns.iter().any(|name| name == column || level_in(name, column).is_some())
-    }
-
-    /// Refuses a name that is not among those of the columns.
-    pub(crate) fn require_known(&self, names: &[impl AsRef<str>]) -> Result<()> {
-        let known = HashSet::<&str>::from_iter(names.iter().map(AsRef::as_ref));
-        match self
-            .columns
-            .iter()
-            .chain(&self.drop)
-            .chain(&self.series)
-            .chain(&self.wide)
-            .find(|name| !known.contains(name.as_str()))
-        {
-            Some(name) => {
-                Err(Error::Input(format!("there is no column {name:?}; the columns are {}", list_names(names))))
-            }
-            None => Ok(()),
-        }
-    }
-}
-
-/// A table's data, and what reading it brought up.
-#[derive(Clone, Debug)]
-pub struct Table<T> {
-    /// The variables.
-    pub data: T,
-    /// The names of the other columns.
-    pub unused: Vec<String>,
-    /// What was set aside, reordered or taken as missing.
-    pub warnings: Vec<Warning>,
-    /// Of the file's bytes, or else of the values, in hexadecimal.
-    pub sha256: String,
-}
-
-/// A table whose booleans and categories are not yet [coded](Codings).
-pub(crate) struct Raw {
-    pub table: Table<Series>,
-    texts: Vec<TextColumn>,
-    /// The row of each step, if it comes from one.
-    pub rows: Option<Vec<usize>>,
-    /// The variables that `--columns` chose by naming a long table's column of values.
-    pub chosen: Vec<String>,
-}
 
 impl Raw {
     pub fn outline(&self) -> Outline<'_> {
@@ -145,12 +74,6 @@ impl Raw {
     fn hashed(mut self, sha256: String) -> Raw {
         self.table.sha256 = sha256;
         self
-    }
-}
-
-impl From<Table<Series>> for Raw {
-    fn from(table: Table<Series>) -> Raw {
-        Raw { table, texts: Vec::new(), rows: None, chosen: Vec::new() }
     }
 }
 
@@ -251,13 +174,4 @@ fn read_text(source: Source, stem: &str, options: &TableOptions) -> Result<Raw> 
         None => Sheet::from_text(source, stem, start, text, options, &mut warnings)?.into_table(options, warnings),
     })?;
     Ok(raw.hashed(sha256))
-}
-
-/// [Stacks](Series::stack) series whose results can be told apart.
-pub(crate) fn stack(parts: Vec<(String, Series)>) -> Result<Series> {
-    let all = Series::stack(parts)?;
-    Error::require(all.member(0).is_none() || all.names().iter().all(|name| name != SERIES), || {
-        format!("results label several series in a column named {SERIES:?}, so no variable may be; rename or drop it")
-    })?;
-    Ok(all)
 }

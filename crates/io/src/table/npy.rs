@@ -1,9 +1,8 @@
 //! NumPy's `.npy` files.
 
-use super::require_size;
 use super::text::unreadable;
 use hindcause_engine::base::{Error, Result};
-use hindcause_series::Series;
+use hindcause_series::{Series, require_size};
 use npyz::{DType, NpyFile, Order, TypeChar};
 use std::io::{self, Read};
 

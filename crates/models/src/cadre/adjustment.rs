@@ -38,7 +38,8 @@ impl Adjustment {
             adjustment.deterministic = Deterministic::fit(series, &excerpt.series, &excerpt.ages)?;
             adjustment.deterministic.subtract(&mut excerpt.series, &excerpt.ages, 0.0);
             excerpt.deterministic = adjustment.deterministic.regressors(&excerpt.series, &excerpt.ages);
-            // The size of a shift is never quite right, which leaves a jump in all variables at once. No lag crosses it.
+            // The estimated size of a shift has an error, which leaves a small jump in all variables at once. So no lag
+            // may cross it.
             let shifts = adjustment.deterministic.shifts(&excerpt.series, &excerpt.ages);
             if !shifts.is_empty() {
                 let series = std::mem::replace(excerpt.series.to_mut(), Series::without_variables(0));

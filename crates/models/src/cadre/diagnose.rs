@@ -8,7 +8,8 @@ use super::hidden::Hidden;
 use super::problem::Problem;
 use hindcause_series::{Series, Warning, list_names, runs};
 
-/// A column with mean 0 and variance 1, and zeros for its gaps. It is clipped, so that a few spikes are no memory.
+/// A column with mean 0 and variance 1, and zeros for its gaps. It is clipped, so that a few spikes cannot make it seem
+/// autocorrelated.
 fn standardised(values: impl Iterator<Item = f64>) -> Vec<f64> {
     let values = Vec::from_iter(values.take(MAX_CHECKED_STEPS));
     let present = values.iter().filter(|value| !value.is_nan());

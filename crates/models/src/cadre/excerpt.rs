@@ -57,7 +57,8 @@ fn filled_steps(series: &Series) -> Vec<usize> {
     (0..series.steps()).filter(|&step| 2 * counts[step] >= fullest).collect()
 }
 
-/// One from each equal part, at a scattered place in it so that they do not keep step with a cycle.
+/// One stretch from each equal part of the series. Their positions within the parts vary, so that they do not all fall
+/// into the same phase of a cycle.
 fn stretches(steps: Vec<usize>, length: usize) -> Vec<usize> {
     if steps.len() <= MAX_FITTED_STEPS {
         return steps;

@@ -55,8 +55,8 @@ impl Rank {
         self.rank == self.dependent.len()
     }
 
-    /// Whether the dependencies are no accident of a few columns, as in a field rebuilt from a few patterns.
-    /// Edges could then imitate any driver exactly.
+    /// Whether a large share of the dimensions is missing, as in a field rebuilt from a few patterns. Edges could then
+    /// imitate any driver exactly.
     pub fn is_degenerate_field(&self) -> bool {
         self.dependent.len() - self.rank >= 5.max(self.dependent.len() / 4)
     }

@@ -18,7 +18,7 @@ use hindcause_series::{Column, Series, Standardised, usable_columns};
 use rayon::prelude::*;
 use std::collections::BTreeMap;
 
-/// Each touches the identity at a typical value, so that weights keep the data's units there.
+/// Each transform is tangent to the identity at a typical value, so that weights keep the data's units there.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Transform {

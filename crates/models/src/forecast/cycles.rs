@@ -1,6 +1,5 @@
 //! The day, the week and the year, as harmonics. Each variable has its own size and phase of each.
 
-use super::panel::Panel;
 use faer::c64;
 use hindcause_series::calendar::DAY;
 use hindcause_series::{Cadence, Date, Series};
@@ -37,7 +36,7 @@ impl Cycle {
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub(super) struct Harmonic {
     pub cycle: Cycle,
-    order: usize,
+    pub(super) order: usize,
 }
 
 #[cfg(feature = "files")]
@@ -92,29 +91,4 @@ impl Phases {
             *power
         })
     }
-}
-
-/// The complex size of each harmonic in some rows of a variable, shrunk as far as their two halves disagree on it.
-/// It is taken from the changes between steps, which a trend does not disturb.
-pub(super) fn sizes(
-    panel: &Panel,
-    variable: usize,
-    rows: &[usize],
-    harmonics: &[Harmonic],
-    cadence: Cadence,
-) -> Vec<[f64; 2]> {
-    let (values, mut halves) = (panel.bridged(variable), vec![[c64::ZERO; 2]; harmonics.len()]);
-    for (at, &step) in rows.iter().enumerate().filter(|&(_, &step)| step > 0 && panel.ahead(step) > 0) {
-        for (sums, wave) in halves.iter_mut().zip(panel.phases.waves(harmonics, step)) {
-            sums[2 * at / rows.len()] += wave.conj() * (values[step] - values[step - 1]);
-        }
-    }
-    let size = |([first, second], harmonic): ([c64; 2], &Harmonic)| {
-        let mean = 0.5 * (first + second);
-        let agreement = ((first * second.conj()).re / (mean.norm_sqr() + 1e-30)).clamp(0.0, 1.0);
-        let differencing = 1.0 - c64::cis(-TAU * harmonic.order as f64 / harmonic.cycle.length(cadence));
-        let size = mean / differencing * (4.0 * agreement / rows.len() as f64);
-        [size.re, size.im]
-    };
-    halves.into_iter().zip(harmonics).map(size).collect()
 }

@@ -1,21 +1,22 @@
 //! What the linear path reads of one variable at one origin. Its forecast is the window's mean plus a linear map of these.
 
-use super::cycles::{self, Harmonic};
+use super::cycles::Harmonic;
 use super::panel::{Panel, spread};
 use faer::{Mat, c64};
 use hindcause_series::Cadence;
+use std::f64::consts::TAU;
 use std::ops::Range;
 
 /// Added to a window's deviation, so that a flat window is not taken for a certain one.
 pub(super) const LEAST_SCALE: f64 = 0.05;
 /// The deviation is taken over at least this many rows, if the look-back has them.
 const LEAST_RECENT: usize = 32;
-/// An extreme is a limit if more than one row in so many has it.
+/// A variable's minimum or maximum is a hard limit if more than one row in this many equals it.
 const RESTING: usize = 100;
-/// A level wanders if the means of this many periods hold this share of its variance.
+/// The level counts as non-stationary if the means of this many periods hold this share of the variance.
 const PERIODS: usize = 4;
 const WANDERING: f64 = 0.5;
-/// A window is wild if its deviation is this many times what nine in ten stay within.
+/// A window is an outlier, called wild, if its standard deviation is this many times the ninth decile of all windows'.
 pub(super) const WILD: f64 = 3.0;
 /// A swing is rare if it is this many times the median one.
 const RARE: f64 = 1.3;
@@ -154,7 +155,7 @@ impl Layout {
         let is_limit =
             |&end: &f64| values.iter().filter(|&&value| value == end).count() > (rows.len() / RESTING).max(5);
         let limits = [f64::min, f64::max].map(|pick| values.iter().copied().reduce(pick).filter(is_limit));
-        let sizes = cadence.map(|cadence| cycles::sizes(panel, variable, rows, &self.harmonics, cadence));
+        let sizes = cadence.map(|cadence| sizes(panel, variable, rows, &self.harmonics, cadence));
         Habits { sizes: sizes.unwrap_or_default(), levels, steadiness, limits, scale: mean(&scales), wild, swing }
     }
 
@@ -203,4 +204,29 @@ impl Habits {
     pub fn fits(&self, layout: &Layout) -> bool {
         (self.sizes.len(), self.levels.len()) == (layout.harmonics.len(), layout.lookbacks.len()) && self.scale > 0.0
     }
+}
+
+/// The complex size of each harmonic in some rows of a variable, shrunk as far as their two halves disagree on it.
+/// It is taken from the changes between steps, which a trend does not disturb.
+pub(super) fn sizes(
+    panel: &Panel,
+    variable: usize,
+    rows: &[usize],
+    harmonics: &[Harmonic],
+    cadence: Cadence,
+) -> Vec<[f64; 2]> {
+    let (values, mut halves) = (panel.bridged(variable), vec![[c64::ZERO; 2]; harmonics.len()]);
+    for (at, &step) in rows.iter().enumerate().filter(|&(_, &step)| step > 0 && panel.ahead(step) > 0) {
+        for (sums, wave) in halves.iter_mut().zip(panel.phases.waves(harmonics, step)) {
+            sums[2 * at / rows.len()] += wave.conj() * (values[step] - values[step - 1]);
+        }
+    }
+    let size = |([first, second], harmonic): ([c64; 2], &Harmonic)| {
+        let mean = 0.5 * (first + second);
+        let agreement = ((first * second.conj()).re / (mean.norm_sqr() + 1e-30)).clamp(0.0, 1.0);
+        let differencing = 1.0 - c64::cis(-TAU * harmonic.order as f64 / harmonic.cycle.length(cadence));
+        let size = mean / differencing * (4.0 * agreement / rows.len() as f64);
+        [size.re, size.im]
+    };
+    halves.into_iter().zip(harmonics).map(size).collect()
 }

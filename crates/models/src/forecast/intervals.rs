@@ -6,7 +6,7 @@ use faer::Mat;
 
 /// The share of values that an interval should hold.
 pub const COVERAGE: f64 = 0.9;
-/// So many deviations of normal errors does it span.
+/// The width of such an interval for normal errors, in standard deviations.
 pub(super) const DEVIATIONS: f64 = 3.29;
 /// Errors may grow with either of these powers of the window's deviation.
 const POWERS: [f64; 2] = [0.5, 1.0];
@@ -31,7 +31,8 @@ pub(super) struct Errors {
     pub scales: Vec<f64>,
 }
 
-/// A calm window may end at any time, but a series that has grown errs in proportion.
+/// Below the threshold the width grows more slowly than the window's deviation, since a calm spell may end at any time.
+/// Above it the width is proportional, as the errors of a growing series are.
 fn factor(habits: &Habits, scale: f64, (power, knee): (f64, Option<f64>)) -> f64 {
     let usual = scale.min(knee.unwrap_or(habits.wild / WILD));
     (usual / habits.scale).powf(power) * scale / usual

@@ -14,9 +14,12 @@ mod linear;
 mod model;
 mod panel;
 mod plan;
+mod predict;
 mod predictor;
 mod root_transform;
 mod scores;
+mod settings;
+mod split;
 #[cfg(feature = "files")]
 mod store;
 mod trial;
@@ -25,15 +28,16 @@ mod written;
 
 pub use backtest::{Backtest, Predictions};
 pub use intervals::COVERAGE;
-pub use model::{Forecast, Model};
-pub use plan::Split;
+pub use model::Model;
+pub use predict::Forecast;
 pub use scores::{Method, Score, Scores};
+pub use settings::Forecaster;
+pub use settings::Learned;
+pub use split::Split;
 pub use trial::{Sink, Trial};
 
 use crate::cadre::{Cadre, Choice};
-use hindcause_engine::backend::Device;
 use hindcause_engine::base::random::Rng;
-use hindcause_engine::base::settings::{Settings, Value};
 use hindcause_engine::base::{Error, Progress, Result};
 use hindcause_engine::train::Training;
 use hindcause_series::prepare::{Baseline, Preparation, Record};
@@ -50,50 +54,6 @@ use rayon::prelude::*;
 
 /// The windows of each part whose errors set a variable's intervals.
 const CALIBRATION_WINDOWS: usize = 1000;
-
-/// What corrects the linear path, if the validation rows show that it helps.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize, Value)]
-#[serde(rename_all = "snake_case")]
-pub enum Learned {
-    /// A network that also reads CaDRe's drivers, and each variable's parents and children
-    #[default]
-    Causal,
-    /// A network that reads only each variable's own past
-    Own,
-    /// Nothing
-    None,
-}
-
-/// The settings of a forecast. What is left as `None` is chosen from the data.
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, Settings)]
-pub struct Forecaster {
-    /// How many steps ahead.
-    #[setting(value = "H", required)]
-    pub horizon: usize,
-    /// The most rows that one forecast reads.
-    #[setting(value = "L", default = "chosen from the data")]
-    pub lookback: Option<usize>,
-    /// The row counts at which training, validation and test end; of several series, the counts of their times.
-    ///
-    /// Outside a backtest the default is 80% for training and the rest for validation.
-    #[setting(value = "A,B,C", default = "70%, 80% and all", parse = str::parse::<Split>)]
-    pub split: Option<Split>,
-    /// Any anomalies and trend, which are fitted to the training rows and undone in every result. Its other steps are
-    /// not taken here.
-    pub removal: Preparation,
-    /// What corrects the linear path, where the validation rows show a gain.
-    #[setting]
-    pub learned: Learned,
-    /// Fit the linear path to the training rows only, and not again with the validation rows once all is chosen.
-    #[setting]
-    pub no_refit: bool,
-    /// The same seed gives the same results, on any number of threads.
-    #[setting]
-    pub seed: u64,
-    /// Where the networks are trained.
-    #[setting]
-    pub device: Device,
-}
 
 /// The result of a fit.
 #[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
@@ -120,13 +80,6 @@ struct Problem {
     /// All but its paths and intervals.
     model: Model,
     warnings: Vec<Warning>,
-}
-
-impl Default for Forecaster {
-    /// One step ahead.
-    fn default() -> Forecaster {
-        Forecaster::new(1)
-    }
 }
 
 impl Forecaster {
@@ -240,7 +193,7 @@ impl Forecaster {
     }
 }
 
-/// The validation rows have honest errors, and the training rows far more kinds of weather. Both count alike.
+/// The validation errors are out of sample, and the training errors cover far more conditions. Both count alike.
 fn calibrate(model: &Model, panel: &Panel, plan: &Plan) -> Vec<Spread> {
     let predictor = Predictor::new(model, panel);
     let parts = [&plan.training, &plan.validation].map(|origins| spread(origins, CALIBRATION_WINDOWS));

@@ -1,16 +1,13 @@
 //! A fitted forecaster, and what it makes of a series.
 
 use super::features::{Habits, Layout};
-use super::future;
 use super::intervals::Spread;
 use super::learned::Causes;
 use super::linear::Maps;
 use super::panel::Panel;
-use super::predictor::Predictor;
 use super::root_transform::RootTransform;
-use super::view::View;
 use faer::Mat;
-use hindcause_engine::base::{Error, Result};
+use hindcause_engine::base::Result;
 use hindcause_engine::nn::Weights;
 use hindcause_series::prepare::Baseline;
 use hindcause_series::{Cadence, Column, Series, Warning, list_names};
@@ -66,19 +63,6 @@ pub struct Model {
     pub(super) network: Weights,
 }
 
-/// The steps after a series, or after each of its members, with their times and in its units.
-#[derive(Clone, Debug)]
-pub struct Forecast {
-    /// The expected values.
-    pub mean: Series,
-    /// The bounds that should hold the share [`COVERAGE`](super::COVERAGE) of the values.
-    pub lower: Series,
-    /// See `lower`.
-    pub upper: Series,
-    /// What to be wary of.
-    pub warnings: Vec<Warning>,
-}
-
 impl Model {
     /// How many steps it forecasts.
     pub fn horizon(&self) -> usize {
@@ -100,37 +84,6 @@ impl Model {
         self.columns.iter().map(|column| column.name.as_str()).chain(self.held.iter().map(|held| held.name.as_str()))
     }
 
-    /// Forecasts from the end of a series that has the fitted columns, by name and in any order. Others are left out.
-    pub fn forecast(&self, series: &Series) -> Result<Forecast> {
-        Error::require(series.steps() > 0, || "the series has no rows".into())?;
-        let known = HashSet::<_>::from_iter(self.columns());
-        let used = Vec::from_iter((0..series.names().len()).filter(|&at| known.contains(series.names()[at].as_str())));
-        let (series, mut warnings) = (series.clone().select(&used), Vec::new());
-        let view = View::new(self, &series, &mut warnings)?;
-        let origins = Vec::from_iter(series.member_ranges().into_iter().map(|member| member.end));
-        let future = future::after(&series, self.cadence, self.horizon())?;
-        let offsets = self.offsets(&future)?;
-        let parts = view.forecasts(&Predictor::new(self, &view.panel), &origins, true);
-        let [mean, lower, upper] = [0, 1, 2].map(|part| {
-            let value = |row: usize, column: usize| {
-                let offset = offsets.as_ref().map_or(0.0, |offsets| offsets.row(row)[column]);
-                parts[column][part][(row % self.horizon(), row / self.horizon())] + offset
-            };
-            future.alongside(series.names().to_vec(), value).placed_like(&series)
-        });
-        let is_finite = |&at: &usize| [&mean, &lower, &upper].iter().all(|part| part.column(at).all(f64::is_finite));
-        if let Some(&at) = view.panel.positions().iter().find(|at| !is_finite(at)) {
-            return Err(Error::overflow(format!("the forecast of {:?}", series.names()[at])));
-        }
-        // Data that begin as the fit's did are numbered as those were.
-        let is_same = |(own, fitted): (&f64, &f64)| (own - fitted).abs() < 1e-6;
-        if self.opening.is_empty() || !view.panel.opening().iter().zip(&self.opening).all(is_same) {
-            warnings.extend(self.baseline().and_then(|baseline| baseline.doubt_numbering(&series)));
-        }
-        warnings.extend(self.doubts(view.untransformed(), &origins));
-        Ok(Forecast { mean, lower, upper, warnings })
-    }
-
     /// The baseline at the times of a series that has the fitted columns.
     pub(super) fn offsets(&self, times: &Series) -> Result<Option<Series>> {
         self.baseline.as_ref().map(|baseline| baseline.at(times)).transpose()
@@ -143,7 +96,7 @@ impl Model {
         values
     }
 
-    fn doubts(&self, panel: &Panel, origins: &[usize]) -> impl Iterator<Item = Warning> {
+    pub(super) fn doubts(&self, panel: &Panel, origins: &[usize]) -> impl Iterator<Item = Warning> {
         const FAR: f64 = 10.0;
         let named = |applies: &dyn Fn(usize, usize) -> bool| {
             let all =

@@ -5,11 +5,13 @@
 
 use hindcause_series::Column;
 
-/// A variable is transformed if, in logarithms, its steps are smaller by this share for their usual size.
+/// A variable is transformed if its changes between steps, relative to their usual size, are smaller by this share on
+/// the logarithmic scale.
 const EVIDENCE: f64 = 0.15;
 /// This share of the mean is added before the logarithm is taken.
 const OFFSET: f64 = 0.05;
-/// More zeros than one row in so many are a state of their own, as dry days are.
+/// A variable is not transformed if more than one row in this many is zero, since its zeros are then a state of their
+/// own, as dry days are.
 const ZEROS: usize = 100;
 
 /// It acts on standardised values, and near their mean it leaves them as they are.

@@ -1,7 +1,8 @@
 //! Linear identities among the columns. They have no direction, and hold whatever the verdict.
 
+use super::fitter::{Fitter, Scoring};
 use super::layers::Layers;
-use super::row::{Fitter, Row, Scoring};
+use super::row::Row;
 use rayon::prelude::*;
 
 /// An identity leaves less than this share of a column's variance.

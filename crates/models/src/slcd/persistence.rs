@@ -17,7 +17,7 @@ pub(super) struct Persistence {
     columns: Vec<Signal>,
 }
 
-/// A column or a residual. The default is white noise.
+/// The autocorrelation of a column or of a residual. The default is white noise.
 #[derive(Clone, Default, serde::Serialize, serde::Deserialize)]
 pub(super) struct Signal {
     spectrum: Spectrum,
@@ -31,7 +31,8 @@ impl Signal {
 }
 
 impl Persistence {
-    /// Nothing unless two of the columns are persistent, since chance correlates a white series no more with those.
+    /// There is none unless at least two columns are persistent, since persistence does not inflate a correlation with
+    /// white noise.
     pub fn of(moments: &Moments, varying: &[usize]) -> Option<Persistence> {
         let scales = moments.scales().select(&Vec::from_iter(varying.iter().map(|&column| (column, 1.0))));
         let columns = Vec::from_iter((0..varying.len()).map(|column| Signal::of(&scales, [(column, 1.0)].into_iter())));
@@ -65,12 +66,13 @@ impl Persistence {
         (count * (correlation / OVERLAP).powi(2) > critical).then_some(correlation)
     }
 
-    /// How many rows are worth one, for the correlation between two signals. All count if those have a relation.
+    /// The variance inflation of the correlation between two signals: the number of rows divided by the effective
+    /// number. It is 1 if they are still correlated after whitening.
     pub fn between(&self, a: &Signal, b: &Signal) -> f64 {
         self.relation(a, b).map_or_else(|| a.spectrum.inflation(&b.spectrum), |_| 1.0)
     }
 
-    /// How many rows of a column are worth one, against an unrelated series that is as persistent.
+    /// The variance inflation of a column's correlation with an unrelated series that is as persistent.
     pub fn within(&self, column: usize) -> f64 {
         self.columns[column].spectrum.inflation(&self.columns[column].spectrum)
     }
@@ -80,8 +82,8 @@ impl Persistence {
         self.scales.spectrum(terms.chain([(column, -1.0)]))
     }
 
-    /// How many rows are worth one, as evidence for a parent in a row that leaves this residual. One with few effective
-    /// rows is taken to be as persistent as the parent.
+    /// The variance inflation of a parent's coefficient in a regression that leaves this residual. A residual with few
+    /// effective rows is taken to be as persistent as the parent.
     pub fn of_parent(&self, parent: usize, residual: &Spectrum) -> f64 {
         if residual.is_white() {
             return 1.0;

@@ -1,8 +1,9 @@
-//! Second thoughts about a noisy solution, before it is judged.
+//! Compares a noisy solution with others that allow for measurement noise on the roots.
 
 use super::exchange::{self, Clashes};
+use super::fitter::{Fitter, Scoring};
 use super::layers::Layers;
-use super::row::{EXACT, FEW_ROWS, Fitter, Scoring};
+use super::row::{EXACT, FEW_ROWS};
 use super::verdict::{Judgement, Verdict, judge};
 use hindcause_engine::base::random::Rng;
 
@@ -33,7 +34,7 @@ pub(super) fn refine(
     }
 
     // With noise on the roots, a row gains by taking parents that only carry that noise, and wrong roots can win.
-    // In this search nothing is gained below the level of the noise.
+    // This search gives no credit for a residual variance below the level of the noise.
     let coarse = Scoring { floor: (3.0 * noise).min(0.3), ..scoring };
     let searches = [
         Some(exchange::from_roots(coarse, clashes, &roots, true)),

@@ -1,7 +1,8 @@
 //! What a solve returns, in the data's names and units.
 
+use super::fitter::Scoring;
 use super::layers::Layers;
-use super::row::{Row, Scoring};
+use super::row::Row;
 use super::smoothed::{self, Evaluation};
 use super::verdict::{Judgement, Verdict};
 use hindcause_series::{CausalGraph, Edge, Moments, StructuralMatrix, Warning, list_names};

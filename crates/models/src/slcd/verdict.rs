@@ -1,7 +1,8 @@
 //! Whether a solution fits SLCD's model, by Fisher's z test on every pair, in its effective rows.
 
+use super::fitter::Scoring;
 use super::layers::Layers;
-use super::row::{EXACT, FEW_ROWS, Row, Scoring};
+use super::row::{EXACT, FEW_ROWS, Row};
 
 /// The chance that one family of tests calls a true model a misfit, which costs the user the whole graph. With few
 /// rows it is larger, since the tests would otherwise miss too many real misfits.

@@ -3,14 +3,15 @@
 pub mod arrow;
 pub mod axis;
 pub mod colour;
+mod geometry;
 pub mod text;
 
 use crate::words::{escape, significant};
 use colour::{Diverging, GREY, INK};
+pub use geometry::Area;
+pub use geometry::Point;
+pub use geometry::stroke;
 use text::{Anchor, LINE, label};
-
-/// Across and down, in pixels.
-pub type Point = [f64; 2];
 
 /// Printed 180 mm wide, its labels are of about 8 points.
 pub const WIDTH: f64 = 800.0;
@@ -29,52 +30,8 @@ pub struct Figure {
     pub svg: String,
 }
 
-#[derive(Clone, Copy)]
-pub struct Area {
-    pub left: f64,
-    pub top: f64,
-    pub width: f64,
-    pub height: f64,
-}
-
-impl Area {
-    pub fn right(self) -> f64 {
-        self.left + self.width
-    }
-
-    pub fn bottom(self) -> f64 {
-        self.top + self.height
-    }
-
-    pub fn around([x, y]: Point, width: f64, height: f64) -> Area {
-        Area { left: x - width / 2.0, top: y - height / 2.0, width, height }
-    }
-
-    pub fn centre(self) -> Point {
-        [self.left + self.width / 2.0, self.top + self.height / 2.0]
-    }
-
-    pub fn rect(self, attributes: &str) -> String {
-        let Area { left, top, width, height } = self;
-        format!("<rect x=\"{left:.1}\" y=\"{top:.1}\" width=\"{width:.1}\" height=\"{height:.1}\" {attributes}/>\n")
-    }
-
-    pub fn filled(self, colour: &str) -> String {
-        self.rect(&format!("fill=\"{colour}\""))
-    }
-
-    pub fn frame(self) -> String {
-        self.rect(&stroke(GREY, 0.8))
-    }
-}
-
 pub fn distance(from: Point, to: Point) -> f64 {
     (to[0] - from[0]).hypot(to[1] - from[1])
-}
-
-/// The attributes of a shape that is only outlined.
-pub fn stroke(colour: &str, width: f64) -> String {
-    format!("fill=\"none\" stroke=\"{colour}\" stroke-width=\"{width:.1}\"")
 }
 
 /// Path data for a line through some points. Each is given as a step from the last, which is shorter.

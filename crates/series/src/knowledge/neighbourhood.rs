@@ -1,6 +1,6 @@
 //! Which variables lie near which, in time that grows about linearly with their number.
 
-use crate::geography::EARTH_RADIUS;
+use crate::grid::EARTH_RADIUS;
 use crate::{Geography, Position, Site};
 use hindcause_engine::base::{Error, Result};
 use std::collections::HashMap;

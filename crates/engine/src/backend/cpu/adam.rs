@@ -1,4 +1,4 @@
-use super::kernel::Tile;
+use super::tile::Tile;
 use crate::base::shape;
 use crate::graph::AdamUpdate;
 use crate::plan::View;

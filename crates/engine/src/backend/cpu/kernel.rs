@@ -1,26 +1,12 @@
 //! Runs one kernel on one tile.
 
+use super::tile::{Shared, Tile};
 use super::{adam, map::PreparedMap};
 use crate::base::{Shape, shape};
-use crate::linalg::kernels::{
-    self, Epilogue, Gate, Inverter, PANEL_LENGTH, Pointer, Stack, Strided, StridedMut, lane_product,
-};
-use crate::plan::{Invert, Kernel, Memory, Product, View};
+use crate::linalg::kernels::{self, Epilogue, Gate, Inverter, PANEL_LENGTH, Pointer, Stack, Strided, lane_product};
+use crate::plan::{Invert, Kernel, Product, View};
 use crate::simd::{Aligned, Isa, Vector, VectorF32, dispatch, enabled};
 use std::collections::BTreeSet;
-
-/// The start of shared memory.
-#[derive(Clone, Copy)]
-pub(super) struct Shared(*mut f32);
-
-// SAFETY: the schedule keeps threads from touching the same numbers unless all of them only read.
-unsafe impl Sync for Shared {}
-
-impl Shared {
-    pub fn new(memory: &mut [f32]) -> Shared {
-        Shared(memory.as_mut_ptr())
-    }
-}
 
 /// The memory that one thread has to itself.
 pub(super) struct Worker {
@@ -61,34 +47,6 @@ impl Worker {
             _ => 0,
         };
         self.rounded = kernels.map(length).max().map(Aligned::new);
-    }
-}
-
-/// Turns views into addresses, for one tile.
-#[derive(Clone, Copy)]
-pub(super) struct Tile {
-    shared: *mut f32,
-    local: *mut f32,
-    number: usize,
-}
-
-impl Tile {
-    #[inline(always)]
-    pub fn start(self, view: &View) -> *mut f32 {
-        let memory = if view.memory == Memory::Shared { self.shared } else { self.local };
-        memory.wrapping_add(view.offset + self.number * view.advance)
-    }
-
-    /// A row or column of length 1 counts as contiguous, which opens the faster paths.
-    #[inline(always)]
-    fn output(self, view: &View) -> StridedMut<f32> {
-        let stride = |axis: usize| if view.shape[axis] == 1 { 1 } else { view.strides[axis] };
-        StridedMut::new(self.start(view), [view.strides[0], stride(1), stride(2)])
-    }
-
-    #[inline(always)]
-    fn input(self, view: &View) -> Strided<f32> {
-        self.output(view).read_only()
     }
 }
 

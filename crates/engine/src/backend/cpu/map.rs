@@ -1,8 +1,8 @@
 //! Evaluates an expression block by block. Each operation sweeps a block that stays in the L1 cache, so choosing
 //! the operation costs little, and memory is read and written once.
 
-use super::kernel::Tile;
 use super::map_ops::{self, Block, BlockMut, Size};
+use super::tile::Tile;
 use crate::plan::{Map, Operand, Step, View};
 use crate::simd::{MAX_LANES, VectorF32};
 

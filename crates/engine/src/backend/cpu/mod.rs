@@ -6,15 +6,17 @@ mod kernel;
 mod map;
 mod map_ops;
 mod schedule;
+mod tile;
 
-use super::{Backend, check_length};
+use super::Backend;
+use super::interface::check_length;
 use crate::base::{Error, Result};
 use crate::graph::{Program, Variable};
 use crate::plan::{Plan, Tiling};
 use crate::simd::{Aligned, Isa, VectorF32, dispatch};
-use kernel::{Prepared, Shared, Worker};
-use schedule::Schedule;
-use std::fmt::Display;
+use kernel::{Prepared, Worker};
+use schedule::{Schedule, bug};
+use tile::Shared;
 
 /// Runs a plan on the threads of the current rayon pool, with the same bits for any number of them.
 ///
@@ -46,10 +48,6 @@ impl PreparedStage {
 
 pub(super) fn require_bf16(isa: Isa) -> Result<()> {
     Error::require(isa.has_bf16(), || "bf16 cannot be used: it needs a processor with AVX-512 BF16".into())
-}
-
-fn bug(cause: impl Display) -> Error {
-    Error::Device(format!("a bug in hindcause stopped the CPU back end: {cause}"))
 }
 
 impl Cpu {

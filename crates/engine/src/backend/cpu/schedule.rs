@@ -4,9 +4,9 @@
 //! one job, and claims tiles through counters. A thread only ever waits for tiles that another is running, so a
 //! busy pool slows a step but cannot block it. A tile that panics never finishes, so waiting threads also watch for that.
 
-use super::bug;
-use crate::base::Result;
+use crate::base::{Error, Result};
 use crate::plan::Stage;
+use std::fmt::Display;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -142,6 +142,10 @@ impl Schedule {
             first_open += self.stages[first_open..].iter().take_while(|stage| exhausted(stage)).count();
         }
     }
+}
+
+pub(super) fn bug(cause: impl Display) -> Error {
+    Error::Device(format!("a bug in hindcause stopped the CPU back end: {cause}"))
 }
 
 #[cfg(test)]

@@ -22,7 +22,8 @@ pub use gpu::Gpu;
 pub use schedule::Schedule;
 pub use summary::{KernelSummary, KernelTimes};
 
-use super::{Backend, check_length};
+use super::Backend;
+use super::interface::check_length;
 use crate::base::{Error, Result, shape};
 use crate::graph::{Program, Variable};
 use cudarc::driver::{CudaSlice, CudaStream, LaunchConfig, PushKernelArg};

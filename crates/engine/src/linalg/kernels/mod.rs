@@ -8,6 +8,7 @@ mod blocked;
 mod dots;
 mod inverse;
 mod lanes;
+mod operands;
 #[cfg(target_arch = "x86_64")]
 pub(crate) mod pairs;
 mod product;
@@ -15,5 +16,6 @@ mod strided;
 
 pub(crate) use inverse::{Inverter, max_sensitivity};
 pub(crate) use lanes::lane_product;
-pub(crate) use product::{Epilogue, Gate, PANEL_LENGTH, Product};
+pub(crate) use operands::{Epilogue, Gate, Product};
+pub(crate) use product::PANEL_LENGTH;
 pub(crate) use strided::{Pointer, Stack, Strided, StridedMut};

@@ -2,6 +2,7 @@
 //! registers from its bias to its activation.
 #![allow(clippy::needless_range_loop, reason = "constant bounds keep a tile in registers")]
 
+use super::operands::{Epilogue, Gate, Product};
 use super::{Strided, StridedMut, dots};
 use crate::simd::{Float, MAX_LANES, Vector, enabled};
 
@@ -14,35 +15,6 @@ const MAX_WIDTH: usize = 4;
 pub(crate) const PANEL_LENGTH: usize = DEPTH * MAX_WIDTH * MAX_LANES;
 /// faer takes over when all three sizes reach this.
 const FAER_FROM: usize = 256;
-
-/// `out = gate(a b + scale * term)`, for the first matrix of each operand. The rows of `out` are contiguous.
-#[derive(Clone, Copy)]
-pub(crate) struct Product<T> {
-    pub rows: usize,
-    pub columns: usize,
-    pub depth: usize,
-    pub a: Strided<T>,
-    pub b: Strided<T>,
-    pub out: StridedMut<T>,
-    pub epilogue: Epilogue<T>,
-}
-
-/// Either of `scale` and `term` stands alone when the other is absent.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Epilogue<T> {
-    /// One number a row.
-    pub scale: Option<Strided<T>>,
-    /// With contiguous rows.
-    pub term: Option<Strided<T>>,
-    pub gate: Option<Gate<T>>,
-}
-
-/// Multiplies by `slope` where `sign` (with contiguous rows), or else the result itself, is not positive.
-#[derive(Clone, Copy)]
-pub(crate) struct Gate<T> {
-    pub slope: T,
-    pub sign: Option<Strided<T>>,
-}
 
 impl<T: Float> Product<T> {
     /// # Safety

@@ -18,7 +18,7 @@ impl Arrow {
     /// Nothing if the schema is damaged.
     pub fn of(file: &FileMetaData) -> Option<Arrow> {
         let mut arrow = Arrow::default();
-        let Some(encoded) = super::entry(file, "ARROW:schema") else { return Some(arrow) };
+        let Some(encoded) = super::metadata::entry(file, "ARROW:schema") else { return Some(arrow) };
         let bytes = BASE64_STANDARD.decode(encoded).ok()?;
         // A message starts with its length, and since Arrow 0.15 with a marker before that.
         let message = bytes.strip_prefix(&[0xff; 4]).unwrap_or(&bytes).get(4..)?;

@@ -3,27 +3,24 @@
 mod arrow;
 mod cells;
 mod index;
+mod metadata;
 mod pandas;
 mod period;
 
 use super::frame::Cell;
 use super::sheet::Sheet;
 use super::text::unreadable;
-use super::{Raw, TableOptions, require_size};
+use super::{Raw, TableOptions};
 use arrow::Arrow;
 use cells::Meaning;
 use hindcause_engine::base::Result;
+use hindcause_series::require_size;
 use index::Level;
 use pandas::{Index, Pandas};
-use parquet::file::metadata::FileMetaData;
 use parquet::file::reader::{ChunkReader, FileReader, SerializedFileReader};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 pub(super) const MAGIC: &[u8] = b"PAR1";
-
-fn entry<'a>(file: &'a FileMetaData, key: &str) -> Option<&'a str> {
-    file.key_value_metadata()?.iter().find(|entry| entry.key == key)?.value.as_deref()
-}
 
 pub(super) fn read(file: impl ChunkReader + 'static, options: &TableOptions) -> Result<Raw> {
     // The decoder panics at some kinds of damage.

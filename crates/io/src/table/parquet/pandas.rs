@@ -18,7 +18,9 @@ pub(super) enum Index<'a> {
 
 impl Pandas {
     pub fn of(file: &FileMetaData) -> Pandas {
-        Pandas(super::entry(file, "pandas").and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default())
+        Pandas(
+            super::metadata::entry(file, "pandas").and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default(),
+        )
     }
 
     fn list(&self, key: &str) -> impl Iterator<Item = &Value> {

@@ -6,7 +6,6 @@
 
 use super::spectrum::Spectra;
 use super::terms::{Term, regressors};
-use super::{RIDGE, centre_members};
 use crate::cadre::constants::{
     AUTOREGRESSION_ORDER, FALSE_ALARM, FEWEST_REPEATS, MOST_REGRESSORS, PEAKS, ROWS_PER_REGRESSOR,
 };
@@ -57,7 +56,7 @@ pub(super) fn choose(
     }
 }
 
-/// The log likelihood that so many needless regressors gain, in the best of so many tests, only with the chance
+/// The gain in log likelihood that the best of `tests` irrelevant terms exceeds only with the probability
 /// [`FALSE_ALARM`]. This is Laurent and Massart's bound on the tail of χ².
 fn chance_gain(regressors: usize, tests: f64) -> f64 {
     let (freedom, surprise) = (regressors as f64, (tests / FALSE_ALARM).ln());
@@ -166,8 +165,8 @@ impl Selection<'_> {
         Ok(gain / spectra.periodogram(&innovations(&own)?).background(frequency).max(1.0) - chance)
     }
 
-    /// A regressor in an autoregression moves the level gradually, so it also fits a variable that only wanders. This is
-    /// the gain from the sudden change that subtracting a shift would take out.
+    /// In an autoregression, a step function changes the level gradually, so it would also fit a random walk. This is
+    /// only the gain from the sudden jump, which is what subtracting a shift removes.
     fn gain_of_jump(&self, variable: usize, from: f64, whitening: &Mat<f64>) -> f64 {
         let mut jump = Mat::from_fn(self.times.len(), whitening.nrows(), |row, lag| {
             f64::from(self.times[row] - lag as f64 >= from)
@@ -235,4 +234,18 @@ impl Selection<'_> {
 fn remove(columns: &mut Mat<f64>, regressors: &Mat<f64>) {
     let slopes = moments(regressors.as_ref(), columns.as_ref());
     add_product(columns.as_mut(), regressors.as_ref(), slopes.as_ref(), -1.0);
+}
+
+pub(super) const RIDGE: f64 = 1e-9;
+
+/// Subtracts from each column its mean within each run of equal numbers.
+pub(super) fn centre_members(columns: &mut Mat<f64>, members: &[usize]) {
+    for column in 0..columns.ncols() {
+        let mut rest = columns.col_as_slice_mut(column);
+        for run in members.chunk_by(|a, b| a == b) {
+            let own = rest.split_off_mut(..run.len()).expect("each row has a member");
+            let mean = own.iter().sum::<f64>() / own.len() as f64;
+            own.iter_mut().for_each(|value| *value -= mean);
+        }
+    }
 }

@@ -11,6 +11,7 @@ mod terms;
 use super::choice::Choice;
 use super::constants::{CLOCK, SAMPLED_VALUES};
 use super::problem::rounded;
+use choose::{RIDGE, centre_members};
 use faer::{Mat, Scale};
 use hindcause_engine::base::Result;
 use hindcause_engine::linalg::dense::{moments, solve, take_rows, with_ridge};
@@ -20,8 +21,6 @@ use rayon::prelude::*;
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
 use terms::{Term, TimeAxis, regressors};
-
-const RIDGE: f64 = 1e-9;
 
 /// One variable's part, in its own units.
 #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
@@ -38,18 +37,6 @@ pub(super) struct Deterministic {
     terms: Vec<Term>,
     /// By the columns' names. It is empty if the series has no such terms.
     columns: BTreeMap<String, Coefficients>,
-}
-
-/// Subtracts from each column its mean within each run of equal numbers.
-fn centre_members(columns: &mut Mat<f64>, members: &[usize]) {
-    for column in 0..columns.ncols() {
-        let mut rest = columns.col_as_slice_mut(column);
-        for run in members.chunk_by(|a, b| a == b) {
-            let own = rest.split_off_mut(..run.len()).expect("each row has a member");
-            let mean = own.iter().sum::<f64>() / own.len() as f64;
-            own.iter_mut().for_each(|value| *value -= mean);
-        }
-    }
 }
 
 impl Deterministic {

@@ -48,7 +48,8 @@ pub(super) fn fit_each(
     let fit = |em: &Em, start: MatRef<f64>, rng: Rng, progress: Progress| {
         progress.slot(&rng).remember(|| em.fit(start, rng.clone(), progress))
     };
-    // Variance suits drivers without memory, predictability those with it, and surprise those with delays.
+    // Principal components suit drivers without memory, canonical correlations those with memory, and the components of
+    // the innovations those that act with delays.
     let timely = |delay: usize| if delay == 0 { directions.predictable() } else { directions.surprising() };
     let (&shortest, &longest, first) = (options.delays.start(), options.delays.end(), rng.split());
     let (first_timely, (principal, plain)) = rayon::join(
@@ -56,7 +57,7 @@ pub(super) fn fit_each(
         || (directions.principal(), fit(&em, Mat::new().as_ref(), first, progress.part(0.0, 0.0))),
     );
     let (principal, plain) = (principal?, plain?);
-    // Variables with long memories of their own would lend those to drivers that start without any lagged edge.
+    // If the drivers start without any lagged edge, they absorb the autocorrelation of persistent variables.
     let has_memory = options.fixed.is_none() && plain.structure.longest_lag() > 0 && *options.latents.end() > 0;
     let own_past = has_memory
         .then(|| directions.surprising().map(|start| (start, plain.structure.with_own_pasts(options.rules))))
@@ -96,7 +97,8 @@ pub(super) fn fit_each(
         return Ok(fits);
     }
 
-    // Delays can only do the work of drivers, so no more of those are needed, unless shared noise stands in for some.
+    // Delays can only replace drivers, so there is no need to try more drivers, unless correlated innovations have
+    // absorbed some.
     let leader = &fits[best(&fits)];
     let most = if shares_noise(leader) { *options.latents.end() } else { leader.latents() };
     let (latents, mut delay) = (*options.latents.start().max(&1)..=most, longest);

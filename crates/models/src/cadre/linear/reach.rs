@@ -11,7 +11,8 @@ use hindcause_engine::linalg::dense::{lagged_rows, regress, standardised, take_r
 use hindcause_engine::linalg::sequential::Times;
 use hindcause_series::Standardised;
 
-/// The longest lag, up to `most`, at which one noise term of the fit predicts another; or else the rules' own.
+/// The longest lag, up to `most`, at which one noise term of the fit predicts another. If there is none, it is the lag
+/// of the rules.
 pub(in crate::cadre) fn longest_lag(fit: &LinearFit, data: &Standardised, rules: Rules, most: usize) -> Result<usize> {
     if most <= rules.lags {
         return Ok(rules.lags);
@@ -20,7 +21,7 @@ pub(in crate::cadre) fn longest_lag(fit: &LinearFit, data: &Standardised, rules:
     let residuals = fit.structure.residuals(Scene::without_drivers(data));
     let noise =
         standardised((&residuals - drivers.times(regress(drivers.as_ref(), residuals.as_ref(), 1e-6)?)).as_ref());
-    // Clipped, so that two outliers at some distance are no evidence.
+    // The noise is clipped, so that two outliers that happen to lie some lag apart do not count as an effect.
     let noise =
         standardised(Mat::from_fn(noise.nrows(), noise.ncols(), |step, i| noise[(step, i)].clamp(-3.0, 3.0)).as_ref());
 

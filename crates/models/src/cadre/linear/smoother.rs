@@ -46,8 +46,8 @@ type Row = Vec<Mat<f64>>;
 /// `precision`, and `Z` the drivers at that step and at as many before it as those have room for.
 pub(super) fn smooth(dynamics: &Dynamics, precision: MatRef<f64>, information: MatRef<f64>) -> Result<Posterior> {
     let (row, k, steps) = (steady_row(dynamics, precision)?, dynamics.0[0].nrows(), information.ncols());
-    // The first observations also tell of the drivers before them. Without those, the steady row would credit the
-    // first drivers with more than the observations hold.
+    // The first observations also carry information on the drivers before the series. Unless those drivers are
+    // included, the steady-state factor overstates the likelihood of the first steps.
     let before = information.nrows() / k - 1;
     let mut gathered = Mat::<f64>::zeros(k, before + steps);
     for lag in 0..=before {

@@ -1,7 +1,8 @@
 //! How much more a term's test statistic varies than the likelihood assumes.
 //!
-//! The likelihood takes every row to be equal and independent evidence. It is not when two variables have their
-//! extremes in the same few rows, or when their relation comes and goes. A term must then gain that many times more.
+//! The likelihood treats the rows as independent and equally informative. That fails when two variables have their
+//! extremes in the same few rows, or when their slope differs between periods. A term's penalty is then multiplied by
+//! the overdispersion of its test statistic.
 
 use crate::cadre::constants::{CHANCE_FACTOR, PERIODS, ROWS_PER_PERIOD};
 use faer::Mat;
@@ -16,7 +17,8 @@ pub(super) fn periods(steps: &[usize]) -> Vec<u8> {
     steps.iter().filter(|_| steps.len() >= PERIODS * ROWS_PER_PERIOD).map(period).collect()
 }
 
-/// For rows that are multiplied by these factors. Without any it is zero, since the columns of a search are centred.
+/// The mean of a column whose rows are multiplied by these factors. Without factors it is zero, since the columns of a
+/// search are centred.
 fn weighted_mean(values: &[f64], factors: &[f32]) -> f64 {
     let weights = factors.iter().map(|&factor| f64::from(factor * factor));
     weights.clone().zip(values).map(|(weight, value)| weight * value).sum::<f64>()
@@ -42,8 +44,9 @@ impl<'a> Dispersion<'a> {
         Dispersion { weights, noise, variance, periods }
     }
 
-    /// White's estimate for several regressors together, from the leverage of each row. With about as many regressors
-    /// as rows in which they vary, each of those rows has all the leverage that it can have.
+    /// White's heteroscedasticity-consistent estimate for several regressors together, from the leverage of each row.
+    /// If the regressors vary in only about as many rows as there are regressors, those rows have the greatest possible
+    /// leverage.
     pub fn of_all(&self, regressors: &Mat<f64>) -> f64 {
         let Ok(white) =
             whitener(with_ridge(moments(regressors.as_ref(), regressors.as_ref()), super::family::UNIT_RIDGE).as_ref())

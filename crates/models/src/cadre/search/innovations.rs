@@ -18,9 +18,9 @@ pub(super) fn kept(structure: &Structure, columns: usize) -> Vec<Innovation> {
 }
 
 impl Evidence<'_> {
-    /// Predicts each variable from the lagged columns that earn their place. This needs no graph, so it favours none.
-    /// A lagged column gets the same predictors, shifted by its lag, except for those that would pass the longest lag.
-    /// A large field keeps too few second moments for this, and so is offered no innovations.
+    /// Predicts each variable from the past by forward selection among the lagged columns. This uses no graph, so it
+    /// favours none. A lagged column gets the same predictors, shifted by its lag, except for those that would pass the
+    /// longest lag.
     pub(in crate::cadre) fn with_fresh_innovations(mut self) -> Self {
         let Some(all) = self.covariance.whole() else { return self };
         let (variables, width) = (self.rules.variables, self.covariance.width());

@@ -1,7 +1,7 @@
 //! The likelihood of a variable that has only a few values.
 //!
-//! As a density, the noise of such a variable is infinitely sharp until it is given a parent, so it would always seem
-//! to be a cause. Logistic regression gives it a probability instead, and the two directions then compare fairly.
+//! A continuous density can fit a discrete variable without parents arbitrarily well, so such a variable would always
+//! seem to be a cause. Logistic regression gives it a probability instead, which makes the two directions comparable.
 
 use super::partial::solve_small;
 

@@ -1,6 +1,6 @@
-//! The likelihood of a residual, row by row. Beyond its variance in each regime, a residual may have calm and stormy
-//! periods, a scale that follows the predicted level, and any shape. All three tell directions apart: regressing a
-//! cause on its effect mixes two noise terms, which blurs them.
+//! The likelihood of a residual, row by row. Beyond its variance in each regime, a residual may have a scale for each
+//! period, a scale that depends on the predicted value, and a non-Gaussian distribution. All three identify directions:
+//! regressing a cause on its effect mixes two noise terms, which weakens each of them.
 
 use crate::cadre::constants::{LEVELS, MAX_SCALE_PERIODS, MIN_SHARE, SCALE_PENALTY, SCALE_PERIOD};
 use std::ops::Range;
@@ -25,7 +25,7 @@ fn add(counts: &mut [f64], position: f32, weight: f64) {
     counts[below + 1] += weight * share;
 }
 
-/// In lanes, which vectorises.
+/// Several partial sums let the loop be vectorised.
 fn mean_square(values: &[f32]) -> f64 {
     let ((chunks, rest), mut sums) = (values.as_chunks::<16>(), [0.0f32; 16]);
     chunks.iter().for_each(|chunk| sums.iter_mut().zip(chunk).for_each(|(sum, value)| *sum += value * value));
@@ -43,7 +43,7 @@ pub(super) struct Scaled {
 }
 
 impl Scaled {
-    /// Gives each label a scale of its own, if that pays.
+    /// Gives the rows of each label a scale of their own, if the gain in likelihood exceeds the penalty.
     fn rescale(&mut self, labels: &[u8]) {
         let mut sums = [(0.0f32, 0.0f32); 256];
         for (&label, value) in labels.iter().zip(&self.values) {
@@ -104,8 +104,8 @@ impl NoiseModel {
         scaled
     }
 
-    /// The negative log likelihood, up to a constant. A shape earns only what it gains beyond chance, so for Gaussian
-    /// noise this is exactly the Gaussian cost.
+    /// The negative log likelihood, up to a constant. A non-Gaussian distribution is credited only with what it gains
+    /// beyond chance, so for Gaussian noise this is exactly the Gaussian cost.
     pub fn cost(&self, Scaled { mut values, cost, .. }: Scaled) -> f64 {
         let (points, rows, square) = (self.gaussian.len(), values.len() as f64, mean_square(&values).max(1e-12));
         let unit = square.sqrt().recip() as f32;

@@ -1,5 +1,6 @@
-//! Local search over causal orders: move one variable at a time to its best place, then perturb a neighbourhood of
-//! the order and settle again, keeping the result if it is better. A move costs the same however many variables there are.
+//! Iterated local search over causal orders. Each variable in turn moves to its best position, until none gains. The
+//! order is then perturbed around a few linked variables and improved again, and the result is kept unless it is worse.
+//! The cost of a move does not depend on the number of variables.
 
 use super::family::{Family, Set};
 use crate::cadre::constants::{MIN_PATIENCE, WORTHWHILE};
@@ -11,14 +12,16 @@ use std::collections::VecDeque;
 
 /// Differences of cost below this are rounding.
 const TOLERANCE: f64 = 1e-4;
-/// Nothing moves between ranks that are this close, until the next perturbation has spread them evenly again.
+/// Ranks are real numbers, and a variable moves into the gap between two. A gap this small is not used until the next
+/// perturbation has renumbered the ranks.
 const CROWDED: f64 = 1e-8;
 
-/// Two variables of which one is a same-step candidate of the other, as the first sees it.
+/// Another variable that is a same-step candidate parent of this one, or has this one as a candidate.
 #[derive(Clone, Copy)]
 struct Neighbour {
     other: usize,
-    /// The other among its candidates, and itself among the other's; empty where it is none.
+    /// `as_parent` has this variable's candidates that need the other to come earlier, and `as_child` the other's
+    /// candidates that need this one to come earlier. Either may be empty.
     as_parent: Set,
     as_child: Set,
 }
@@ -40,7 +43,7 @@ struct Search<'a, 'b> {
     /// The states that the moves since the latest perturbation have replaced.
     undo: Vec<(usize, State)>,
     is_crowded: bool,
-    /// Who should look for a better place.
+    /// The variables whose best position may have changed.
     queue: VecDeque<usize>,
     is_queued: Vec<bool>,
 }
@@ -136,7 +139,7 @@ impl Search<'_, '_> {
             self.is_crowded = true;
             return (Vec::new(), 0.0);
         }
-        // Each variable takes its own share of the gap, so that ranks hardly ever tie.
+        // The position within the gap depends on the variable's number, so that ranks hardly ever tie.
         let share = 0.25 + 0.5 * variable as f64 / self.states.len() as f64;
         let (rank, mut own) = (after + share * (next - after), self.states[variable].allowed);
         let (mut changed, mut gain) = (Vec::new(), 0.0);
@@ -210,7 +213,8 @@ impl Search<'_, '_> {
         total
     }
 
-    /// Scatters a few linked variables over the order and settles, or goes back if that is worse. Returns the fall in cost.
+    /// Moves a few linked variables to random positions and runs the local search. If the result is worse, all those
+    /// moves are undone. Returns the fall in cost.
     fn perturb(&mut self, rng: &mut Rng) -> f64 {
         if std::mem::take(&mut self.is_crowded) {
             self.order()

@@ -14,7 +14,8 @@ use std::collections::{BTreeMap, BTreeSet};
 #[derive(Clone, Default, serde::Serialize, serde::Deserialize)]
 pub(in crate::cadre) struct Directions {
     pub known: BTreeSet<(usize, usize)>,
-    /// The links that could be reversed, each after what that would lose of the log likelihood of a step; least first.
+    /// The links that could be reversed, each paired with the log likelihood per step that reversing it would lose. The
+    /// smallest loss is first.
     pub reversals: Vec<(f64, (usize, usize))>,
 }
 
@@ -61,7 +62,8 @@ pub(in crate::cadre) fn directions(structure: &Structure, evidence: &Evidence) -
                 .filter(|&other| known(other, effect) && adjacent(other, cause))
                 .collect();
             let either = colliding.iter().any(|&a| colliding.iter().any(|&b| a != b && !adjacent(a, b)));
-            // The rules take for granted that there is no other collider, which weak evidence may not bear out.
+            // Meek's first and third rules assume that all colliders have been found. With weak evidence that may be
+            // false, so the collider that they rule out must also fit clearly worse.
             let is_clear = costs[&(cause, effect)][1] > CLEAR_COLLIDER;
             !known(cause, effect) && (would_cycle || (would_collide || either) && is_clear)
         };
@@ -95,8 +97,8 @@ fn may_be_measurement_noise(evidence: &Evidence, structure: &Structure, cause: u
     family.best_keeping(all, kept | arrow).0 > family.best_keeping(all ^ arrow, kept).0
 }
 
-/// How much better it fits that a column of categories causes another variable than the reverse. Its `indicators` can
-/// only be turned all together, and both accounts have the `shared` parents and equally many weights.
+/// By how much the log likelihood favours a column of categories as the cause of another variable, and not as its
+/// effect. Its `indicators` are reversed all together. Both models have the `shared` parents and equally many weights.
 fn advantage_as_cause(evidence: &Evidence, indicators: &[usize], other: usize, mut shared: Vec<usize>) -> f64 {
     let Some(rows) = &evidence.rows else { return 0.0 };
     let is_own = |column: usize| column == other || indicators.contains(&column);
@@ -112,8 +114,9 @@ fn advantage_as_cause(evidence: &Evidence, indicators: &[usize], other: usize, m
     as_cause - (logistic::cost(&classes, &regressors[1..]) - logistic::cost(&classes, &regressors))
 }
 
-/// How much the pair loses if its edge is reversed. First when both have all the `shared` parents: for linear edges
-/// and Gaussian noise of constant variance, that is exactly nothing. Then when each may choose among those.
+/// The penalised log likelihood that is lost by reversing an edge, in two comparisons. In the first, both variables
+/// keep all the `shared` parents, so the loss is exactly zero for linear edges and Gaussian noise of constant variance.
+/// In the second, each variable selects its own parents among those.
 fn costs_of_reversing(evidence: &Evidence, cause: usize, effect: usize, mut shared: Vec<usize>) -> [f64; 2] {
     shared.retain(|&parent| parent != cause && parent != evidence.innovation_of(cause));
     shared.sort_unstable();

@@ -61,7 +61,7 @@ impl<'a> Partial<'a> {
         }
     }
 
-    /// The one of these whose gain is furthest above its `least`, if any is above.
+    /// The column in `among` whose gain exceeds its threshold in `least` by most, if any does.
     pub fn best(&self, among: Range<usize>, least: &[f64]) -> Option<usize> {
         let (unexplained, mut best, mut merit) = (self.unexplained(), None, 0.0);
         let ForwardSelection { variances, with_target, .. } = &self.selection;
@@ -75,7 +75,7 @@ impl<'a> Partial<'a> {
         best
     }
 
-    /// The weight that it would get.
+    /// The regression coefficient that this column would get if it were taken next.
     pub fn slope(&self, at: usize) -> f64 {
         self.selection.with_target[at] / self.selection.variances[at]
     }

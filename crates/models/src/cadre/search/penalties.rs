@@ -1,8 +1,8 @@
 //! What each term of an equation must add to the log likelihood.
 //!
-//! A parent pays for its weight, as in BIC, and for being picked out of all the possible ones. The second part follows
-//! from how many of its class the graph has so far, so a first edge must be beyond doubt, while in a graph with many
-//! the next one is believed more readily.
+//! The penalty of a parent is that of BIC for one weight, plus the prior log odds against an edge of its class. Those
+//! odds are estimated from the share of the possible edges that the graph has so far. So the first edge needs strong
+//! evidence, and an edge in a dense graph needs less.
 
 use super::Rules;
 use crate::cadre::constants::{MIN_EFFECT, ODDS_FOR_A_VALUE};
@@ -36,8 +36,8 @@ impl Class {
     }
 }
 
-/// How much larger than chance the test statistics of absent edges are, typically. It is 1 when the model is right.
-/// Where it is not, an edge must stand out from those, or everything that the model misses would turn into edges.
+/// The inflation factor: the median test statistic of the absent edges, divided by its value under the model. It is 1
+/// when the model is right. The penalties are multiplied by it, so that misspecification does not turn into edges.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub(in crate::cadre) struct Inflation {
     pub same_step: f64,
@@ -81,10 +81,10 @@ impl Inflation {
 /// The share of the variance that an edge must explain, in units of [`MIN_EFFECT`].
 #[derive(Clone, Copy)]
 pub(super) enum Floor {
-    /// Where the search can see whether an effect holds from period to period, a weak one that does is an edge.
+    /// For a time series. The search tests whether an effect holds from period to period, so even a weak one can count.
     None = 0,
     Plain = 1,
-    /// The drivers were drawn from the same rows, and are never quite right.
+    /// For a model with drivers. They are estimated from the same rows, and their error gives weak spurious effects.
     BesideDrivers = 2,
 }
 
@@ -98,15 +98,15 @@ impl Floor {
     }
 }
 
-/// Of one term, in log likelihood.
+/// The penalty of one term, in units of log likelihood.
 #[derive(Clone, Copy)]
 pub(super) struct Penalty {
-    /// What it would cost if the model were right.
+    /// The penalty before inflation and before any floor.
     pub nominal: f64,
-    /// What it adds to the cost of an equation.
+    /// The penalty that is added to the cost of an equation.
     pub cost: f64,
-    /// What it must gain to be there at all. Uneven evidence raises only this: in the cost, it would tilt the choice
-    /// between two well supported accounts of a link.
+    /// The gain in likelihood that it needs to stay in the equation. Overdispersion raises only this. If it raised the
+    /// cost too, it would bias the choice between two well supported models of one link.
     pub hurdle: f64,
     pub overdispersion: f64,
 }
@@ -130,7 +130,8 @@ pub(super) struct Penalties {
     counts: [(f64, f64); 4],
     /// For each class, the penalty of one more before any floor.
     parents: [f64; 4],
-    /// The variables that have no place, and what an edge between one and a cell pays for its choice of all cells.
+    /// The variables without a position, and the further penalty of an edge between one of them and a cell, for being
+    /// selected among all cells.
     unplaced: (Vec<usize>, f64),
     pub inflation: Inflation,
     floor: Floor,
@@ -171,7 +172,8 @@ impl Penalties {
         penalty.max(self.floor() * f64::from(self.floor as u8))
     }
 
-    /// What the noise must show for an edge to count as oriented. It is asked of far fewer pairs than an edge is.
+    /// The log likelihood by which an edge must beat its reverse to count as oriented. It has no penalty for selection,
+    /// since only the edges that were found are tested.
     pub fn of_direction(&self) -> f64 {
         (self.of_weight() * self.inflation.same_step).max(self.floor() * 0.5)
     }
@@ -204,8 +206,9 @@ impl Penalties {
         })
     }
 
-    /// A basis term must explain more than an edge must, since the simpler description is worth a little likelihood. That is
-    /// most so for modulation, with which an edge that points the wrong way can mimic the right one.
+    /// A basis term must explain a larger share of the variance than an edge, since a linear model is easier to
+    /// interpret. The share is largest for modulation by the drivers, with which a reversed edge can mimic the true
+    /// one.
     pub fn of_basis_term(&self, kind: Kind, width: usize) -> Penalty {
         let inflation = self.inflation.same_step.max(self.inflation.lagged);
         let nominal = self.of_weight() * (width + 2) as f64;
@@ -213,12 +216,13 @@ impl Penalties {
         Penalty { nominal, cost, hurdle: cost, overdispersion: inflation }
     }
 
-    /// A driver's loadings need not each stand out as an edge must.
+    /// The penalty of one loading. It is lighter than an edge's, since a driver's loadings are tested together.
     pub fn of_loading(&self) -> f64 {
         self.of_weight().max(0.5 * self.floor())
     }
 
-    /// Of all the parents of the structure that these penalties came from, had they been bought one after another.
+    /// The total penalty of the parents of the structure that these penalties came from, as if they were added one at a
+    /// time.
     fn of_all_parents(&self) -> f64 {
         let of_class = |&(present, possible): &(f64, f64)| {
             (0..present as usize).map(|earlier| self.floored(self.of_next(earlier as f64, possible))).sum::<f64>()
@@ -240,7 +244,7 @@ impl Rules<'_> {
 }
 
 impl Structure {
-    /// What a model must gain in log likelihood, for each step, to earn these equations and this many loadings.
+    /// The total penalty, per step, of these equations and this many loadings.
     pub fn complexity(&self, rules: Rules, samples: usize, loadings: usize) -> f64 {
         let penalties = Penalties::new(rules, self, samples as f64, Inflation::NONE, Floor::Plain);
         let basis_terms: f64 = self

@@ -19,9 +19,10 @@ pub(in crate::cadre) struct Support {
 impl Structure {
     /// For each column whose value or innovation an equation reads, with that equation's variable.
     ///
-    /// A link's rival is the best equation without it, in which other lags or other variables may take its place. An
-    /// arrow within a step also has shared noise and its own reverse as rivals. Differences of penalised likelihood
-    /// approximate log odds, once they are divided by the overdispersion of the link's test statistic.
+    /// A link is compared with the best equation without it, in which other lags or other variables may take its place.
+    /// A same-step arrow is also compared with correlated innovations and with its reverse. A difference of penalised
+    /// log likelihoods approximates the log odds, once it is divided by the overdispersion of the link's test
+    /// statistic.
     pub fn support(&self, evidence: &Evidence, directions: &Directions) -> BTreeMap<(usize, usize), Support> {
         let reversals = HashMap::<_, f64>::from_iter(
             directions.reversals.iter().map(|&(loss, link)| (link, loss * evidence.samples)),

@@ -8,8 +8,8 @@ use faer::Mat;
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-/// The columns that may become parents of `variable`, and then the innovations that it may follow. They are few enough
-/// that, with its basis terms, a set of them is a bit mask.
+/// The candidates for the equation of `variable`: columns that may become its parents, and then innovations that may
+/// enter it. There are so few that any subset of them and of the basis terms fits into one bit mask.
 pub(super) fn candidates(evidence: &Evidence, variable: usize, so_far: &Equation) -> Vec<usize> {
     let parents = &so_far.parents;
     let (rules, near) = (evidence.rules, evidence.rules.constraints.neighbours(variable));
@@ -37,8 +37,9 @@ pub(super) fn candidates(evidence: &Evidence, variable: usize, so_far: &Equation
         Vec::from_iter(std::iter::from_fn(next).take(most))
     };
 
-    // Its Markov blanket; its past alone; what its present parents miss; and plain correlates, since a shared
-    // child can cancel a parent out of the blanket.
+    // The shortlist joins three forward selections: among all columns, which estimates the Markov blanket; among the
+    // lagged ones; and among all columns given the present parents. It also has the strongest marginal correlates,
+    // since conditioning on a common child can hide a parent.
     let (blanket, past, missed) =
         (forward(0..allowed, 0, 16), forward(same_step..allowed, 0, 6), forward(0..allowed, parents.len(), 4));
     let mut correlates = strongest(&untouched, same_step, CORRELATES);

@@ -1,13 +1,14 @@
-//! What an edge can be beyond a constant weight.
+//! Basis expansions, which make an edge nonlinear or varying: a spline, an interaction, a drift in time, or modulation
+//! by the drivers.
 //!
-//! Each kind is a layer of fixed hidden units with free output weights. An equation is therefore linear in all its
-//! weights, and a search can fit it exactly, thousands of times, where a network would need gradient descent.
+//! Each kind has fixed basis functions, called its hidden units, with free weights. An equation is therefore linear in
+//! all its weights, and a search can fit it exactly, thousands of times, where a network would need gradient descent.
 
 use faer::{Mat, MatRef};
 use hindcause_series::Standardised;
 use std::f64::consts::PI;
 
-/// Where a curve can turn, in standard deviations of its parent, and how softly.
+/// The knots of the spline, in standard deviations of its parent. `SOFTNESS` rounds off the corner at each.
 const KNOTS: [f64; 9] = [-2.8, -2.0, -1.3, -0.6, 0.0, 0.6, 1.3, 2.0, 2.8];
 const SOFTNESS: f64 = 0.15;
 /// A drifting weight is a sum of cosines with up to this many half periods over the series.
@@ -17,7 +18,7 @@ const HALF_PERIODS: usize = 8;
 #[derive(Clone, Copy)]
 pub(in crate::cadre) struct Scene<'a> {
     pub data: &'a Standardised,
-    /// Steps by drivers, each squashed so that no weight runs away with it.
+    /// The drivers, as steps by drivers. They are bounded, so that an extreme value cannot give an extreme weight.
     pub bounded_drivers: MatRef<'a, f64>,
 }
 

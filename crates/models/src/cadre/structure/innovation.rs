@@ -1,12 +1,12 @@
 //! Innovations: the part of a variable that the past does not predict.
 //!
-//! An equation may read a variable's innovation instead of its value, or beside it. Each costs one weight, so the
-//! likelihood can choose.
+//! Write a variable as a = p + u, where p is its prediction from the past and u its innovation. An equation may have a
+//! term in u in place of one in a, or as well. Each has one weight, so the likelihood can choose.
 //!
-//! - Within a step, that is shared noise. If a causes b, then b also inherits what the past predicts of a. If the two
-//!   only share noise, b follows the innovation of a alone.
-//! - At a lag, it is a moving-average term. An effect may answer only its cause's shocks. And measurement noise or a
-//!   time average makes part of each innovation short-lived, so that it counts for less than the rest of the value.
+//! - Within a step, b = w·a + … is an effect of a on b, and b = w·u + … says that the two have correlated innovations.
+//!   The two models differ by w·p.
+//! - At a lag, a term in u is a moving-average term. An effect may respond only to its cause's shocks. Measurement noise
+//!   or a time average also gives one, since part of each innovation then does not persist.
 
 /// A column of the design less its prediction from earlier steps.
 #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]

@@ -1,4 +1,4 @@
-//! Finds the axes of the drivers.
+//! Identifies the coordinates of the drivers, which the likelihood leaves open up to an invertible map.
 //!
 //! The likelihood of the data fixes the space that the drivers move in, but not its coordinates. The true ones are
 //! those in which each driver has noise of its own and depends on few others (the paper's Theorem A1). So an invertible
@@ -64,7 +64,8 @@ pub(super) fn log_density<'g>(parameters: &Parameters<'g>, z: &[Tensor<'g>], map
     let volume = jacobian.log_det().reshape([1, 1, jacobian.shape()[0]]) + unmixing.log_det();
     let log_density = (standard_log_density(noise) - predicted.rest()).sum_along(0) + volume;
 
-    // How far one standard deviation of each input moves each driver's noise: this has no units to be gamed by.
+    // The change in each driver's noise for one standard deviation of each input. It has no units, so rescaling a
+    // driver cannot lower the penalty.
     let mean = |values: Tensor<'g>| values.sum_along(2) * (1.0 / samples as f64);
     let variance = |values: Tensor<'g>| mean((values - mean(values)).square());
     let lagged = mean(grad(noise, &[own_past])[0].square()) * variance(past);

@@ -77,7 +77,8 @@ fn propose(
 ) -> Result<Vec<Proposal>> {
     let (problem, structure, shapes) = (best.problem, &best.structure, best.shapes());
     let (k, variables, linear) = (shapes.latents, structure.variables(), |fit| Proposal::Linear(Box::new(fit)));
-    // The linear model needs further drivers to mimic nonlinear edges, so it is asked about what the equations leave.
+    // The linear model needs further drivers to mimic nonlinear edges, so it is fitted to the residuals of the
+    // equations.
     if k > *problem.latents.start() && tried.insert(Change::FewerDrivers(k)) {
         let residuals = structure.residuals(best.infer(None)?.scene(&best.data));
         let again = problem.drivers_behind(&residuals, k, shapes.delay, rng, progress)?;
@@ -87,7 +88,8 @@ fn propose(
         }
     }
     let with = |latents: usize| starts.iter().find(|start| start.latents() == latents);
-    // With delays, one linear driver can stand in for several, so that linear scores say less still.
+    // With delays, one linear driver can replace several, so the linear scores are less informative and the margin is
+    // wider.
     let margin = CLOSE_CALL * (shapes.delay + 1) as f64 / variables.max(10) as f64;
     if let (Some(present), Some(more)) = (with(k), with(k + 1))
         && k > 0
@@ -100,7 +102,7 @@ fn propose(
     if variables >= ENOUGH_VARIABLES[0].min(ENOUGH_VARIABLES[1] * k) {
         return Ok(Vec::new());
     }
-    // Drivers that start beside every possible edge have taken over none.
+    // Drivers that are first fitted together with every possible edge cannot have absorbed an edge.
     if tried.insert(Change::EveryEdge(k)) {
         let orders = [structure.order.clone(), structure.order.iter().copied().rev().collect()];
         let fit =

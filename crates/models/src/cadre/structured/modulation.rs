@@ -7,7 +7,7 @@ use hindcause_engine::nn::Array;
 
 pub(super) const WEIGHTS: &str = "modulation";
 
-/// Nearly the drivers themselves over their usual range, but bounded.
+/// The drivers through a saturating function, which is nearly the identity over their usual range.
 pub(super) fn bounded_drivers(z: Tensor) -> Tensor {
     (z * 0.5).tanh() * 2.0
 }

@@ -2,9 +2,9 @@ use hindcause_series::Standardised;
 
 /// A series with the first and last step of each run repeated, so that no window of steps reads across a seam.
 pub(super) struct Padding {
-    /// For each place, the step that stands there.
+    /// For each position in the padded series, the step of the original series that it holds.
     pub steps: Vec<usize>,
-    /// For each step, its own place.
+    /// For each step of the original series, its position in the padded one.
     pub places: Vec<usize>,
 }
 

@@ -1,8 +1,8 @@
 //! Lets every weight of the graph move while the networks train.
 //!
-//! Under a wrong graph the drivers take over part of a missing edge, and a search that is given those drivers then
-//! finds no need for it. Gradient descent on drivers and weights together gets out of that trap, though it cannot
-//! turn an edge round; the search that follows can.
+//! Under a wrong graph the drivers absorb part of a missing edge, and a search that conditions on those drivers then
+//! does not find the edge. Gradient descent on the drivers and the weights together escapes this local optimum. It
+//! cannot reverse an edge, but the search that follows can.
 //!
 //! Weights are held as `b = B sd(u) / sd(s)`, where `s` is the effect's noise and `u` what the drivers leave of the
 //! cause, so that one learning rate and one penalty suit them all. A change of `b` acts on `u` alone, so the decoder

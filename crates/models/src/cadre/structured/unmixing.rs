@@ -1,4 +1,4 @@
-//! Settles which drivers act on each other at once.
+//! Same-step unmixing: finds the same-step edges among the drivers.
 //!
 //! Let `w = (I - B) z` be the drivers less their same-step effects. Every acyclic `B` describes the same process, so the
 //! likelihood cannot choose, and gradient descent cannot cross from one sparse description to another. The right one
@@ -29,7 +29,8 @@ pub(super) fn same_step(design: MatRef<f64>, k: usize) -> Result<Mat<f64>> {
     });
     let column = Column { slopes: slopes.as_ref(), half: HALF_COUNT.max(3.0 / (past.nrows() as f64).sqrt()) };
 
-    // Those that gain most choose first; later ones may not close a cycle.
+    // The drivers choose their children in the order of their gains, and an edge that would close a cycle is not
+    // offered.
     let others = |j: usize| Vec::from_iter((0..k).filter(|&i| i != j));
     let mut gains = (0..k).map(|j| Ok((column.best(j, &others(j))?.0, j))).collect::<Result<Vec<_>>>()?;
     gains.sort_by(|a, b| b.0.total_cmp(&a.0));
@@ -57,7 +58,7 @@ impl Column<'_> {
     /// How many dependencies on driver `j` its best set of children saves, and their weights.
     fn best(&self, j: usize, allowed: &[usize]) -> Result<(f64, Vec<(usize, f64)>)> {
         let (mut best, mut children) = ((0.0, Vec::new()), Vec::new());
-        // The search goes on past a child that does not pay, since two may pay only together.
+        // Forward selection goes on for one step without a gain, since two children may help only together.
         while children.len() < allowed.len().min(best.1.len() + 2) {
             let extended = allowed.iter().filter(|child| !children.contains(*child));
             let tries =

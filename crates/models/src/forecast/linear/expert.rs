@@ -7,7 +7,7 @@ use hindcause_engine::base::{Error, Result};
 use hindcause_engine::linalg::dense::solve_in_place;
 
 pub(super) const STRENGTHS: [f64; 10] = [1e-5, 1e-4, 1e-3, 0.01, 0.03, 0.1, 0.3, 1.0, 5.0, 100.0];
-/// The far past says less than the near, so the penalty on a lag grows with this power of its age.
+/// Distant lags are less informative than recent ones, so the ridge penalty grows with this power of the lag.
 const AGEING: f64 = 0.75;
 /// The penalty on a feature that is no lag, over that on a lag, times the root of the look-back.
 const LONE: f64 = 4.0;
@@ -86,7 +86,7 @@ impl Expert {
             with_target(self.features[i]) - with_shift[i] - moved(i) * (with_target(self.shift) - own)
         });
         let unit = (0..self.lags).map(|lag| among[(lag, lag)]).sum::<f64>() / self.lags as f64 + 1e-3;
-        // Features that go free may be alike, as a constant and the deviation of a steady wave are.
+        // Unpenalised features can be collinear, as a constant and the standard deviation of a steady wave are.
         let penalty =
             |(at, &share): (usize, &f64)| if share > 0.0 { unit * share } else { 1e-4 * among[(at, at)] + 1e-9 };
         let penalties = self.penalties.iter().enumerate().map(penalty).collect();
@@ -118,7 +118,7 @@ impl Equations {
         solve_in_place(among, right)
     }
 
-    /// At the first of the strengths, from this one on, that rounding lets through.
+    /// Solves with the weakest penalty, from this one on, for which the Cholesky factorisation succeeds.
     pub fn solve_from(&self, prior: &Mat<f64>, first: usize) -> Result<Mat<f64>> {
         let solved = STRENGTHS[first..].iter().find_map(|&strength| self.solve(prior, strength).ok());
         solved.ok_or_else(|| Error::Numerical("a regression of the linear path could not be solved".into()))

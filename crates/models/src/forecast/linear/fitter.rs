@@ -15,7 +15,7 @@ use rayon::prelude::*;
 const JUDGED_STEPS: usize = 24;
 /// A regression with a smaller share is not worth solving.
 const LEAST_SHARE: f64 = 0.005;
-/// What returns to the long-term mean loses this much of its share in a variable whose level wanders.
+/// If a variable's level is not stationary, the mean-reverting forecasts lose this much of their share in its blend.
 const DISTRUST: f64 = 0.5;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -176,7 +176,7 @@ impl<'a> Fitter<'a> {
     }
 
     pub fn trial(&self, own: &Evidence, curves: &Curves, typical: &Curves) -> Result<Trial> {
-        // Its own errors count twice as much as those of all.
+        // The variable's own errors get twice the weight of the errors pooled over all variables.
         let best = |(own, all): (&Curve, &Curve)| {
             self.strength(std::array::from_fn(|at| (own[at] * own[at] * all[at]).cbrt()))
         };
@@ -213,8 +213,8 @@ impl<'a> Fitter<'a> {
         Col::from_fn(self.members(), |at| f64::from(at == chosen))
     }
 
-    /// What returns to the long-term mean loses some of its share where the variable's level is not steady. That goes
-    /// to the regression on the same look-back that does not return.
+    /// If the variable's level is not stationary, each mean-reverting regression gives some of its share to the
+    /// regression on the same look-back that does not revert.
     fn own_shares(&self, variable: usize, overall: &Col<f64>, errors: &Mat<f64>) -> Col<f64> {
         let (mut shares, steadiness) = (blend::own(overall, errors, self.trials()), &self.habits[variable].steadiness);
         let (longest, mean) = (steadiness.len() - 1, shares.nrows() - 1);

@@ -19,9 +19,8 @@ pub(in crate::forecast) struct Ridge {
 }
 
 impl Ridge {
-    /// It is tuned on the validation rows, as is usual, and on all the folds, as the model is. Neither is always the
-    /// better, and a baseline should never be the weaker for our choice, so the test windows decide between the two.
-    /// Its look-back is the longest, unless it `chooses`.
+    /// It is tuned in two ways: on the validation rows, as is usual, and on all the folds, as the model is. The one
+    /// that does better on the test windows is reported, so that our choice of tuning never weakens the baseline.
     pub fn fit(
         (panel, plan, habits): (&Panel, &Plan, &[Habits]),
         chooses: bool,

@@ -20,8 +20,9 @@ pub(super) struct Sums {
 }
 
 impl Sums {
-    /// All windows count alike, unless `weighs`. Then one counts inversely to its deviation, which is halfway to fitting
-    /// windows that are scaled to unit variance; less still if it is wild; and less if a rare swing followed it.
+    /// Without `weighs`, all windows have the same weight. With it, the weight is the inverse of the window's standard
+    /// deviation, which is halfway to standardising each window. Outlying windows, and those that a rare change
+    /// followed, get less still.
     pub fn new(
         panel: &Panel,
         Plan { layout, training, .. }: &Plan,

@@ -2,40 +2,21 @@
 //!
 //! The score is the sum of the rows' costs, plus a charge for each pair of roots that are correlated.
 
+mod clashes;
 mod moves;
 
+use super::fitter::{Fitter, Scoring};
 use super::layers::Layers;
-use super::row::{Fitter, Row, Scoring};
+use super::row::Row;
+pub(super) use clashes::CLASH_WEIGHT;
+pub(super) use clashes::Clashes;
+pub(super) use clashes::Scored;
 use hindcause_engine::base::random::Rng;
 use moves::Search;
 
 /// Up to this many columns, the search is run from several starts.
 const FEW_COLUMNS: usize = 50;
 const STARTS: usize = 4;
-/// How heavily correlated roots count, once the rows have settled without that.
-pub(super) const CLASH_WEIGHT: f64 = 4.0;
-
-/// For each column, the others that it is too correlated with for both to be roots, and what that would cost.
-pub(super) struct Clashes(Vec<Vec<(usize, f64)>>);
-
-impl Clashes {
-    pub fn new(scoring: Scoring) -> Clashes {
-        let (rows, allowance) = (scoring.rows as f64, 2.0 * (scoring.columns() as f64).ln() + 4.0);
-        let least = -(-allowance / rows).exp_m1();
-        let of_column = |column: usize| {
-            let clashing =
-                scoring.correlation.col_as_slice(column).iter().enumerate().filter(|&(other, value)| {
-                    (value * value > least || scoring.persistence.is_some()) && other != column
-                });
-            let charged = clashing.map(|(other, _)| (other, scoring.evidence(other, column) - allowance));
-            charged.filter(|&(_, charge)| charge > 0.0).collect()
-        };
-        Clashes((0..scoring.columns()).map(of_column).collect())
-    }
-}
-
-/// A solution with its score, which is better when lower.
-pub(super) type Scored = (Layers, f64);
 
 pub(super) fn solve(scoring: Scoring, clashes: &Clashes, rng: &mut Rng) -> Scored {
     // A root is correlated with its own children only, and a dependent with all its siblings too.
@@ -75,7 +56,8 @@ pub(super) fn admit_weak_parents(scoring: Scoring, clashes: &Clashes, layers: &L
     if moves { search.settle() } else { search.finish() }.0
 }
 
-/// Takes as a root, in order, each column that the roots so far leave nearly whole; then each that they leave half.
+/// Chooses roots in two passes over the columns. The first takes each column of which the roots so far explain almost
+/// nothing, and the second each of which they explain less than half.
 fn first_roots(fitter: &mut Fitter, mut waiting: Vec<usize>) -> Vec<usize> {
     let mut roots = Vec::new();
     for least_left in [0.9, 0.5] {

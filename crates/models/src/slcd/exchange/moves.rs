@@ -1,8 +1,9 @@
 //! The moves between sets of roots. Each refits only the rows that it touches, among the few columns that it involves.
 
 use super::{CLASH_WEIGHT, Clashes, Scored};
+use crate::slcd::fitter::Fitter;
 use crate::slcd::layers::Layers;
-use crate::slcd::row::{Fitter, Row};
+use crate::slcd::row::Row;
 
 /// Gains below this are rounding.
 pub(super) const TOLERANCE: f64 = 1e-3;
@@ -127,7 +128,8 @@ impl<'a, 'b> Search<'a, 'b> {
         row.terms().take(2).any(swaps) || row.variance > 0.2 && self.promote(column)
     }
 
-    /// A dependent with much left over may be a root that others need: those whose residuals go with its own.
+    /// A dependent column with a large residual may really be a root. Its children would be the columns whose residuals
+    /// correlate with its own.
     fn promote(&mut self, column: usize) -> bool {
         let (scoring, row) = (self.fitter.scoring, self.layers.rows[column]);
         let covariances = self.layers.residual_covariances(scoring.correlation, column);
@@ -161,7 +163,7 @@ impl<'a, 'b> Search<'a, 'b> {
         false
     }
 
-    /// What a column would be charged as a root, beside the present ones.
+    /// The penalty that a column would get as a root, for its correlations with the present roots.
     fn clash(&self, column: usize) -> f64 {
         self.clashes.0[column].iter().filter(|&&(other, _)| self.layers.is_root(other)).map(|(_, cost)| cost).sum()
     }
@@ -172,7 +174,8 @@ impl<'a, 'b> Search<'a, 'b> {
         if self.fitter.work > self.work_limit {
             return false;
         }
-        // Once the rows so far have lost this much, the rest are not going to make up for it.
+        // A move is abandoned once the rows that have been refitted lose this much, since the rest hardly ever make up
+        // for it.
         let hopeless =
             12.0 * self.fitter.penalty + self.clash_weight * demoted.iter().map(|&root| self.clash(root)).sum::<f64>();
         let mut change: f64 = -promoted.iter().map(|&column| self.layers.rows[column].cost).sum::<f64>();

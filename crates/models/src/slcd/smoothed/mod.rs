@@ -9,8 +9,9 @@ pub(crate) use starts::Starts;
 pub(super) use starts::best_start;
 
 use super::exchange::{self, Clashes};
+use super::fitter::{Fitter, Scoring};
 use super::layers::Layers;
-use super::row::{Fitter, MAX_PARENTS, Row, Scoring};
+use super::row::{MAX_PARENTS, Row};
 use faer::{Mat, MatRef};
 use hindcause_engine::base::random::Rng;
 use hindcause_engine::base::settings::{Settings, Value};

@@ -2,8 +2,9 @@
 
 use super::Start;
 use crate::slcd::exchange::Clashes;
+use crate::slcd::fitter::Scoring;
 use crate::slcd::persistence::Persistence;
-use crate::slcd::row::{EXACT, Scoring};
+use crate::slcd::row::EXACT;
 use crate::slcd::{Slcd, Solver};
 use faer::Mat;
 use hindcause_engine::base::random::Rng;

@@ -1,5 +1,6 @@
-//! Chooses the terms of an equation by growing and then shrinking. An order search asks for this under thousands of
-//! allowed sets, whose growths mostly take the same path, so the paths are kept as a tree.
+//! Chooses the terms of an equation by forward selection (growing) and then backward elimination (shrinking). The order
+//! search does this for thousands of sets of allowed parents, which mostly select the same terms first, so the
+//! selections are cached as a tree.
 
 use super::{Family, Set, members};
 use crate::cadre::constants::{MAX_BASIS_TERMS, MAX_PARENTS, ROWS_PER_WEIGHT};
@@ -22,7 +23,7 @@ pub(super) struct Growth {
 struct Node {
     /// The additions that would pay, best first.
     branches: Range<usize>,
-    /// What shrinking makes of it, with the Gaussian cost.
+    /// The terms that backward elimination keeps of it, with their Gaussian cost.
     shrunk: Option<(f64, Set)>,
 }
 
@@ -72,7 +73,8 @@ impl Family<'_> {
     /// As [`Family::best`], where the `kept` ones must stay.
     pub fn best_keeping(&mut self, allowed: Set, kept: Set) -> (f64, Set) {
         let (cost, set) = self.shrunk(allowed, kept);
-        // Only the winner gets a pass over the rows. That is enough to compare orders.
+        // Only the best set under the Gaussian cost is scored under the full model of the noise, which takes a pass
+        // over the rows. That is accurate enough to compare orders.
         (self.row_cost(set).unwrap_or(cost), set)
     }
 
@@ -99,10 +101,12 @@ impl Family<'_> {
         best
     }
 
-    /// Growth uses the pooled moments, which is cheap, and half the penalties. The true cost decides what stays.
+    /// Forward selection uses the moments of all regimes together, which is cheap, and half the penalties. Backward
+    /// elimination then applies the full cost.
     fn grow(&self, growth: &mut Growth, allowed: Set, kept: Set) -> (usize, Set) {
         let (barred, mut set) = (self.all_parents() & !allowed, kept);
-        // Made only when the path leaves the tree, with the terms that it has taken.
+        // The regression is set up only once the selection leaves the cached tree. It is paired with the terms that it
+        // holds.
         let mut partial = None;
         let mut expand = |growth: &mut Growth, set: Set| {
             let (partial, taken) = partial.get_or_insert_with(|| (Partial::of_all(&self.pooled), 0));
@@ -175,7 +179,7 @@ impl Family<'_> {
         }
     }
 
-    /// With one regime and no basis terms, a single inverse tells what each parent is worth.
+    /// With one regime and no basis terms, one sweep of the covariance matrix gives the loss from dropping each parent.
     fn shrink_plain(&self, mut set: Set, kept: Set) -> (f64, Set) {
         let (parents, half) = (Vec::from_iter(members(set)), 0.5 * self.evidence.samples);
         let mut regression = Regression::new(&self.pooled, &parents);

@@ -30,7 +30,8 @@ fn members(mut set: Set) -> impl Iterator<Item = usize> + Clone {
 struct Term {
     features: Range<usize>,
     penalty: Penalty,
-    /// Itself and, for a basis term, the parents that it involves.
+    /// The terms that must be in the equation with this one: itself and, for a basis term, the parents that it
+    /// involves.
     brings: Set,
 }
 
@@ -152,7 +153,7 @@ impl<'a> Family<'a> {
         self.only(variable) | self.only(self.evidence.innovation_of(variable))
     }
 
-    /// The variables of which that is not empty.
+    /// The variables for which [`Family::after`] is not empty.
     pub fn same_step(&self) -> BTreeSet<usize> {
         let variable = |&candidate: &usize| self.evidence.as_innovation(candidate).map_or(candidate, |own| own.column);
         self.candidates.iter().map(variable).filter(|&own| own < self.evidence.rules.variables).collect()
@@ -179,7 +180,7 @@ impl<'a> Family<'a> {
     pub fn support(&mut self, allowed: Set, kept: Set, banned: Set) -> Option<(f64, f64)> {
         let Some(term) = members(kept).next() else { return Some((0.0, 1.0)) };
         let penalty = (banned & self.required == 0).then_some(self.terms[term].penalty)?;
-        // Uneven evidence discounts the likelihood, but not the prior odds of either equation's terms.
+        // Overdispersion scales down the difference in likelihood, but not the penalties, which are prior odds.
         let [with, without] =
             [(allowed, self.required | kept), (allowed & !banned, self.required)].map(|(allowed, kept)| {
                 let (cost, set) = self.shrunk(allowed, kept);
@@ -221,7 +222,8 @@ impl<'a> Family<'a> {
                 logistic::cost(&classes, &Vec::from_iter(self.features(set).map(|feature| self.values(feature))))
                     + self.penalty(set)
             };
-            // A linear equation needs curves to stay between the two values, which the logistic one gets for nothing.
+            // A linear equation for a two-valued variable needs spline terms to stay between those values. A logistic
+            // one does so without any.
             let linear = set & self.all_parents();
             return Some(if linear == set { cost(set) } else { cost(set).min(cost(linear)) });
         }
