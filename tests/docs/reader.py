@@ -26,9 +26,9 @@ def shell(code: str, where: object) -> str:
 
 def copy_checkout() -> None:
     for name in shell(f"git -C '{ROOT}' ls-files --cached --others --exclude-standard", "git").splitlines():
-        if (ROOT / name).is_file():
+        if os.path.lexists(ROOT / name):
             Path(name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy2(ROOT / name, name)
+            shutil.copy2(ROOT / name, name, follow_symlinks=False)
 
 
 def write_inputs(blocks: list[Block]) -> None:
