@@ -53,12 +53,15 @@ Labels = Hashable | Iterable[Hashable]
 
 fn annotation(about: &About) -> String {
     match (about.name, about.kind) {
-        // `_inputs.py` turns the Python forms of these into text.
+        // The Python package turns its own forms of these into text.
         ("missing", _) => r#"float | Literal["auto", "none"]"#,
         ("series", _) => "Hashable",
         ("rename", _) => "Mapping[Hashable, str]",
         ("select", _) => "Mapping[Hashable, Labels]",
         ("lat" | "lon" | "time" | "base", _) => "Range",
+        ("bounds", _) => "Mapping[Hashable, tuple[float | None, float | None]]",
+        ("circular", _) => "Mapping[Hashable, float]",
+        ("quantiles", _) => "Iterable[float]",
         ("season", _) => "str | Iterable[int | str]",
         ("average", _) => r#"Literal["hour", "day", "month", "season", "year"] | int"#,
         _ if about.count != Count::One => "Labels",

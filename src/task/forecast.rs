@@ -3,12 +3,36 @@
 use super::{Claim, Output, Saved, Task};
 use hindcause_engine::base::{Error, Progress, Result};
 use hindcause_io::input::{Input, Origin};
+use hindcause_io::table::Source;
 use hindcause_models::forecast::{Backtest, Fit, Forecast, Forecaster, Model};
 use hindcause_report::{About, Page, forecast as files};
-use hindcause_series::Warning;
 use hindcause_series::prepare::Preparation;
+use hindcause_series::{Series, Warning, list_names};
 use serde_json::json;
 use std::path::Path;
+
+impl<S> Task<S> {
+    /// Reads the future values of a scenario, which from now on count among the task's inputs.
+    pub fn read_scenario(&mut self, origins: Vec<Origin>) -> Result<Series> {
+        let load = |origins| Input::load_any_of(self.loaded.data.names().to_vec(), origins);
+        let Task { loaded, files, title, .. } = Task::new((), &Input::default(), origins, load)?;
+        self.files.extend(files);
+        self.loaded.sha256 = Source::Bytes((self.loaded.sha256.clone() + &loaded.sha256).as_bytes()).sha256()?;
+        self.loaded.record.steps.push(format!(
+            "This is a scenario: {title} gives the future values of {}, and the other variables follow through the causal \
+             equations.",
+            list_names(loaded.data.names())
+        ));
+        if !loaded.unused.is_empty() {
+            let others = list_names(&loaded.unused);
+            self.loaded
+                .record
+                .steps
+                .push(format!("The other columns of {title} are none of the data's variables: {others}."));
+        }
+        Ok(loaded.data)
+    }
+}
 
 impl Task<Forecaster> {
     /// Reads the data with their cycle and trend, which the forecaster takes out by its training rows alone.

@@ -7,10 +7,12 @@ mod drawing;
 mod members;
 mod pages;
 mod past_only;
+mod possible;
 #[path = "../product/support.rs"]
 #[allow(dead_code, reason = "the product's tests use the rest")]
 mod samples;
 mod saved;
+mod scenarios;
 mod scores;
 #[path = "../product/shell.rs"]
 mod shell;

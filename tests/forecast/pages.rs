@@ -19,10 +19,7 @@ fn a_forecast_is_drawn_within_its_band_after_the_data() {
     let (shell, name) = (Shell::new(), "<b>&x");
     shell.save("data.csv", &dated(drifting(&[name], 240, 0.8), months(2000, 240, 1)));
     shell.succeeds("forecast data.csv --horizon 12 --out out");
-    assert_eq!(
-        names(&shell, "out"),
-        "forecast.csv forecast.svg model.safetensors report.html summary.json training.svg"
-    );
+    assert_eq!(names(&shell, "out"), "forecast.csv forecast.svg model.safetensors report.html summary.json");
     let (svg, page) = (shell.read("out/forecast.svg"), shell.read("out/report.html"));
     assert!(page.contains("12 steps, from 2020-01-01 to 2020-12-01") && page.contains("&lt;b&gt;&amp;x stood at"));
     assert!(!page.contains(name));
@@ -42,7 +39,7 @@ fn a_forecast_is_drawn_within_its_band_after_the_data() {
 }
 
 #[test]
-fn a_backtest_says_what_the_learned_path_added_even_if_nothing() {
+fn a_backtest_says_what_the_joint_path_added_even_if_nothing() {
     let shell = Shell::new();
     shell.save("data.csv", &leading(1500));
     for (learned, lines) in [("causal", 7), ("none", 5)] {
@@ -55,7 +52,7 @@ fn a_backtest_says_what_the_learned_path_added_even_if_nothing() {
         |other: &str| 100.0 * (1.0 - scores["model"]["mse"].as_f64().unwrap() / scores[other]["mse"].as_f64().unwrap());
     assert!(page.contains(&format!("{:.1}% below that of the linear path alone", saved("linear_path"))));
     assert!(page.contains(&format!("{:.1}% below that of ridge regression", saved("ridge"))));
-    assert!(shell.read("none/report.html").contains("the learned path adds nothing"));
+    assert!(shell.read("none/report.html").contains("the joint path adds nothing"));
 }
 
 #[test]

@@ -20,7 +20,7 @@ fn bits(backtest: &Backtest, last: usize) -> Vec<u32> {
 /// Every way of spoiling the rows from `first` on changes the forecast that has seen them, and nothing before it.
 fn assert_blind(settings: &Forecaster, data: &Series, first: usize) {
     let before = backtest(settings, data);
-    assert!(chosen(&before.fit, "learned_percent") > 0, "the learned path must take part");
+    assert!(chosen(&before.fit, "learned_percent") > 0, "the joint path must take part");
     let spoilers: [fn(usize, f64) -> f64; 3] = [
         |_, _| f64::NAN,
         |row, _| if row % 2 == 0 { 1e9 } else { -1e9 },

@@ -62,9 +62,20 @@ fn a_hidden_driver_helps_the_variables_that_show_it_faintly() {
 }
 
 #[test]
-fn white_noise_gives_the_learned_path_no_weight() {
+fn a_product_of_two_causes_is_forecast() {
+    let rng = &mut Rng::new(4);
+    let [a, b] = [(); 2].map(|()| noise(1501, 0.0, rng));
+    let c = (0..1500).map(|row| a[row] * (1.0 + b[row]) + 0.2 * rng.normal()).collect();
+    let data = series(&[("a", a[1..].to_vec()), ("b", b[1..].to_vec()), ("c", c)]);
+    // The best linear forecast has an error of 1.04, and the best of all 0.04.
+    let error = backtest(&Forecaster { horizon: 1, ..learning() }, &data).by_variable[2].of(Method::Model).mse_in_units;
+    assert!(error < 0.1, "{error}");
+}
+
+#[test]
+fn the_joint_path_does_white_noise_no_harm() {
     let backtest = backtest(&learning(), &drifting(&["a", "b", "c"], 2000, 0.0));
-    assert_eq!((chosen(&backtest.fit, "learned_percent"), left(&backtest.overall)), (0, 1.0));
+    assert_near(left(&backtest.overall), 1.0, 0.005);
     assert_near(backtest.overall.of(Method::Model).mse / backtest.overall.of(Method::Climatology).mse, 1.0, 0.02);
 }
 

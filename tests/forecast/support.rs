@@ -13,7 +13,7 @@ pub fn linear(horizon: usize) -> Forecaster {
     Forecaster { learned: Learned::None, ..Forecaster::new(horizon) }
 }
 
-/// Of three steps, with a look-back that keeps the learned path quick.
+/// Of three steps, with a look-back that keeps a fit quick.
 pub fn learning() -> Forecaster {
     Forecaster { lookback: Some(8), ..Forecaster::new(3) }
 }

@@ -221,7 +221,7 @@ typedef struct hc_score {
     double mse_in_units;
     // Absolute, likewise.
     double mae_in_units;
-    // The share of the values that lay within the 90% intervals. Only the method "model" has any; else NaN.
+    // The share of the values that lay within the intervals. Only the method "model" has any; else NaN.
     double coverage;
     // How many values were scored.
     size_t values;
@@ -433,7 +433,7 @@ size_t hc_forecaster_lookback(const struct hc_forecaster *model);
 // The steps of preparation, choices and warnings of the fit. A loaded model has none.
 const struct hc_notes *hc_forecaster_notes(const struct hc_forecaster *model);
 
-// The steps after some data: the expected values, and the bounds of their 90% intervals. Each may be NULL, if you do
+// The steps after some data: the expected values, and the bounds of their intervals. Each may be NULL, if you do
 // not want it. `settings` and `data` are as for `hc_cadre_apply`.
 enum hc_status hc_forecaster_predict(const struct hc_forecaster *model,
                                      const struct hc_settings *settings,

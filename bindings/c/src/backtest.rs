@@ -31,7 +31,7 @@ pub struct hc_score {
     pub mse_in_units: f64,
     /// Absolute, likewise.
     pub mae_in_units: f64,
-    /// The share of the values that lay within the 90% intervals. Only the method "model" has any; else NaN.
+    /// The share of the values that lay within the intervals. Only the method "model" has any; else NaN.
     pub coverage: f64,
     /// How many values were scored.
     pub values: usize,

@@ -57,7 +57,7 @@ pub extern "C" fn hc_forecaster_notes(model: Option<&hc_forecaster>) -> Option<&
     model.map(|model| &model.notes)
 }
 
-/// The steps after some data: the expected values, and the bounds of their 90% intervals. Each may be NULL, if you do
+/// The steps after some data: the expected values, and the bounds of their intervals. Each may be NULL, if you do
 /// not want it. `settings` and `data` are as for `hc_cadre_apply`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn hc_forecaster_predict(

@@ -88,14 +88,25 @@ impl Forecaster {
         plain(py, &notes.unwrap_or_default())
     }
 
-    /// From the end of new data, or else of the fitted ones.
-    fn forecast(&self, call: Call, request: Option<Request>) -> PyResult<Forecast> {
+    /// From the end of new data, or else of the fitted ones. `given` has the future values of any scenario.
+    fn forecast(&self, call: Call, request: Option<Request>, given: Option<Request>) -> PyResult<Forecast> {
         let (by, request) = (self.clone(), request.map(|request| request.open(&call)).transpose()?);
+        let given = given.map(|given| given.open(&call)).transpose()?;
         call.run(move |_| {
-            let new =
+            let mut new =
                 request.map(|(changes, origins)| Task::for_forecast(by.model(), &changes, origins)).transpose()?;
+            let (by, given) = match (given, &mut new) {
+                (None, _) => (by, None),
+                (Some((_, origins)), Some(task)) => (by, Some(task.read_scenario(origins)?)),
+                (Some((_, origins)), None) => {
+                    let (mut task, fit) = by.0.fitted().map(|(task, fit)| (task.clone(), fit.clone()))?;
+                    let given = task.read_scenario(origins)?;
+                    (Forecaster(Arc::new(State::Fitted(Box::new(task), fit))), Some(given))
+                }
+            };
             let loaded = if let Some(task) = &new { &task.loaded } else { &by.0.fitted()?.0.loaded };
-            let (forecast, mut trace) = (by.model().forecast(&loaded.data)?, loaded.trace.clone());
+            let (forecast, mut trace) =
+                (by.model().forecast_given(&loaded.data, given.as_ref())?, loaded.trace.clone());
             // Its steps are no rows of the input.
             trace.rows = None;
             Ok(Forecast(Arc::new(Outlook { by, new, forecast, trace })))
@@ -129,6 +140,17 @@ impl Forecast {
     fn tables(&self) -> [Table; 3] {
         let Outlook { forecast, trace, .. } = &*self.0;
         [&forecast.mean, &forecast.lower, &forecast.upper].map(|part| Table::new(part.clone(), trace))
+    }
+
+    /// Each with its probability.
+    fn quantiles(&self) -> Vec<(f64, Table)> {
+        let Outlook { forecast, trace, .. } = &*self.0;
+        forecast.quantiles.iter().map(|(level, part)| (*level, Table::new(part.clone(), trace))).collect()
+    }
+
+    #[getter]
+    fn coverage(&self) -> f64 {
+        self.0.forecast.coverage
     }
 
     /// Those that the fit has not given already.

@@ -169,3 +169,18 @@ def test_a_failure_to_write(driven: CaDRe, tmp_path: Any) -> None:
     for write in driven.save, driven.write:
         with pytest.raises(hindcause.WriteError, match="cannot write"):
             write(tmp_path / "file" / "within")
+
+
+def test_a_forecast_takes_bounds_quantiles_and_a_scenario() -> None:
+    noise = np.random.default_rng(0).normal(size=(601, 3))
+    cause, wind = noise[:, 0], 20 * noise[1:, 2] % 360
+    frame = pd.DataFrame({"cause": cause[1:], "effect": 2 * cause[:-1] + 0.2 * noise[1:, 1], "wind": wind})
+    settings = {"bounds": {"cause": (None, 0.5)}, "circular": {"wind": 360}, "quantiles": [0.5], "coverage": 0.8}
+    model = Forecaster(2, lookback=4, scenarios=True, **settings).fit(frame)
+    free = model.forecast()
+    assert free.coverage == 0.8
+    assert list(free.upper["cause"]) == [0.5, 0.5]
+    assert free.quantiles[0.5]["cause"].abs().max() < 0.2
+    assert np.cos(np.radians(free.mean["wind"])).min() > 0.99
+    scenario = model.forecast(given=pd.DataFrame({"cause": [-2.0, -2.0]}))
+    assert scenario.mean["effect"].iloc[1] == pytest.approx(-4, abs=0.3)

@@ -5,10 +5,10 @@ use crate::folder::writing;
 pub use crate::page::backtest::of_backtest as backtest_page;
 pub use crate::page::forecast::of_forecast as forecast_page;
 use crate::tables::{self, Digits};
-use crate::words::thousands;
+use crate::words::{stated_percent, thousands};
 use crate::{About, Folder, PAGE, export, figures, name_of, page};
 use hindcause_engine::base::{Progress, Result};
-use hindcause_models::forecast::{Backtest, COVERAGE, Fit, Forecast, Method, Model, Predictions, Scores, Sink, Trial};
+use hindcause_models::forecast::{Backtest, Fit, Forecast, Method, Model, Predictions, Scores, Sink, Trial};
 use hindcause_series::prepare::Preparation;
 use hindcause_series::{Field, Geography, Series, Site, Warning};
 use npyz::WriterBuilder;
@@ -100,18 +100,20 @@ pub fn stage_forecast(
     Ok(details)
 }
 
-/// The means, then the lower bounds and then the upper, each also a field of its own.
-fn side_by_side(Forecast { mean, lower, upper, .. }: &Forecast) -> Result<Series> {
+/// The means, the lower bounds, the upper and then any quantiles, each also a field of its own.
+fn side_by_side(Forecast { mean, lower, upper, quantiles, .. }: &Forecast) -> Result<Series> {
     let (names, taken) = (mean.names(), HashSet::<_>::from_iter(mean.names()));
-    let ends = |joint: &str| ["".to_owned(), format!("{joint}lower"), format!("{joint}upper")];
-    let is_free = |ends: &[String; 3]| {
+    let parts = Vec::from_iter([mean, lower, upper].into_iter().chain(quantiles.iter().map(|(_, part)| part)));
+    let ends = |joint: &str| {
+        let bounds = ["".to_owned(), format!("{joint}lower"), format!("{joint}upper")];
+        Vec::from_iter(bounds.into_iter().chain(quantiles.iter().map(|(level, _)| format!("{joint}q{level}"))))
+    };
+    let is_free = |ends: &Vec<String>| {
         ends[1..].iter().all(|end| names.iter().all(|name| !taken.contains(&format!("{name}{end}"))))
     };
     let ends = (1..).map(|length| ends(&"_".repeat(length))).find(is_free).expect("some length is free");
     let all = ends.iter().flat_map(|end| names.iter().map(move |name| format!("{name}{end}")));
-    let all = mean.alongside(all.collect(), |row, column| {
-        [mean, lower, upper][column / names.len()].row(row)[column % names.len()]
-    });
+    let all = mean.alongside(all.collect(), |row, column| parts[column / names.len()].row(row)[column % names.len()]);
     let Some(Geography { fields, sites }) = mean.geography() else { return Ok(all) };
     let named = |field: &Field, end: &str| Field {
         name: format!("{}{end}", if field.name.is_empty() { "value" } else { &field.name }),
@@ -257,7 +259,10 @@ pub fn score_lines(backtest: &Backtest) -> Vec<String> {
     let line =
         |method| format!("{:<12} {:>9.4} {:>9.4}", name_of(method), overall.of(method).mse, overall.of(method).mae);
     let heading = format!("{:<12} {:>9} {:>9}  in training deviations, over {windows} windows", "", "MSE", "MAE");
-    let coverage =
-        format!("The {:.0}% intervals hold {:.1}% of the values.", 100.0 * COVERAGE, 100.0 * overall.coverage());
+    let coverage = format!(
+        "The {} intervals hold {:.1}% of the values.",
+        stated_percent(backtest.fit.model.coverage()),
+        100.0 * overall.coverage()
+    );
     [heading].into_iter().chain(Method::ALL.map(line)).chain([coverage]).collect()
 }

@@ -27,6 +27,11 @@ pub(super) fn percent(share: f64) -> String {
     format!("{:.0}%", 100.0 * share)
 }
 
+/// A share that a user gave, with all its digits: `90%` or `99.5%`.
+pub(super) fn stated_percent(share: f64) -> String {
+    format!("{}%", (1e8 * share).round() / 1e6)
+}
+
 /// As in `1,312`.
 pub(super) fn thousands(number: usize) -> String {
     if number < 1000 { number.to_string() } else { format!("{},{:03}", thousands(number / 1000), number % 1000) }

@@ -112,7 +112,7 @@ fn forecasters() {
         let (bytes, origins) = Parts::of("format-3-forecast").damaged(rng);
         let model = forecast::Model::from_bytes(&bytes)?;
         let task = Task::reusing(model.recipe(), model.columns(), &Default::default(), origins)?;
-        let forecast::Forecast { mean, lower, upper, warnings } = model.forecast(&task.loaded.data)?;
+        let forecast::Forecast { mean, lower, upper, warnings, .. } = model.forecast(&task.loaded.data)?;
         if warnings.is_empty() {
             assert_finite("the forecasts", [mean, lower, upper].iter().flat_map(values));
         }

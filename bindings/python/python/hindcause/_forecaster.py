@@ -2,7 +2,7 @@
 
 import dataclasses
 import html
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -18,7 +18,7 @@ from ._figures import Figures, Report
 from ._forms import Form, Path
 from ._graphs import Records, objects, records
 from ._inputs import Data, Request, listed, plain, read, values_of
-from ._settings import ForecasterOptions
+from ._settings import ForecasterOptions, InputOptions
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -26,9 +26,21 @@ if TYPE_CHECKING:
 _SCORES = "mse", "mae", "mse_in_units", "mae_in_units", "coverage"
 
 
+def _assignments(setting: str, by_column: object) -> list[str]:
+    """A value or a pair of ends for each column, as the command line writes them."""
+
+    def text(value: object) -> str:
+        ends = value if isinstance(value, tuple | list) else [value]
+        return ":".join("" if end is None else str(end) for end in ends)
+
+    if by_column is not None and not isinstance(by_column, Mapping):
+        raise InputError(f"{setting} must be a dict with an entry for each column, not {by_column!r}")
+    return [f"{name}={text(value)}" for name, value in (by_column or {}).items()]
+
+
 @dataclass(repr=False, eq=False)
 class Forecaster(ForecasterOptions, Estimator):
-    """Forecasts the next `horizon` steps of every variable, with 90% intervals.
+    """Forecasts the next `horizon` steps of every variable, with intervals.
 
     The settings are the options of `hindcause forecast`. Those that are None are chosen from the data, or have the
     library's default.
@@ -41,7 +53,9 @@ class Forecaster(ForecasterOptions, Estimator):
         lookback_: int = dataclasses.field(init=False)
 
     def _settings(self, **more: Any) -> dict[str, Any]:
-        return plain(values_of(self, ForecasterOptions) | {"horizon": self.horizon, "seed": self.seed} | more)
+        own = {"horizon": self.horizon, "seed": self.seed, "quantiles": listed(self.quantiles)}
+        columns = {"bounds": _assignments("bounds", self.bounds), "circular": _assignments("circular", self.circular)}
+        return plain(values_of(self, ForecasterOptions) | own | columns | more)
 
     def _fit(self, how: Call, request: Request, form: Form) -> None:
         self._adopt(_native.Forecaster.fit(how, request, self._settings()), form)
@@ -50,10 +64,15 @@ class Forecaster(ForecasterOptions, Estimator):
         self._keep(native, native.names, form, is_ordered=form is not None)
         self.lookback_ = native.lookback
 
-    def forecast(self, X: Data = None) -> "Forecast":
-        """The steps after the end of `X`, which is prepared as the fit's data were; or else after those data."""
+    def forecast(self, X: Data = None, *, given: Data = None) -> "Forecast":
+        """The steps after the end of `X`, which is prepared as the fit's data were; or else after those data.
+
+        For a scenario, `given` has future values of some columns, and the others follow through the causal equations.
+        That needs a fit with `scenarios=True`.
+        """
         request, form = (None, self._form) if X is None else self._read_new(X)
-        forecast = Forecast(self._native.forecast(call(self.threads), request), form, self.threads)
+        scenario = None if given is None else read(given, InputOptions())[0]
+        forecast = Forecast(self._native.forecast(call(self.threads), request, scenario), form, self.threads)
         warn(forecast.warnings)
         return forecast
 
@@ -148,6 +167,9 @@ class Forecast(_Result):
         super().__init__(native, threads)
         tables = native.tables()
         self.mean, self.lower, self.upper = (form.shaped(table) for table in tables)
+        self.coverage = native.coverage
+        #: Any quantiles that the fit was asked for, by their probabilities.
+        self.quantiles = {level: form.shaped(table) for level, table in native.quantiles()}
         #: For results that are plain arrays: the time of each row, and the label of each column.
         self.time, self.variables = times(tables[0]), form.labels_of(tables[0].names)
         self.warnings = as_warnings(native.warnings())
@@ -180,7 +202,7 @@ class Backtest(_Result):
         self.rows = np.array(native.rows)
         #: For `model`, `linear_path`, `ridge`, `persistence` and `climatology`: the errors, by name.
         self.scores = {row[0]: dict(zip(_SCORES[:-1], row[1:-1], strict=True)) for row in overall}
-        #: The share of the values that lay within the model's 90% intervals.
+        #: The share of the values that lay within the model's intervals.
         self.coverage: float = overall[0][-1] if overall else np.nan
         #: The rows of `scores_by_step.csv` and `scores_by_variable.csv`.
         self.by_step = _score_table(by_step, "step", np.arange(1, len(by_step) + 1))

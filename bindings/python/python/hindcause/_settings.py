@@ -117,9 +117,19 @@ class ForecasterOptions:
 
     #: The most rows that one forecast reads. Default: chosen from the data.
     lookback: int | None = None
-    #: What corrects the linear path, where the validation rows show a gain. Default: causal.
+    #: What the forecast of a variable may read. Default: causal.
     learned: Literal["causal", "own", "none"] | None = None
-    #: Fit the linear path to the training rows only, and not again with the validation rows once all is chosen.
+    #: Fit to the training rows only, and not again with the validation rows once all is chosen.
     no_refit: bool = False
+    #: The share of values that an interval should hold. Default: 0.9.
+    coverage: float | None = None
+    #: The probabilities of any quantiles to forecast beside the interval, in rising order.
+    quantiles: Iterable[float] | None = None
+    #: Limits that a column never passes, of which either may be left out. Those that the data show are kept anyway.
+    bounds: Mapping[Hashable, tuple[float | None, float | None]] | None = None
+    #: A column that goes round in a circle, and the value that is the same as zero.
+    circular: Mapping[Hashable, float] | None = None
+    #: Keep the equations of CaDRe whatever they gain, so that the model can forecast scenarios.
+    scenarios: bool = False
     #: Where the networks are trained. Default: auto.
     device: Literal["auto", "cpu", "cuda", "cuda-bf16", "cpu-bf16", "cuda-tf32"] | None = None

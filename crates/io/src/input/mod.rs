@@ -70,6 +70,13 @@ impl Input {
         self.read_checking(origins, self, None, Categories::Named)
     }
 
+    /// Reads those of these columns that the inputs have, even one that would otherwise be taken for a row number.
+    #[doc(hidden)]
+    pub fn load_any_of(columns: Vec<String>, origins: Vec<Origin>) -> Result<Loaded<Series>> {
+        let input = Input { table: TableOptions { columns, ..TableOptions::default() }, ..Input::default() };
+        input.read_checking(origins, &Input::default(), None, Categories::Named)
+    }
+
     /// The moments of the complete rows. A plain text table that needs no preparation may have any number of rows.
     pub fn read_moments(&self, paths: &[PathBuf]) -> Result<Loaded<Moments>> {
         self.load_moments(Origin::files(paths))

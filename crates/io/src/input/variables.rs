@@ -3,7 +3,7 @@
 use crate::table::TableOptions;
 use hindcause_engine::base::{Error, Result};
 use hindcause_series::prepare::{Labelled, Record};
-use hindcause_series::{Position, Series, Warning};
+use hindcause_series::{Position, Series, Warning, list_names};
 use std::collections::{HashMap, HashSet};
 
 /// If the inputs hold several fields, puts its field's name before a name such as `lat0_lon5`, or a station's.
@@ -45,7 +45,10 @@ pub(super) fn choose(
             variables => kept.push((label, series.select(&variables))),
         }
     }
-    Error::require(!kept.is_empty(), || "--columns and --drop leave no variable".into())?;
+    Error::require(!kept.is_empty(), || match options.drop.is_empty() {
+        true => format!("none of the columns {} is one of {}", list_names(unused), list_names(&options.columns)),
+        false => "--columns and --drop leave no variable".into(),
+    })?;
     record.warnings.extend(Warning::set_aside("unused-files", "having none of the chosen variables", &idle));
     Ok(kept)
 }

@@ -8,6 +8,7 @@ mod covariance;
 mod deterministic;
 mod diagnose;
 mod discrete;
+mod equations;
 mod estimate;
 mod excerpt;
 mod explain;
@@ -38,6 +39,7 @@ pub use choice::Choice;
 #[cfg(feature = "files")]
 #[doc(hidden)]
 pub use constants::MAX_LATENTS;
+pub(crate) use equations::Equations;
 pub use estimate::Variation;
 pub use hidden::Hidden;
 pub use model::Model;

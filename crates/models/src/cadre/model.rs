@@ -1,6 +1,7 @@
 //! A fitted model, and applying it to a series.
 
 use super::adjustment::Adjustment;
+use super::equations::Equations;
 use super::estimate::{Estimate, Form, Link, Variation};
 use super::hidden::{Driver, Hidden, find, present};
 use super::readout::blaming_the_model;
@@ -125,6 +126,12 @@ impl Model {
             let (value, noise) = (series.row(step)[at], sources.row(step)[at]);
             transforms[at].map_or(value - noise, |own| own.inverse(own.of(value) - noise))
         }))
+    }
+
+    /// Its equations and their variables, if they apply to the data as they were given.
+    pub(crate) fn equations(&self) -> Option<(Equations, &[Column])> {
+        let Form::Structured(structure) = &self.form else { return None };
+        (self.adjustment == Adjustment::default()).then(|| (Equations(structure.clone()), &self.columns[..]))
     }
 
     /// The edges among the drivers.

@@ -1,6 +1,6 @@
 //! Forecasts from every origin of the test rows, and how they did.
 
-use super::predictor::Predictor;
+use super::block::Block;
 use super::view::View;
 use super::{Fit, Scores};
 use faer::Mat;
@@ -70,9 +70,9 @@ impl Backtest {
     /// The forecasts from some of the [origins](Backtest::origins), a block of them at a time. They are computed as
     /// they are asked for, since all together may not fit into memory.
     pub fn predictions_f64(&self, origins: Range<usize>, with_bounds: bool) -> impl Iterator<Item = Predictions<f64>> {
-        let predictor = Predictor::new(&self.fit.model, &self.view.panel);
-        self.blocks(origins)
-            .map(move |starts| self.gather(starts, &self.view.forecasts(&predictor, starts, with_bounds)))
+        let (model, parts) = (&self.fit.model, if with_bounds { 3 } else { 1 });
+        let predictor = self.view.predictor(model);
+        self.blocks(origins).map(move |block| self.gather(&self.view.forecasts(model, &predictor.ahead(block), parts)))
     }
 
     /// The same, rounded to f32. See [`Backtest::needs_f64`].
@@ -83,24 +83,24 @@ impl Backtest {
         })
     }
 
-    /// The rows of the view at which these windows start.
-    pub(super) fn blocks(&self, origins: Range<usize>) -> impl Iterator<Item = &[usize]> {
+    /// These windows, as rows of the view.
+    pub(super) fn blocks(&self, origins: Range<usize>) -> impl Iterator<Item = Block<'_>> {
         let all = self.origins();
         let [first, end] = [origins.start, origins.end].map(|origin| origin.clamp(all.start, all.end) - all.start);
         let size = BLOCK[1] / (self.by_step.len() * self.by_variable.len());
-        self.starts[first..end.max(first)].chunks(size.clamp(1, BLOCK[0]))
+        let chunks = self.starts[first..end.max(first)].chunks(size.clamp(1, BLOCK[0]));
+        chunks.map(|starts| Block::within(&self.view.panel, starts, self.offsets.as_ref()))
     }
 
     /// From the parts of each column, as [`View::forecasts`] gives them.
-    pub(super) fn gather(&self, starts: &[usize], forecasts: &[Vec<Mat<f64>>]) -> Predictions<f64> {
-        let (horizon, columns) = (self.by_step.len(), forecasts.len());
+    pub(super) fn gather(&self, forecasts: &[Vec<Mat<f64>>]) -> Predictions<f64> {
+        let ((horizon, origins), columns) = (forecasts[0][0].shape(), forecasts.len());
         let [mean, lower, upper] = [0, 1, 2].map(|part| {
-            let mut values = vec![0.0; if part < forecasts[0].len() { starts.len() * horizon * columns } else { 0 }];
+            let mut values = vec![0.0; if part < forecasts[0].len() { origins * horizon * columns } else { 0 }];
             values.par_chunks_mut(horizon * columns).enumerate().for_each(|(at, window)| {
                 for (column, forecasts) in forecasts.iter().enumerate() {
                     for (step, value) in forecasts[part].col_as_slice(at).iter().enumerate() {
-                        let offset = self.offsets.as_ref().map_or(0.0, |all| all.row(starts[at] + step)[column]);
-                        window[step * columns + column] = value + offset;
+                        window[step * columns + column] = *value;
                     }
                 }
             });

@@ -36,7 +36,7 @@ impl Cycle {
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub(super) struct Harmonic {
     pub cycle: Cycle,
-    pub(super) order: usize,
+    pub order: usize,
 }
 
 #[cfg(feature = "files")]
@@ -45,6 +45,15 @@ impl Harmonic {
     pub fn is_known(&self) -> bool {
         self.order <= Cycle::ALL[self.cycle as usize].2
     }
+}
+
+/// The lengths of the cycles that take a whole number of steps.
+pub(super) fn whole_periods(cadence: Option<Cadence>) -> Vec<usize> {
+    let lengths = cadence.into_iter().flat_map(|cadence| Cycle::ALL.map(|(cycle, ..)| cycle.length(cadence)));
+    lengths
+        .filter(|length| *length >= 2.0 && (length - length.round()).abs() < 1e-9)
+        .map(|length| length.round() as usize)
+        .collect()
 }
 
 /// The harmonics that this many rows can show.
@@ -59,9 +68,10 @@ pub(super) fn harmonics(cadence: Option<Cadence>, rows: usize) -> Vec<Harmonic> 
     all.filter(is_seen).collect()
 }
 
-/// For each step, how far through each cycle it is, as a point on the unit circle. Empty without dates.
+/// For each step, how far through each cycle it is, as a point on the unit circle, and its day of the year. Empty
+/// without dates.
 #[derive(Clone)]
-pub(super) struct Phases(Vec<[c64; 3]>);
+pub(super) struct Phases(Vec<([c64; 3], u16)>);
 
 impl Phases {
     pub fn of(series: &Series, cadence: Option<Cadence>) -> Phases {
@@ -76,9 +86,19 @@ impl Phases {
             } else {
                 (seconds(date) - start) as f64 / (end - start) as f64
             };
-            [share(DAY), share(7 * DAY), year].map(|share| c64::cis(TAU * share))
+            let turns = [share(DAY), share(7 * DAY), year].map(|share| c64::cis(TAU * share));
+            (turns, 100 * u16::from(date.month) + u16::from(date.day))
         };
         Phases(dates.steps.iter().map(phases).collect())
+    }
+
+    /// The month times 100, plus the day.
+    pub fn day(&self, step: usize) -> u16 {
+        self.0.get(step).map_or(0, |own| own.1)
+    }
+
+    pub fn wave(&self, Harmonic { cycle, order }: Harmonic, step: usize) -> c64 {
+        self.0[step].0[cycle as usize].powu(order as u32)
     }
 
     /// The harmonics at a step. They must be in the order of [`harmonics`].
@@ -86,9 +106,26 @@ impl Phases {
         let mut powers = [(0, c64::ONE); 3];
         harmonics.iter().map(move |&Harmonic { cycle, order }| {
             let (reached, power) = &mut powers[cycle as usize];
-            (*reached..order).for_each(|_| *power *= self.0[step][cycle as usize]);
+            (*reached..order).for_each(|_| *power *= self.0[step].0[cycle as usize]);
             *reached = order;
             *power
         })
     }
+}
+
+/// The complex amplitude of each harmonic in some values, shrunk as far as their two halves disagree on it. Each value
+/// comes with its step.
+pub(super) fn amplitudes(phases: &Phases, harmonics: &[Harmonic], values: &[(usize, f64)]) -> Vec<c64> {
+    let mut halves = vec![[c64::ZERO; 2]; harmonics.len()];
+    for (at, &(step, value)) in values.iter().enumerate() {
+        for (sums, wave) in halves.iter_mut().zip(phases.waves(harmonics, step)) {
+            sums[2 * at / values.len()] += wave.conj() * value;
+        }
+    }
+    let amplitude = |[first, second]: [c64; 2]| {
+        let mean = 0.5 * (first + second);
+        let agreement = ((first * second.conj()).re / (mean.norm_sqr() + 1e-30)).clamp(0.0, 1.0);
+        mean * (4.0 * agreement / values.len().max(1) as f64)
+    };
+    halves.into_iter().map(amplitude).collect()
 }

@@ -1,17 +1,14 @@
 //! Says what a fit chose and why, and what the user should be wary of.
 
+use super::joint::{Fitted, Kind, Member};
 use super::linear::Linear;
 use super::panel::Panel;
-use super::plan::Plan;
+use super::plan::{FEW_TRIALS, Plan};
 use super::{Forecaster, Learned, Model};
 use crate::cadre::Choice;
 use hindcause_series::{Series, Warning, list_names};
 
-/// With fewer validation windows than this that do not overlap, choices and intervals are rough.
-const FEW_TRIALS: f64 = 3.0;
-
-/// `saved` is the share of the validation error that the learned path saves.
-pub(super) fn choices(settings: &Forecaster, linear: &Linear, model: &Model, saved: f64) -> Vec<Choice> {
+pub(super) fn choices(settings: &Forecaster, linear: &Linear, model: &Model, joint: &Fitted) -> Vec<Choice> {
     let (lookbacks, percent) = (&model.layout.lookbacks, |share: f64| (100.0 * share).round() as usize);
     let rungs = lookbacks.iter().zip(&linear.shares).zip(&linear.strengths);
     let rungs = rungs.map(|((rows, &share), strength)| format!("{rows} rows {}% (penalty {strength})", percent(share)));
@@ -22,23 +19,45 @@ pub(super) fn choices(settings: &Forecaster, linear: &Linear, model: &Model, sav
         percent(linear.shares[lookbacks.len()]),
         percent(linear.shares[lookbacks.len() + 1]),
     );
-    let found = if settings.learned == Learned::Causal {
-        "CaDRe found so many in the training rows."
-    } else {
-        "They were ruled out."
-    };
+    let (members, horizon) = (&model.joint.0, model.horizon());
+    let described = members.iter().map(|member| {
+        let (drivers, edges) = (member.system.drivers(), member.system.edges());
+        let system = match member.kind {
+            Kind::Patterns => format!("a linear inverse model of {drivers} patterns"),
+            Kind::Autoregression => format!("a sparse autoregression with {edges} edges and {drivers} drivers"),
+            Kind::Causal => format!("the equations of CaDRe with {edges} edges and {drivers} drivers"),
+        };
+        format!("{system} {}%", percent(member.share(horizon)))
+    });
     let weight = match settings.learned {
-        Learned::None => "It was ruled out.".into(),
-        _ if model.weight == 0.0 => {
+        Learned::Own | Learned::None => "It was ruled out.".into(),
+        _ if joint.saved == 0.0 => {
             "It brought no steady gain on the validation rows, so the linear path forecasts alone.".into()
         }
-        _ => format!("At this weight it saves {:.1}% of the squared error on the validation rows.", 100.0 * saved),
+        _ => format!(
+            "It can save {:.1}% of the squared error on the validation rows, and gets these mean shares: {}.",
+            100.0 * joint.saved,
+            Vec::from_iter(described).join("; ")
+        ),
     };
+    // The members are in the order of their kinds, so the last has the best equations that were fitted.
+    let (latents, edges, found) = match members.last() {
+        Some(Member { kind: Kind::Causal, system, .. }) => {
+            (system.drivers(), system.edges(), "CaDRe found so many in the training rows.")
+        }
+        Some(Member { system, .. }) => (
+            system.drivers(),
+            system.edges(),
+            "So many help to predict. They need not be causes, since CaDRe was not fitted.",
+        ),
+        None => (0, 0, "The forecast has no joint path."),
+    };
+    let share = members.iter().map(|member| member.share(horizon)).sum();
     vec![
         Choice { setting: "lookback", value: model.lookback(), reason: blend },
-        Choice { setting: "latents", value: model.causes.encoder.len(), reason: found.into() },
-        Choice { setting: "edges", value: model.causes.edges(), reason: found.into() },
-        Choice { setting: "learned_percent", value: percent(model.weight), reason: weight },
+        Choice { setting: "latents", value: latents, reason: found.into() },
+        Choice { setting: "edges", value: edges, reason: found.into() },
+        Choice { setting: "learned_percent", value: percent(share), reason: weight },
     ]
 }
 
@@ -50,7 +69,7 @@ pub(super) fn warnings(series: &Series, panel: &Panel, plan: &Plan, model: &Mode
             !held.is_empty(),
             "held-columns",
             format!(
-                "These columns are constant or mostly empty in the training rows, so they are forecast by their latest value and not scored: {}.",
+                "These columns are constant or mostly empty in the training rows, so they are forecast by their latest values and not scored: {}.",
                 list_names(&held)
             ),
         ),

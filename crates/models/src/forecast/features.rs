@@ -1,6 +1,6 @@
 //! What the linear path reads of one variable at one origin. Its forecast is the window's mean plus a linear map of these.
 
-use super::cycles::Harmonic;
+use super::cycles::{Harmonic, amplitudes};
 use super::panel::{Panel, spread};
 use faer::{Mat, c64};
 use hindcause_series::Cadence;
@@ -11,8 +11,6 @@ use std::ops::Range;
 pub(super) const LEAST_SCALE: f64 = 0.05;
 /// The deviation is taken over at least this many rows, if the look-back has them.
 const LEAST_RECENT: usize = 32;
-/// A variable's minimum or maximum is a hard limit if more than one row in this many equals it.
-const RESTING: usize = 100;
 /// The level counts as non-stationary if the means of this many periods hold this share of the variance.
 const PERIODS: usize = 4;
 const WANDERING: f64 = 0.5;
@@ -21,13 +19,16 @@ pub(super) const WILD: f64 = 3.0;
 /// A swing is rare if it is this many times the median one.
 const RARE: f64 = 1.3;
 
-/// In order: the lags, latest first, less the mean of them all; for each look-back its own mean less that one, and then
+/// In order: the lags or the means of their groups, latest first, less the mean of them all; for each look-back its own mean less that one, and then
 /// its level; the number 1; the window's deviation; and each harmonic in proportion to that deviation, with what
 /// it then lacks of its usual size.
 #[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub(super) struct Layout {
     /// Rising.
     pub lookbacks: Vec<usize>,
+    /// Where each group of neighbouring lags ends. If it is empty, every lag stands alone.
+    #[serde(default)]
+    pub group_ends: Vec<usize>,
     pub horizon: usize,
     pub harmonics: Vec<Harmonic>,
 }
@@ -36,13 +37,14 @@ pub(super) struct Layout {
 #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub(super) struct Habits {
     /// Of each harmonic, as a complex number.
-    sizes: Vec<[f64; 2]>,
+    pub sizes: Vec<[f64; 2]>,
     /// The least and the greatest mean over each look-back. A level beyond them pulls no harder, as a series that has
     /// left its range need not come back.
     levels: Vec<[f64; 2]>,
     /// For each look-back, from 0 to 1: how far its level keeps coming back, instead of wandering off.
     pub steadiness: Vec<f64>,
-    /// A floor and a ceiling that it often rests on, as rain does on zero.
+    /// A floor and a ceiling of the standardised values. Only models of format 3 have them; later ones have their limits
+    /// in the data's units.
     limits: [Option<f64>; 2],
     /// The mean deviation of a window, and that of a wild one.
     pub scale: f64,
@@ -59,6 +61,8 @@ pub(super) struct Windows {
     pub means: Vec<f64>,
     /// The deviation of the recent part of each.
     pub scales: Vec<f64>,
+    /// How far the latest level of each lies outside the range of those in the fit, as a share of that range.
+    pub outside: Vec<f64>,
     /// What each forecast must stay between: the variable's limits, unless the window has passed them.
     limits: Vec<[f64; 2]>,
 }
@@ -106,8 +110,14 @@ impl Layout {
         self.lookbacks.iter().copied().find(|&rows| rows >= least).unwrap_or(self.lookback())
     }
 
+    /// The lags that each of the first features is the mean of.
+    pub fn lag_groups(&self) -> impl Iterator<Item = Range<usize>> {
+        let end = |group: usize| self.group_ends.get(group).copied().unwrap_or(group + 1);
+        (0..self.shift(0)).map(move |group| group.checked_sub(1).map_or(0, end)..end(group))
+    }
+
     pub fn shift(&self, rung: usize) -> usize {
-        self.lookback() + 2 * rung
+        2 * rung + if self.group_ends.is_empty() { self.lookback() } else { self.group_ends.len() }
     }
 
     pub fn level(&self, rung: usize) -> usize {
@@ -151,12 +161,9 @@ impl Layout {
         swings.sort_by(f64::total_cmp);
         let (wild, swing) = (WILD * scales[scales.len() * 9 / 10], RARE * swings[swings.len() / 2]);
         scales.iter_mut().for_each(|scale| *scale = scale.min(wild));
-        let values = Vec::from_iter(rows.iter().map(|&row| panel.bridged(variable)[row]));
-        let is_limit =
-            |&end: &f64| values.iter().filter(|&&value| value == end).count() > (rows.len() / RESTING).max(5);
-        let limits = [f64::min, f64::max].map(|pick| values.iter().copied().reduce(pick).filter(is_limit));
         let sizes = cadence.map(|cadence| sizes(panel, variable, rows, &self.harmonics, cadence));
-        Habits { sizes: sizes.unwrap_or_default(), levels, steadiness, limits, scale: mean(&scales), wild, swing }
+        let (sizes, scale) = (sizes.unwrap_or_default(), mean(&scales));
+        Habits { sizes, levels, steadiness, limits: [None; 2], scale, wild, swing }
     }
 
     pub fn windows(&self, panel: &Panel, variable: usize, habits: &Habits, origins: &[usize]) -> Windows {
@@ -164,6 +171,7 @@ impl Layout {
             features: Mat::zeros(self.width(), origins.len()),
             means: Vec::new(),
             scales: Vec::new(),
+            outside: Vec::new(),
             limits: Vec::new(),
         };
         let (mut window, recent) = (vec![0.0; self.lookback()], self.recent());
@@ -171,7 +179,13 @@ impl Layout {
             panel.window(variable, origin, &mut window);
             let (whole, scale) = (mean(&window), deviation(&window[..recent]));
             let features = all.features.col_as_slice_mut(at);
-            features.iter_mut().zip(&window).for_each(|(feature, value)| *feature = (value - whole) as f32);
+            if self.group_ends.is_empty() {
+                features.iter_mut().zip(&window).for_each(|(feature, value)| *feature = (value - whole) as f32);
+            } else {
+                for (feature, lags) in features.iter_mut().zip(self.lag_groups()) {
+                    *feature = (window[lags.clone()].iter().sum::<f64>() / lags.len() as f64 - whole) as f32;
+                }
+            }
             for (rung, (&rows, [low, high])) in self.lookbacks.iter().zip(&habits.levels).enumerate() {
                 let level = mean(&window[..rows]);
                 (features[self.shift(rung)], features[self.level(rung)]) =
@@ -188,6 +202,8 @@ impl Layout {
             }
             all.means.push(whole);
             all.scales.push(scale);
+            let (level, [low, high]) = (mean(&window[..self.lookbacks[0]]), habits.levels[0]);
+            all.outside.push((low - level).max(level - high).max(0.0) / (high - low + LEAST_SCALE));
             let [floor, ceiling] = habits.limits;
             all.limits.push([
                 floor.filter(|floor| window.iter().all(|value| value >= floor)).unwrap_or(f64::NEG_INFINITY),
@@ -206,27 +222,14 @@ impl Habits {
     }
 }
 
-/// The complex size of each harmonic in some rows of a variable, shrunk as far as their two halves disagree on it.
-/// It is taken from the changes between steps, which a trend does not disturb.
-pub(super) fn sizes(
-    panel: &Panel,
-    variable: usize,
-    rows: &[usize],
-    harmonics: &[Harmonic],
-    cadence: Cadence,
-) -> Vec<[f64; 2]> {
-    let (values, mut halves) = (panel.bridged(variable), vec![[c64::ZERO; 2]; harmonics.len()]);
-    for (at, &step) in rows.iter().enumerate().filter(|&(_, &step)| step > 0 && panel.ahead(step) > 0) {
-        for (sums, wave) in halves.iter_mut().zip(panel.phases.waves(harmonics, step)) {
-            sums[2 * at / rows.len()] += wave.conj() * (values[step] - values[step - 1]);
-        }
-    }
-    let size = |([first, second], harmonic): ([c64; 2], &Harmonic)| {
-        let mean = 0.5 * (first + second);
-        let agreement = ((first * second.conj()).re / (mean.norm_sqr() + 1e-30)).clamp(0.0, 1.0);
-        let differencing = 1.0 - c64::cis(-TAU * harmonic.order as f64 / harmonic.cycle.length(cadence));
-        let size = mean / differencing * (4.0 * agreement / rows.len() as f64);
+/// The complex size of each harmonic in some rows of a variable. It is taken from the changes between steps, which a trend
+/// does not disturb.
+fn sizes(panel: &Panel, variable: usize, rows: &[usize], harmonics: &[Harmonic], cadence: Cadence) -> Vec<[f64; 2]> {
+    let (values, steps) = (panel.bridged(variable), rows.iter().filter(|&&step| step > 0 && panel.ahead(step) > 0));
+    let changes = Vec::from_iter(steps.map(|&step| (step, values[step] - values[step - 1])));
+    let size = |(amplitude, harmonic): (c64, &Harmonic)| {
+        let size = amplitude / (1.0 - c64::cis(-TAU * harmonic.order as f64 / harmonic.cycle.length(cadence)));
         [size.re, size.im]
     };
-    halves.into_iter().zip(harmonics).map(size).collect()
+    amplitudes(&panel.phases, harmonics, &changes).into_iter().zip(harmonics).map(size).collect()
 }

@@ -1,36 +1,20 @@
-//! A fitted forecaster, and what it makes of a series.
+//! A fitted forecaster.
 
+use super::angles::{Circular, unrolled};
 use super::features::{Habits, Layout};
-use super::intervals::Spread;
+use super::held::Held;
+use super::intervals::{self, COVERAGE, Spread};
+use super::joint::JointPath;
 use super::learned::Causes;
+use super::limits::Limits;
 use super::linear::Maps;
 use super::panel::Panel;
+use super::peaks::Peaks;
 use super::root_transform::RootTransform;
-use faer::Mat;
 use hindcause_engine::base::Result;
 use hindcause_engine::nn::Weights;
 use hindcause_series::prepare::Baseline;
 use hindcause_series::{Cadence, Column, Series, Warning, list_names};
-use std::collections::HashSet;
-
-/// A column that was too nearly constant or empty to fit. Its forecast is its latest value, and its interval is the
-/// range that it had.
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
-pub(super) struct Held {
-    pub name: String,
-    pub range: Option<[f64; 2]>,
-}
-
-impl Held {
-    pub fn all(series: &Series, fitted: &[Column]) -> Vec<Held> {
-        let fitted = HashSet::<_>::from_iter(fitted.iter().map(|column| &column.name));
-        let held = |(at, name): (usize, &String)| {
-            let values = series.column(at).filter(|value| !value.is_nan()).map(|value| [value; 2]);
-            Held { name: name.clone(), range: values.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]) }
-        };
-        series.names().iter().enumerate().filter(|(_, name)| !fitted.contains(name)).map(held).collect()
-    }
-}
 
 /// A fitted forecaster.
 #[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
@@ -52,8 +36,22 @@ pub struct Model {
     pub(super) layout: Layout,
     pub(super) habits: Vec<Habits>,
     pub(super) spreads: Vec<Spread>,
+    /// That of the intervals, unless it is the default, and the probabilities of any further quantiles.
+    #[serde(default)]
+    pub(super) coverage: Option<f64>,
+    #[serde(default)]
+    pub(super) quantiles: Vec<f64>,
+    /// For each fitted column, or for none in a model of format 3.
+    #[serde(default)]
+    pub(super) limits: Vec<Limits>,
+    #[serde(default)]
+    pub(super) peaks: Vec<Peaks>,
+    #[serde(default)]
+    pub(super) angles: Vec<Circular>,
+    #[serde(default)]
+    pub(super) joint: JointPath,
+    /// What the network of a model of format 3 reads, and the weight of its correction.
     pub(super) causes: Causes,
-    /// Of the learned path.
     pub(super) weight: f64,
     #[cfg(feature = "files")]
     pub(super) recipe: hindcause_io::input::Recipe,
@@ -81,19 +79,24 @@ impl Model {
 
     /// The columns that it needs.
     pub fn columns(&self) -> impl Iterator<Item = &str> {
-        self.columns.iter().map(|column| column.name.as_str()).chain(self.held.iter().map(|held| held.name.as_str()))
+        let all = self.columns.iter().map(|column| &column.name).chain(self.held.iter().map(|held| &held.name));
+        all.filter(|&name| self.angles.iter().all(|angle| angle.sine() != *name)).map(String::as_str)
+    }
+
+    /// The share of values that its intervals should hold.
+    pub fn coverage(&self) -> f64 {
+        self.coverage.unwrap_or(COVERAGE)
+    }
+
+    /// The probabilities of the lower and the upper bound, and then those of any quantiles.
+    pub(super) fn levels(&self) -> Vec<f64> {
+        let all = intervals::levels(self.coverage(), &self.quantiles);
+        all[all.len() - 2 - self.quantiles.len()..].to_vec()
     }
 
     /// The baseline at the times of a series that has the fitted columns.
     pub(super) fn offsets(&self, times: &Series) -> Result<Option<Series>> {
-        self.baseline.as_ref().map(|baseline| baseline.at(times)).transpose()
-    }
-
-    /// From standardised values of a fitted variable.
-    pub(super) fn in_units(&self, variable: usize, mut values: Mat<f64>) -> Mat<f64> {
-        let Column { mean, sd, .. } = self.columns[variable];
-        faer::zip!(&mut values).for_each(|faer::unzip!(value)| *value = mean + sd * *value);
-        values
+        self.baseline.as_ref().map(|baseline| baseline.at(&*unrolled(times, &self.angles)?)).transpose()
     }
 
     pub(super) fn doubts(&self, panel: &Panel, origins: &[usize]) -> impl Iterator<Item = Warning> {

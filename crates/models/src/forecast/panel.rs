@@ -41,6 +41,12 @@ impl Panel {
         Ok(Panel { data, waits, run_ends, phases: Phases::of(&series, cadence) })
     }
 
+    /// The same with the values as they are.
+    pub fn in_units(series: &Series, columns: &[Column], cadence: Option<Cadence>, pause: f64) -> Result<Panel> {
+        let unscaled = columns.iter().map(|column| Column { name: column.name.clone(), mean: 0.0, sd: 1.0 });
+        Panel::new(series, &Vec::from_iter(unscaled), cadence, pause)
+    }
+
     /// The root transform that a variable needs, by these rows.
     pub fn root_transform(&self, variable: usize, column: &Column, rows: &[usize]) -> Option<RootTransform> {
         let (values, is_there) = (self.bridged(variable), |row: usize| !self.is_missing(variable, row));
@@ -67,6 +73,12 @@ impl Panel {
                 .for_each(|value| *value = root_transform.apply(*value));
         }
         self
+    }
+
+    /// Takes from each value of a variable an amount that depends on its [day](Phases::day).
+    pub fn subtract_by_day(&mut self, variable: usize, amount: impl Fn(u16) -> f64) {
+        let values = self.data.values.col_as_slice_mut(variable).iter_mut();
+        values.enumerate().for_each(|(step, value)| *value -= amount(self.phases.day(step)));
     }
 
     pub fn steps(&self) -> usize {

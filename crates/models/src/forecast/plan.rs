@@ -10,9 +10,11 @@ use hindcause_engine::base::{Error, Result};
 use hindcause_series::Cadence;
 use std::ops::Range;
 
-const MAX_LOOKBACK: usize = 5000;
+pub(super) const MAX_LOOKBACK: usize = 5000;
 /// The most weights of the linear path: variables times steps times features.
 const MAX_WEIGHTS: usize = 250_000_000;
+/// With fewer validation windows than this that do not overlap, choices and intervals are rough, and no joint path is tried.
+pub(super) const FEW_TRIALS: f64 = 3.0;
 /// By default the longest look-back is at most `LONGEST[0]`, or `LONGEST[1]` if each lag has `ROWS_PER_LAG` training
 /// rows. It may also use up at most one in `LONGEST_SHARE` training windows.
 const LONGEST: [usize; 2] = [720, 1440];
@@ -21,6 +23,10 @@ const LONGEST_SHARE: usize = 6;
 /// Beside it there are up to three shorter ones, each this many times as short as the one before.
 const RUNGS: usize = 4;
 const RATIO: f64 = 2.5;
+/// Old lags are read as means of neighbours. A group spans at most one part in so many of its age, and of a day, so that
+/// all the harmonics of the day still show.
+const GROUPS_PER_AGE: usize = 48;
+const GROUPS_PER_CYCLE: f64 = 24.0;
 
 /// One round of fitting to earlier windows and judging on the next ones.
 #[derive(Clone)]
@@ -69,7 +75,7 @@ impl Plan {
             .zip(cycles.map(|harmonic| harmonic.cycle).next())
             .map_or(1.0, |(cadence, cycle)| cycle.length(cadence));
         let whole = |rows: f64| (if rows >= cycle { (rows / cycle).floor() * cycle } else { rows }).round() as usize;
-        let mut layout = Layout { lookbacks: vec![0; RUNGS], horizon, harmonics };
+        let mut layout = Layout { lookbacks: vec![0; RUNGS], group_ends: Vec::new(), horizon, harmonics };
         let room = (MAX_WEIGHTS / (panel.variables() * horizon)).saturating_sub(layout.width()).min(MAX_LOOKBACK);
         let most = (rows / ROWS_PER_LAG).clamp(LONGEST[0], LONGEST[1]);
         let affordable = known.get(known.len() / LONGEST_SHARE).map_or(1, |&rows| rows.min(most).min(room));
@@ -89,6 +95,9 @@ impl Plan {
         let shorter = (1..RUNGS as i32).rev().map(|rung| whole(longest as f64 / RATIO.powi(rung)));
         layout.lookbacks = shorter.filter(|&rows| rows > 1).chain([longest]).collect();
         layout.lookbacks.dedup();
+        let is_daily = layout.harmonics.first().is_some_and(|harmonic| harmonic.cycle == Cycle::Day);
+        layout.group_ends =
+            group_ends(&layout.lookbacks, if is_daily { (cycle / GROUPS_PER_CYCLE) as usize } else { 1 });
 
         let (training, validation) = (origins(0..rows, longest), origins(rows..end, 1));
         Error::require(training.len() >= MIN_WINDOWS && !validation.is_empty(), || {
@@ -124,6 +133,16 @@ impl Plan {
     pub fn judged_trials(&self) -> f64 {
         trials(self.folds.iter().map(|fold| fold.judged.len()).sum(), self.layout.horizon)
     }
+}
+
+/// Groups of at most `widest` lags, none of which reaches across the end of a look-back. Empty if all lags stand alone.
+fn group_ends(lookbacks: &[usize], widest: usize) -> Vec<usize> {
+    let next = |&start: &usize| {
+        let limit = lookbacks.iter().copied().find(|&rows| rows > start)?;
+        Some(limit.min(start + (start / GROUPS_PER_AGE).min(widest).max(1)))
+    };
+    let ends = Vec::from_iter(std::iter::successors(next(&0), next));
+    if ends.last() == Some(&ends.len()) { Vec::new() } else { ends }
 }
 
 fn trials(windows: usize, horizon: usize) -> f64 {

@@ -8,7 +8,7 @@ use faer::Mat;
 pub enum Method {
     /// The fitted model.
     Model,
-    /// The same without its learned path.
+    /// The same without its joint path.
     LinearPath,
     /// Ridge regression on mean-centred windows, one for each variable, fitted on the same rows.
     Ridge,

@@ -2,10 +2,10 @@
 
 use super::Model;
 use super::learned::{self, Inputs};
+use super::plan::MAX_LOOKBACK;
 use crate::store;
 use faer::MatRef;
 use hindcause_engine::base::Result;
-use hindcause_engine::base::random::Rng;
 use hindcause_engine::nn::Array;
 use hindcause_io::input::Recipe;
 
@@ -41,13 +41,7 @@ impl Model {
             .chunks(width * horizon)
             .map(|map| MatRef::from_column_major_slice(map, horizon, width).to_owned())
             .collect();
-        let needed = learned::initial_weights(
-            Inputs::sizes(&model.layout, &model.causes),
-            model.columns.len(),
-            &mut Rng::new(0),
-        );
-        let is_whole = weights.len() == needed.len()
-            && needed.iter().all(|(name, array)| weights.get(name).is_some_and(|own| own.shape == array.shape));
+        let is_whole = learned::weights_fit(&weights, Inputs::sizes(&model.layout, &model.causes), model.columns.len());
         if model.weight > 0.0 && !is_whole { Err(store::misfit()) } else { Ok(Model { network: weights, ..model }) }
     }
 
@@ -55,9 +49,17 @@ impl Model {
     fn fits(&self, [variables, width, horizon]: [usize; 3]) -> bool {
         let Model { layout, causes, .. } = self;
         let has_lookbacks =
-            layout.lookbacks.first() > Some(&0) && layout.lookbacks.is_sorted() && layout.lookback() < width;
+            layout.lookbacks.first() > Some(&0) && layout.lookbacks.is_sorted() && layout.lookback() <= MAX_LOOKBACK;
+        let has_groups = || {
+            layout.group_ends.is_empty()
+                || self.weight == 0.0
+                    && layout.group_ends.is_sorted()
+                    && layout.group_ends.last() == Some(&layout.lookback())
+        };
+        let levels = super::intervals::levels(self.coverage(), &self.quantiles).len();
         let mut relatives = causes.relatives.iter().flatten().flatten();
         has_lookbacks
+            && has_groups()
             && variables * horizon > 0
             && (layout.width(), layout.horizon) == (width, horizon)
             && layout.harmonics.iter().all(|harmonic| harmonic.is_known() && self.cadence.is_some())
@@ -65,7 +67,10 @@ impl Model {
             && [self.columns.len(), self.habits.len(), self.spreads.len()] == [variables; 3]
             && self.columns.iter().all(|column| column.is_possible())
             && self.habits.iter().all(|habits| habits.fits(layout))
-            && self.spreads.iter().all(|spread| spread.fits(horizon))
+            && self.spreads.iter().all(|spread| spread.fits(horizon, &layout.harmonics, levels))
+            && self.joint.fits(variables, horizon)
+            && [self.limits.len(), self.peaks.len()].iter().all(|count| [0, variables].contains(count))
+            && self.limits.iter().all(|limits| limits.are_possible())
             && [0, variables].contains(&self.root_transforms.len())
             && self.root_transforms.iter().flatten().all(|root_transform| root_transform.is_possible())
             && [0, variables].contains(&causes.relatives.len())

@@ -1,12 +1,14 @@
 //! A backtest in two halves: the fit of the model and of the usual baselines, and then one pass over the test rows.
 
+use super::block::Block;
+use super::fit::Problem;
 use super::instants::Instants;
 use super::linear::Ridge;
 use super::panel::Panel;
-use super::predictor::Predictor;
+use super::predictor::{Ahead, Outcome};
 use super::scores::{self, Scores};
 use super::view::View;
-use super::{Backtest, Forecaster, Model, Predictions, Problem, Split};
+use super::{Backtest, Forecaster, Model, Predictions, Split};
 use faer::Mat;
 use hindcause_engine::base::{Error, Progress, Result};
 use hindcause_series::prepare::{Baseline, Preparation};
@@ -60,7 +62,7 @@ impl Forecaster {
             progress.part(0.75, 1.0).doing("fitting the baselines"),
         );
         let ridge = Ridge::fit(past, self.lookback.is_none(), (view.untransformed(), &starts), fitting)?;
-        let climatology = self.climatology(&problem, &series);
+        let climatology = self.climatology(&problem, &*super::angles::unrolled(&series, &self.circular)?);
         let backtest = Backtest {
             overall: Scores::default(),
             by_step: vec![Scores::default(); horizon],
@@ -70,7 +72,7 @@ impl Forecaster {
             starts,
             span: [in_time[0], in_time[rows.len() - 1] + horizon - 1],
             rows,
-            needs_f64: needs_f64(&series, &fit.model, view.panel.positions()),
+            needs_f64: needs_f64(&series, &fit.model, &view),
             view,
             fit,
         };
@@ -85,17 +87,17 @@ impl Forecaster {
     }
 }
 
-fn needs_f64(series: &Series, model: &Model, positions: &[usize]) -> bool {
+fn needs_f64(series: &Series, model: &Model, view: &View) -> bool {
     let mut sizes = vec![0.0f64; series.names().len()];
     for row in 0..series.steps() {
         sizes.iter_mut().zip(series.row(row)).for_each(|(size, value)| *size = size.max(value.abs()));
     }
     let range = f64::from(f32::MIN_POSITIVE) * HEADROOM..f64::from(f32::MAX) / HEADROOM;
-    let is_blurred = |(column, &at): (&Column, &usize)| {
-        let first = series.column(at).find(|value| !value.is_nan());
+    let is_blurred = |(variable, column): (usize, &Column)| {
+        let first = series.column(view.column_of(variable)).find(|value| !value.is_nan());
         first.is_some_and(|value| value.abs() * f64::from(f32::EPSILON) > RESOLUTION * column.sd)
     };
-    sizes.iter().any(|size| *size > 0.0 && !range.contains(size)) || model.columns.iter().zip(positions).any(is_blurred)
+    sizes.iter().any(|size| *size > 0.0 && !range.contains(size)) || model.columns.iter().enumerate().any(is_blurred)
 }
 
 impl Trial {
@@ -108,38 +110,46 @@ impl Trial {
     pub fn score(self, mut sink: Option<Sink>, with_bounds: bool, progress: Progress) -> Result<Backtest> {
         let (backtest, progress) = (&self.backtest, progress.doing("scoring"));
         let (model, panel) = (&backtest.fit.model, &backtest.view.panel);
-        let (predictor, mut all) = (Predictor::new(model, panel), vec![backtest.by_step.clone(); panel.variables()]);
+        let (predictor, mut all) = (backtest.view.predictor(model), vec![backtest.by_step.clone(); panel.variables()]);
         let (parts, mut done) = (sink.as_ref().map_or(0, |_| if with_bounds { 3 } else { 1 }), 0);
-        for starts in backtest.blocks(backtest.origins()) {
+        for block in backtest.blocks(backtest.origins()) {
             progress.report(done as f64 / backtest.starts.len() as f64)?;
+            let ahead = predictor.ahead(block);
             let of_variable = |(variable, steps): (usize, &mut Vec<Scores>)| {
-                let forecasts = self.add(steps, &predictor, variable, starts);
-                forecasts.into_iter().take(parts).map(|part| model.in_units(variable, part)).collect()
+                let forecasts = self.add(steps, &ahead, variable);
+                forecasts.into_iter().take(parts).collect()
             };
             let fitted = all.par_iter_mut().enumerate().map(of_variable).collect();
             if let Some(sink) = &mut sink {
-                sink(backtest.gather(starts, &backtest.view.among_held(fitted, starts)))?;
+                sink(backtest.gather(&backtest.view.by_column(model, fitted, block)))?;
             }
-            done += starts.len();
+            done += block.origins.len();
         }
 
         let mut by_variable = backtest.by_variable.clone();
-        panel.positions().iter().zip(&all).for_each(|(&column, steps)| by_variable[column] = total(steps.iter()));
+        for (variable, steps) in all.iter().enumerate() {
+            let scores = &mut by_variable[backtest.view.column_of(variable)];
+            *scores = scores.plus(&total(steps.iter()));
+        }
         let by_step = Vec::from_iter((0..model.horizon()).map(|step| total(all.iter().map(|steps| &steps[step]))));
         drop(predictor);
         Ok(Backtest { overall: total(by_step.iter()), by_step, by_variable, ..self.backtest })
     }
 
-    /// Adds a variable's errors to the scores of each step, and returns its standardised forecasts and their bounds.
-    fn add(&self, steps: &mut [Scores], predictor: &Predictor, variable: usize, origins: &[usize]) -> [Mat<f64>; 3] {
+    /// Adds a variable's errors to the scores of each step, and returns the parts of its forecast in the data's units.
+    fn add(&self, steps: &mut [Scores], ahead: &Ahead, variable: usize) -> Vec<Mat<f64>> {
+        let block @ Block { origins, .. } = ahead.block;
         let (model, panel) = (&self.backtest.fit.model, self.backtest.view.untransformed());
         let (column, habits, horizon) = (&model.columns[variable], &model.habits[variable], model.horizon());
         let usual = |row: usize| {
             let value = self.climatology.as_ref().map_or(f64::NAN, |all| all.row(row)[panel.positions()[variable]]);
             if value.is_nan() { 0.0 } else { (value - column.mean) / column.sd }
         };
-        let ([whole, lower, upper], linear) = predictor.outcome(variable, origins);
-        let bounds = [lower, upper];
+        let Outcome { parts, linear } = ahead.outcome(variable);
+        let [whole, lower, upper, linear] = [&parts[0], &parts[1], &parts[2], &linear].map(|part| {
+            let departure = |step, at| part[(step, at)] - block.offset(panel.positions()[variable], step, at);
+            Mat::from_fn(horizon, origins.len(), |step, at| column.standardise(departure(step, at)))
+        });
         let latest = Vec::from_iter(origins.iter().map(|&origin| panel.latest(variable, origin - 1)));
         let forecasts = [
             whole,
@@ -148,9 +158,8 @@ impl Trial {
             Mat::from_fn(horizon, origins.len(), |_, at| latest[at]),
             Mat::from_fn(horizon, origins.len(), |step, at| usual(origins[at] + step)),
         ];
-        scores::add(steps, &panel.actual(variable, origins, horizon), &forecasts, &bounds, column.sd);
-        let ([whole, ..], [lower, upper]) = (forecasts, bounds);
-        [whole, lower, upper]
+        scores::add(steps, &panel.actual(variable, origins, horizon), &forecasts, &[lower, upper], column.sd);
+        parts
     }
 }
 

@@ -1,8 +1,11 @@
 //! New data in a model's terms, and forecasts in theirs.
 
 use super::Model;
+use super::angles::unrolled;
+use super::block::Block;
 use super::panel::Panel;
-use super::predictor::Predictor;
+use super::peaks::without_peaks;
+use super::predictor::{Ahead, Predictor};
 use faer::Mat;
 use hindcause_engine::base::{Error, Result};
 use hindcause_series::{Cadence, Series, Warning};
@@ -12,15 +15,19 @@ use std::collections::HashMap;
 
 /// A series as a model sees it.
 pub(super) struct View {
+    /// As both paths read it.
     pub panel: Panel,
     untransformed: Option<Panel>,
-    /// For each column of the series.
+    in_units: Panel,
+    /// For each column of the series, and then for the sine of each circular one.
     roles: Vec<Role>,
+    /// The position of each circular column.
+    angles: Vec<usize>,
 }
 
 enum Role {
     Fitted(usize),
-    /// With its latest value at each step, and its range.
+    /// With its forecast after each step, and its range.
     Held(Vec<f64>, Option<[f64; 2]>),
 }
 
@@ -35,59 +42,75 @@ impl View {
         {
             return Err(Error::Input(format!("the model was fitted to {fitted} data, and these are {own}")));
         }
+        let series = unrolled(series, &model.angles)?;
+        let in_units = Panel::in_units(&series, &model.columns, model.cadence, model.pause)?;
         let series = match &model.baseline {
-            Some(baseline) => Cow::Owned(baseline.subtract(series.clone(), warnings)?),
-            None => Cow::Borrowed(series),
+            Some(baseline) => Cow::Owned(baseline.subtract(series.into_owned(), warnings)?),
+            None => series,
         };
         let panel = Panel::new(&series, &model.columns, model.cadence, model.pause)?;
         let fitted = HashMap::<_, usize>::from_iter(panel.positions().iter().copied().zip(0..));
-        let held = HashMap::<_, _>::from_iter(model.held.iter().map(|held| (&held.name, held.range)));
-        let role = |(at, name): (usize, &String)| {
-            fitted.get(&at).map(|&variable| Role::Fitted(variable)).unwrap_or_else(|| {
-                let range = held.get(name).copied().flatten();
-                let latest = series.column(at).scan(
-                    range.map_or(f64::NAN, |[low, high]| 0.5 * (low + high)),
-                    |latest, value| {
-                        *latest = if value.is_nan() { *latest } else { value };
-                        Some(*latest)
-                    },
-                );
-                Role::Held(latest.collect(), range)
-            })
+        let held = HashMap::<_, _>::from_iter(model.held.iter().map(|held| (&held.name, held)));
+        let role = |(at, name): (usize, &String)| match (fitted.get(&at), held.get(name)) {
+            (Some(&variable), _) => Ok(Role::Fitted(variable)),
+            (None, Some(held)) => Ok(Role::Held(held.levels(series.column(at)), held.range)),
+            (None, None) => Err(Error::Input(format!("the model has no column {name:?}"))),
         };
-        let roles = series.names().iter().enumerate().map(role).collect();
-        let untransformed = model.root_transforms.iter().any(Option::is_some).then(|| panel.clone());
-        Ok(View { panel: panel.transformed(&model.root_transforms), untransformed, roles })
+        let roles = series.names().iter().enumerate().map(role).collect::<Result<_>>()?;
+        let angles = model.angles.iter().filter_map(|angle| series.names().iter().position(|name| *name == angle.name));
+        let is_transformed =
+            model.root_transforms.iter().any(Option::is_some) || model.peaks.iter().any(|peaks| !peaks.is_empty());
+        let untransformed = is_transformed.then(|| panel.clone());
+        let panel = without_peaks(panel.transformed(&model.root_transforms), &model.peaks);
+        Ok(View { panel, untransformed, in_units, roles, angles: angles.collect() })
     }
 
-    /// Without the root transforms.
+    /// Only standardised, and less any baseline.
     pub fn untransformed(&self) -> &Panel {
         self.untransformed.as_ref().unwrap_or(&self.panel)
     }
 
-    /// For each column, its forecasts and then any lower and upper bounds, each as steps by origins. They are in the
-    /// data's units, less the baseline.
-    pub fn forecasts(&self, predictor: &Predictor, origins: &[usize], with_bounds: bool) -> Vec<Vec<Mat<f64>>> {
-        let of_variable = |variable: usize| {
-            let parts = predictor.outcome(variable, origins).0.into_iter().take(if with_bounds { 3 } else { 1 });
-            parts.map(|part| predictor.model.in_units(variable, part)).collect()
-        };
-        self.among_held((0..self.panel.variables()).into_par_iter().map(of_variable).collect(), origins)
+    pub fn predictor<'a>(&'a self, model: &'a Model) -> Predictor<'a> {
+        Predictor::new(model, &self.panel, &self.in_units)
+    }
+
+    /// The column of the series that a fitted variable belongs to.
+    pub fn column_of(&self, variable: usize) -> usize {
+        let position = self.panel.positions()[variable];
+        position.checked_sub(self.roles.len() - self.angles.len()).map_or(position, |angle| self.angles[angle])
+    }
+
+    /// For each column, up to so many parts of its forecast: the means, the bounds and any quantiles. Each is steps by
+    /// origins, in the data's units.
+    pub fn forecasts(&self, model: &Model, ahead: &Ahead, parts: usize) -> Vec<Vec<Mat<f64>>> {
+        let of_variable = |variable: usize| ahead.outcome(variable).parts.into_iter().take(parts).collect();
+        self.by_column(model, (0..self.panel.variables()).into_par_iter().map(of_variable).collect(), ahead.block)
     }
 
     /// Those of each column, from those of the fitted variables.
-    pub fn among_held(&self, mut fitted: Vec<Vec<Mat<f64>>>, origins: &[usize]) -> Vec<Vec<Mat<f64>>> {
-        let (parts, horizon) = (fitted[0].len(), fitted[0][0].nrows());
-        let of_column = |role: &Role| match *role {
+    pub fn by_column(&self, model: &Model, mut fitted: Vec<Vec<Mat<f64>>>, block: Block) -> Vec<Vec<Mat<f64>>> {
+        let (parts, levels) = (fitted[0].len(), model.levels());
+        let of_column = |(column, role): (usize, &Role)| match *role {
             Role::Fitted(variable) => std::mem::take(&mut fitted[variable]),
-            Role::Held(ref latest, range) => {
-                let bounds =
-                    |value: f64| range.map_or([value; 3], |[low, high]| [value, low.min(value), high.max(value)]);
-                let part =
-                    |part: usize| Mat::from_fn(horizon, origins.len(), |_, at| bounds(latest[origins[at] - 1])[part]);
+            Role::Held(ref means, range) => {
+                let value = |part: usize, mean: f64| match (part, range) {
+                    (1, Some([low, _])) => low.min(mean),
+                    (2, Some([_, high])) => high.max(mean),
+                    _ => mean,
+                };
+                let part = |part: usize| {
+                    Mat::from_fn(model.horizon(), block.origins.len(), |step, at| {
+                        value(part, means[block.origins[at] - 1]) + block.offset(column, step, at)
+                    })
+                };
                 (0..parts).map(part).collect()
             }
         };
-        self.roles.iter().map(of_column).collect()
+        let mut all = Vec::from_iter(self.roles.iter().enumerate().map(of_column));
+        let sines = all.split_off(self.roles.len() - self.angles.len());
+        for ((angle, &column), sines) in model.angles.iter().zip(&self.angles).zip(sines) {
+            all[column] = angle.joined(&all[column], &sines, &levels);
+        }
+        all
     }
 }

@@ -4,9 +4,9 @@ use super::Page;
 use super::cadre::of_data;
 use super::forecast::{choices, of_model};
 use crate::figures::forecast::{self as figures, method_name, when};
-use crate::words::{count, percent, significant, thousands};
+use crate::words::{count, significant, stated_percent, thousands};
 use crate::{About, Run};
-use hindcause_models::forecast::{Backtest, COVERAGE, Method, Score, Scores};
+use hindcause_models::forecast::{Backtest, Method, Score, Scores};
 use hindcause_series::{Series, Warning};
 
 pub const UNSCORED: &str = "Nothing could be scored: every test value is missing, or lies past a break in time.";
@@ -27,7 +27,7 @@ pub fn of_backtest(run: &Run, series: &Series, backtest: &Backtest, (about, warn
     let (mut findings, is_scored) = (vec![of_data(series, false), tested, of_model(fit)], overall.values() > 0);
     if is_scored {
         findings.splice(2..2, of_errors(backtest));
-        findings.extend([of_learned_path(overall), of_coverage(overall)]);
+        findings.extend([of_joint_path(overall), of_coverage(overall, fit.model.coverage())]);
     } else {
         findings.push(UNSCORED.into());
     }
@@ -73,23 +73,27 @@ fn of_errors(Backtest { overall, by_variable, .. }: &Backtest) -> Vec<String> {
     errors
 }
 
-fn of_learned_path(overall: &Scores) -> String {
+fn of_joint_path(overall: &Scores) -> String {
     match overall.of(Method::Model) == overall.of(Method::LinearPath) {
-        true => "So the learned path adds nothing to these forecasts, and no drivers or edges enter them.".into(),
+        true => "So the joint path adds nothing to these forecasts, and no drivers or edges enter them.".into(),
         false => format!(
-            "With the learned path, the test error is {} the linear path alone.",
+            "With the joint path, the test error is {} the linear path alone.",
             against(overall, Method::LinearPath)
         ),
     }
 }
 
-fn of_coverage(overall: &Scores) -> String {
-    let verdict = match overall.coverage() - COVERAGE {
+fn of_coverage(overall: &Scores, aim: f64) -> String {
+    let verdict = match overall.coverage() - aim {
         miss if miss < -SLACK => ", so they were too narrow",
         miss if miss > SLACK => ", so they were wider than needed",
         _ => "",
     };
-    format!("The {} intervals held {:.1}% of the test values{verdict}.", percent(COVERAGE), 100.0 * overall.coverage())
+    format!(
+        "The {} intervals held {:.1}% of the test values{verdict}.",
+        stated_percent(aim),
+        100.0 * overall.coverage()
+    )
 }
 
 impl Page {

@@ -3,10 +3,10 @@
 use super::Page;
 use super::cadre::of_data;
 use crate::figures::forecast::{self as figures, Panel, Shown, when};
-use crate::words::{count, percent, significant};
+use crate::words::{count, significant, stated_percent};
 use crate::{About, Run};
 use hindcause_models::cadre::Choice;
-use hindcause_models::forecast::{COVERAGE, Fit, Forecast};
+use hindcause_models::forecast::{Fit, Forecast};
 use hindcause_series::{Series, Warning};
 
 /// Up to so many forecasts are also put into words.
@@ -36,7 +36,7 @@ pub fn of_forecast(
             format!("{} to {}", number(lower), number(upper)),
         ]
     };
-    let (rows, aim) = (Vec::from_iter(shown.panels.iter().map(row)), percent(COVERAGE));
+    let (rows, aim) = (Vec::from_iter(shown.panels.iter().map(row)), stated_percent(forecast.coverage));
 
     let span = match mean.member(0) {
         Some(_) => " after the end of each series".into(),
@@ -80,18 +80,11 @@ fn chosen(fit: &Fit, setting: &str) -> usize {
 /// What the model is made of.
 pub(super) fn of_model(fit: &Fit) -> String {
     let linear = format!("The model reads the latest {}", count(fit.model.lookback(), "row"));
-    let reads = match (chosen(fit, "latents"), chosen(fit, "edges")) {
-        (0, 0) => "only each variable's own past".into(),
-        (drivers, edges) => format!("{} and {}", count(drivers, "hidden driver"), count(edges, "edge")),
-    };
+    let reads =
+        format!("{} and {}", count(chosen(fit, "latents"), "hidden driver"), count(chosen(fit, "edges"), "edge"));
     match chosen(fit, "learned_percent") {
-        0 if fit.training.steps == 0 => format!("{linear}, by its linear path alone: the learned path was ruled out."),
-        0 => format!(
-            "{linear}, by its linear path alone: the learned path brought no steady gain on the validation rows."
-        ),
-        weight => format!(
-            "{linear}. A learned path, which reads {reads}, corrects its linear path with a weight of {weight}%."
-        ),
+        0 => format!("{linear}, by its linear path alone, which forecasts each variable from its own past."),
+        share => format!("{linear}. Its joint path, which has {reads}, gives {share}% of a forecast on average."),
     }
 }
 
@@ -99,7 +92,7 @@ pub(super) fn of_model(fit: &Fit) -> String {
 pub(super) fn choices(run: &Run, Fit { model, split, choices, .. }: &Fit) -> Vec<Choice> {
     let validation = match run.settings["model"]["no_refit"] == true {
         true => "They come next, and judge every choice. Nothing is fitted to them.",
-        false => "They come next, and judge every choice. Then the linear path is fitted again, to them too.",
+        false => "They come next, and judge every choice. Then the model is fitted again, to them too.",
     };
     let rows = [
         ("horizon", model.horizon(), "So many steps are forecast at once."),

@@ -15,7 +15,7 @@ fn plain(setting: &str) -> String {
         "max_distance" => "Longest edge in km",
         "driver_delay" => "Delay of the drivers",
         "lookback" => "Look-back in rows",
-        "learned_percent" => "Weight of the learned path in percent",
+        "learned_percent" => "Share of the joint path in percent",
         other => &(other[..1].to_uppercase() + &other[1..].replace('_', " ")),
     };
     words.to_owned()

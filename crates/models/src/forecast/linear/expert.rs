@@ -5,6 +5,7 @@ use crate::forecast::features::{Layout, mean};
 use faer::Mat;
 use hindcause_engine::base::{Error, Result};
 use hindcause_engine::linalg::dense::solve_in_place;
+use std::ops::Range;
 
 pub(super) const STRENGTHS: [f64; 10] = [1e-5, 1e-4, 1e-3, 0.01, 0.03, 0.1, 0.3, 1.0, 5.0, 100.0];
 /// Distant lags are less informative than recent ones, so the ridge penalty grows with this power of the lag.
@@ -47,7 +48,8 @@ pub(super) struct Equations {
 
 impl Expert {
     pub fn new(layout: &Layout, rung: usize, reads: Reads) -> Expert {
-        let (lags, is_plain) = (layout.lookbacks[rung], !matches!(reads, Reads::Seasons | Reads::Level));
+        let (rows, is_plain) = (layout.lookbacks[rung], !matches!(reads, Reads::Seasons | Reads::Level));
+        let groups = Vec::from_iter(layout.lag_groups().take_while(|lags| lags.end <= rows));
         let others = match reads {
             Reads::Nothing => Vec::new(),
             Reads::Deviation => vec![layout.seasonal().start],
@@ -56,10 +58,13 @@ impl Expert {
             Reads::Level => layout.seasonal().chain([layout.level(rung), layout.one()]).collect(),
         };
         // A pattern in the lags can spread its weight over all of them, so the lone features are penalised less.
-        let (power, lone) = if is_plain { (0.0, 0.0) } else { (AGEING, LONE / (lags as f64).sqrt()) };
-        let ages = Vec::from_iter((1..=lags).map(|age| power * (age as f64).ln()));
+        let (power, lone) = if is_plain { (0.0, 0.0) } else { (AGEING, LONE / (rows as f64).sqrt()) };
+        let ages = Vec::from_iter((1..=rows).map(|age| power * (age as f64).ln()));
         let typical = mean(&ages);
-        let penalties = ages.iter().map(|age| (age - typical).exp()).chain(others.iter().map(|_| lone)).collect();
+        // The weight on the mean of several lags is shared out among them.
+        let of_group = |lags: &Range<usize>| (mean(&ages[lags.clone()]) - typical).exp() / lags.len() as f64;
+        let (lags, penalties) =
+            (groups.len(), groups.iter().map(of_group).chain(others.iter().map(|_| lone)).collect());
         let (features, shift, width) = ((0..lags).chain(others).collect(), layout.shift(rung), layout.width());
         Expert { rung, features, lags, shift, width, penalties }
     }

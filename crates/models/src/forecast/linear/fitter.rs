@@ -1,9 +1,9 @@
 //! The steps of a fit of the linear path. Every choice goes by the errors in all the plan's folds.
 
-use super::blend;
 use super::expert::{Expert, Reads, STRENGTHS};
 use super::judge::Judge;
 use super::sums::Sums;
+use crate::forecast::blend;
 use crate::forecast::features::Habits;
 use crate::forecast::panel::{Panel, spread};
 use crate::forecast::plan::Plan;

@@ -3,7 +3,6 @@
 //! Each regression is drawn toward the one that suits all variables together. That one, and what is typical of the
 //! penalties and the blend, come from a sample of the variables; the others are then fitted one at a time.
 
-mod blend;
 mod expert;
 mod fitter;
 mod judge;

@@ -6,8 +6,8 @@ use crate::svg::axis::{Axis, range};
 use crate::svg::colour::{GREY, INK, LINES};
 use crate::svg::text::shorten;
 use crate::svg::{Figure, SYMBOL, Sheet, line, path, through};
-use crate::words::{count, percent, thousands};
-use hindcause_models::forecast::{Backtest, COVERAGE, Forecast};
+use crate::words::{count, stated_percent, thousands};
+use hindcause_models::forecast::{Backtest, Forecast};
 use hindcause_series::{Dates, Series};
 use std::ops::Range;
 
@@ -81,12 +81,12 @@ fn band(chart: &Chart, ahead: &[(f64, [f64; 3])]) -> String {
     path(&data, &format!("fill=\"{BAND}\" stroke=\"{BAND}\" class=\"band\""))
 }
 
-fn key(sheet: &mut Sheet, values: &str) {
+fn key(sheet: &mut Sheet, values: &str, coverage: f64) {
     let symbol = |colour, width| line([0.0, 0.0], [SYMBOL, 0.0], colour, width);
     sheet.key([
         (symbol(INK, 2.0), values.into()),
         (symbol(LINES[0], 2.0), "forecast".into()),
-        (symbol(BAND, 11.0), format!("{} interval", percent(COVERAGE))),
+        (symbol(BAND, 11.0), format!("{} interval", stated_percent(coverage))),
     ]);
 }
 
@@ -141,7 +141,11 @@ impl Shown {
 }
 
 /// The latest values and the forecast, on as many sheets as they need.
-pub fn of_outlook(series: &Series, Forecast { mean, lower, upper, .. }: &Forecast, shown: &Shown) -> Vec<Figure> {
+pub fn of_outlook(
+    series: &Series,
+    Forecast { mean, lower, upper, coverage, .. }: &Forecast,
+    shown: &Shown,
+) -> Vec<Figure> {
     let per_sheet = shown.panels.len().div_ceil(shown.panels.len().div_ceil(PANELS).max(1)).max(1);
     let figure = |(file, panels): (&str, &[Panel])| {
         let mut sheet = Sheet::new(file, if file == OUTLOOK[0] { "Forecast" } else { "Forecast, continued" });
@@ -155,12 +159,12 @@ pub fn of_outlook(series: &Series, Forecast { mean, lower, upper, .. }: &Forecas
             let height = if shown.panels.len() > 2 { 105.0 } else { 220.0 };
             window.draw(&mut sheet, &Shown::name(series, variable, past.start), units(series, variable), height);
         }
-        key(&mut sheet, "data");
+        key(&mut sheet, "data", *coverage);
         sheet.note(&shown.note);
         sheet.finish(format!(
             "The latest values, and from the grey line on the forecast, in the data's units. At each step, {} of the \
              values should fall within the band. A forecast is a mean, so it is smoother than what will happen.",
-            percent(COVERAGE)
+            stated_percent(*coverage)
         ))
     };
     OUTLOOK.into_iter().zip(shown.panels.chunks(per_sheet)).map(figure).collect()
@@ -189,7 +193,7 @@ pub fn of_examples(series: &Series, backtest: &Backtest) -> Option<Figure> {
         let heading = format!("{}, from {}", Shown::name(series, variable, origin), when(series, origin));
         window.draw(&mut sheet, &heading, units(series, variable), 105.0);
     }
-    key(&mut sheet, "what happened");
+    key(&mut sheet, "what happened", backtest.fit.model.coverage());
     Some(sheet.finish(
         "Each forecast knew only what lies left of the grey line. The windows and variables are spread evenly, with no \
          regard to their errors. All are in predictions.npy.",

@@ -4,8 +4,8 @@ use super::{method_colour, method_name, methods};
 use crate::figures::lines::Chart;
 use crate::svg::axis::{Axis, multiples, range, round_up};
 use crate::svg::{Figure, SYMBOL, Sheet, dot, line};
-use crate::words::{percent, thousands};
-use hindcause_models::forecast::{Backtest, COVERAGE, Method, Scores};
+use crate::words::{stated_percent, thousands};
+use hindcause_models::forecast::{Backtest, Method, Scores};
 
 pub(super) const ERRORS: &str = "errors_by_step.svg";
 pub(super) const COVERED: &str = "coverage.svg";
@@ -50,23 +50,22 @@ pub fn of_errors_by_step(backtest: &Backtest) -> Figure {
     chart(&mut sheet, steps, own, ("Difference in MSE, %", &[0.0, -1.0, 1.0]), excess);
     let symbol = |method| line([0.0, 0.0], [SYMBOL, 0.0], method_colour(method), 2.0);
     sheet.key(all.iter().map(|&method| (symbol(method), method_name(method).into())));
-    let learned = match own.len() {
+    let joint = match own.len() {
         1 => "The model is its linear path alone.",
-        _ => "The gap between the two blue lines is what the learned path adds.",
+        _ => "The gap between the two blue lines is what the joint path adds.",
     };
-    sheet.finish(format!(
-        "Over all test windows and variables; lower is better. {learned} All are in scores_by_step.csv."
-    ))
+    sheet
+        .finish(format!("Over all test windows and variables; lower is better. {joint} All are in scores_by_step.csv."))
 }
 
 /// The share of the values that the intervals held.
 pub fn of_coverage(backtest: &Backtest) -> Figure {
-    let (mut sheet, aim) = (Sheet::new(COVERED, "Coverage of the intervals"), 100.0 * COVERAGE);
+    let (mut sheet, aim) = (Sheet::new(COVERED, "Coverage of the intervals"), 100.0 * backtest.fit.model.coverage());
     let scale = ("Values within, %", &[aim, aim - 10.0, 100.0][..]);
     chart(&mut sheet, &backtest.by_step, &[Method::Model], scale, |scores, _| 100.0 * scores.coverage());
     sheet.finish(format!(
         "The share of the test values that lay within the intervals. The aim is {}, the grey line: below it the \
          intervals were too narrow, and above it too wide.",
-        percent(COVERAGE)
+        stated_percent(backtest.fit.model.coverage())
     ))
 }

@@ -52,10 +52,10 @@ fn methods(backtest: &Backtest) -> Vec<Method> {
     Method::ALL.into_iter().filter(|&method| method != Method::LinearPath || !is_model).collect()
 }
 
-/// The loss of the learned path, if one was trained.
+/// The loss of CaDRe, if it was fitted and trained any network.
 pub fn of_learning(fit: &Fit) -> Option<Figure> {
-    let caption = "The loss of the learned path on the training rows; lower is better. It starts at that of the linear \
-                   path. A fall here is not yet a gain: the validation rows decide how much the path counts.";
+    let caption = "The loss of CaDRe on the training rows; lower is better. A fall here is not yet a gain: the validation \
+                   rows decide how much its equations count in the forecast.";
     Some(Figure { caption: caption.into(), ..lines::of_training(&fit.training)? })
 }
 
