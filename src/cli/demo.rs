@@ -4,7 +4,7 @@ use super::console::{Console, to_stdout};
 use super::options::Options;
 use crate::task::Output;
 use hindcause_engine::base::Result;
-use hindcause_eval::{Ocean, match_drivers, score_graph, score_wind};
+use hindcause_eval::{Ocean, match_drivers, score_graph, score_transport, score_wind};
 use hindcause_models::cadre::Cadre;
 use hindcause_report::export::{self, Findings};
 use hindcause_report::{About, Folder, Run, cadre as files};
@@ -45,7 +45,8 @@ pub(super) fn run(Arguments { out, output }: &Arguments, settings: &Cadre, conso
         "Against the truth: graph F1 {:.2} (precision {:.2}, recall {:.2}), driver MCC {:.2}.",
         graph.f1, graph.precision, graph.recall, drivers.mcc
     )];
-    scores.extend(wind.sentences("current"));
+    let transport = score_transport(fit.model.transport(), &ocean.current);
+    scores.extend(transport.map(|score| score.sentence("current")).into_iter().chain(wind.sentences("current")));
 
     for (name, series) in INPUTS.into_iter().zip([data, &ocean.current_as_series()?]) {
         folder.stage(name, |file| export::write_series(file, series))?;
@@ -55,7 +56,9 @@ pub(super) fn run(Arguments { out, output }: &Arguments, settings: &Cadre, conso
     let about =
         About { title: "a simulated ocean".into(), wind: Some(ocean.current.clone()), scores, ..About::default() };
     let mut details = files::stage_fit(&mut folder, data, &fit, &warnings, (!output.no_report).then_some(&about))?;
-    for (name, score) in [("graph", json!(graph)), ("drivers", json!(drivers)), ("wind", json!(wind))] {
+    for (name, score) in
+        [("graph", json!(graph)), ("drivers", json!(drivers)), ("transport", json!(transport)), ("wind", json!(wind))]
+    {
         details["scores"][name] = score;
     }
     folder.commit(details)?;

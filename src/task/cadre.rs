@@ -58,7 +58,8 @@ impl Task<Cadre> {
     /// Fills the folder. Returns all the warnings, and a sentence for each score against the `references`.
     pub fn write(&self, mut claim: Claim, fit: &Fit, references: References) -> Result<(Vec<Warning>, Vec<String>)> {
         let series = &self.loaded.data;
-        let scores = references.score(fit.model.graph(), fit.model.columns(), &fit.hidden.drivers)?;
+        let scores =
+            references.score(fit.model.graph(), fit.model.columns(), fit.model.transport(), &fit.hidden.drivers)?;
         let exported = export::stage_cadre(&mut claim.folder, Findings::of(series, fit))?;
         let warnings = [&self.reading_warnings(fit)[..], &references.warnings, &fit.warnings, &exported].concat();
         let about = About { wind: references.flow.map(|flow| flow.wind), scores: scores.sentences, ..self.about(None) };
@@ -103,7 +104,8 @@ impl Task<()> {
         let graph = &graph_at.map_or(Ok(model.graph().clone()), |row| model.graph_at(series, row))?;
         let hidden = &model.apply(series)?;
         files::stage_applied(&mut claim.folder, model, series, hidden, (graph, &[]))?;
-        let findings = Findings { series, hidden, graph, latent_graph: model.latent_graph(), confidence: None };
+        let findings =
+            Findings { series, hidden, graph, latent_graph: model.latent_graph(), confidence: None, transport: &[] };
         let warnings = [self.applied_warnings(model)?, export::stage_cadre(&mut claim.folder, findings)?].concat();
         claim.fill(&self.about(None), |_, _| {
             Ok(json!({ "warnings": warnings, "counts": { "rows": series.steps() } }))

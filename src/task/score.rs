@@ -28,7 +28,7 @@ pub fn score(results: &Path, truth: Option<&Path>, physics: &Physics) -> Result<
     // The wind needs the places of the variables, and the known series need the steps of the drivers.
     let mut add = |physics: Physics, data: &Series, graph: &CausalGraph| {
         let references = physics.read(data, season.as_ref())?;
-        let found = references.score(graph, data.names().iter().map(String::as_str), data)?;
+        let found = references.score(graph, data.names().iter().map(String::as_str), &[], data)?;
         found.json.into_iter().for_each(|(name, score)| scores[name] = score);
         warnings.extend(references.warnings);
         sentences.extend(found.sentences);

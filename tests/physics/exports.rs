@@ -32,6 +32,7 @@ pub fn exported(series: &Series, found: &CausalGraph, drivers: usize, confidence
     let latent_graph = graph(drivers.names(), &[(0, 1, 1, true)][..drivers.names().len() / 2]);
     let sources = table(&names, series.steps(), |step, column| (100 * step + names.len() - 1 - column) as f64);
     let findings = Findings {
+        transport: &[],
         series,
         hidden: &Hidden { drivers, sources },
         graph: found,

@@ -9,12 +9,15 @@ use crate::state::{self, State};
 use crate::stream::Stream;
 use hindcause::cadre::{self, Confidence, Fit, Model};
 use hindcause::data::table::Source;
-use hindcause::data::{CausalGraph, Geography};
+use hindcause::data::{CausalGraph, Geography, Series};
 use hindcause::eval::Physics;
-use hindcause::report::figures;
+use hindcause::report::figures::{self, Loadings};
 use hindcause::task::{Output, Saved, Task};
 use hindcause_report::cadre::variations;
+use hindcause_report::transport::{measures, step_seconds};
+use numpy::PyArray1;
 use pyo3::prelude::*;
+use pyo3::types::PyDict;
 use serde_json::json;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -29,6 +32,13 @@ impl Cadre {
             State::Fitted(_, fit) => &fit.model,
             State::Loaded(model) => model,
         }
+    }
+
+    /// Rows of numbers, one for each fitted variable, with the way back to the input.
+    fn maps(&self, rows: Vec<Vec<f64>>) -> PyResult<Table> {
+        let loaded = &self.0.fitted().map_err(exception)?.0.loaded;
+        let series = Series::new(loaded.data.names().to_vec(), rows.concat()).map_err(exception)?;
+        Ok(Table::new(series, &loaded.trace))
     }
 
     fn confidence(&self) -> Option<&[Confidence]> {
@@ -136,6 +146,32 @@ impl Cadre {
         Ok(Table::new(fit.hidden.sources.clone(), &task.loaded.trace))
     }
 
+    /// For each driver, its correlation with each variable, or else its pattern in the data's units.
+    fn loadings(&self, call: Call, in_data_units: bool) -> PyResult<Table> {
+        let (task, fit) = self.0.fitted().map_err(exception)?;
+        let (drivers, data) = (&fit.hidden.drivers, &task.loaded.data);
+        self.maps(call.install(|| match Loadings::of(drivers, data) {
+            all if in_data_units => Loadings::patterns(&all, drivers, data),
+            all => all.into_iter().map(|own| own.0).collect(),
+        })?)
+    }
+
+    /// The columns of `transport.csv` by name, with the variables as numbers. A loaded model has no speeds in m/s.
+    fn transport<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
+        let (cells, columns) = (self.model().transport(), PyDict::new(py));
+        columns.set_item("variable", PyArray1::from_iter(py, cells.iter().map(|cell| cell.variable as i64)))?;
+        columns.set_item("lat", PyArray1::from_iter(py, cells.iter().map(|cell| cell.position.lat)))?;
+        columns.set_item("lon", PyArray1::from_iter(py, cells.iter().map(|cell| cell.position.lon)))?;
+        let seconds = self.0.fitted().ok().and_then(|(task, _)| step_seconds(&task.loaded.data));
+        for measure in measures(cells, seconds) {
+            columns.set_item(measure.name, PyArray1::from_vec(py, measure.values))?;
+            if measure.name == "north" {
+                columns.set_item("significant", PyArray1::from_iter(py, cells.iter().map(|cell| cell.significant)))?;
+            }
+        }
+        Ok(columns)
+    }
+
     fn apply(&self, call: Call, request: Request, prepared: bool, start: Option<usize>) -> PyResult<Applied> {
         let (this, (changes, origins)) = (self.clone(), request.open(&call)?);
         call.run(move |_| {
@@ -161,7 +197,10 @@ impl Cadre {
     fn figures(&self, call: Call) -> PyResult<Figures> {
         let State::Loaded(model) = &*self.0 else { return Ok(self.report(call)?.1) };
         call.install(|| {
-            let mut all = figures::of_model(model, Geography::from_names(&model.graph().names).as_ref(), None);
+            let geography = Geography::from_names(&model.graph().names);
+            let mut all =
+                Vec::from_iter(geography.as_ref().and_then(|own| figures::of_transport(model, own, None, None)));
+            all.extend(figures::of_model(model, geography.as_ref(), None));
             all.extend(figures::of_latent_graph(model.latent_graph()));
             outputs::figures(&all)
         })

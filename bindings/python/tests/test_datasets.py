@@ -152,3 +152,30 @@ def test_only_what_is_selected_is_loaded(field: xr.DataArray) -> None:
     assert len(CaDRe(**QUICK, lat=(0, 6)).fit(lazy).variables_) == 8
     with pytest.raises(InputError, match="OSError: the disk has gone"):
         CaDRe(**QUICK).fit(lazy)
+
+
+@pytest.mark.usefixtures("command")
+def test_patterns_and_transport_lie_on_the_grid() -> None:
+    random = np.random.default_rng(0)
+    coords = {"time": pd.date_range("1990-01-01", periods=400), "lat": np.arange(4.0, -4, -1), "lon": np.arange(10.0)}
+    values = random.normal(size=(400, 8, 10))
+    for step in range(1, 400):
+        values[step, :, 1:] += 0.5 * values[step - 1, :, :-1]
+    pattern = 3 * np.exp(-((coords["lat"][:, None] - 2) ** 2 + (coords["lon"] - 6) ** 2) / 12)
+    field = xr.DataArray(values + random.normal(size=(400, 1, 1)) * pattern, coords, name="sst", attrs={"units": "K"})
+    model = CaDRe().fit(field)
+
+    found = model.patterns_
+    assert (found.dims, found.attrs, list(found.driver)) == (("driver", "lat", "lon"), {"units": "K"}, ["z0"])
+    assert list(found.lat) == list(field.lat) and abs(found[0] - pattern).max() < 0.5
+    expected = xr.corr(field, model.latents_, "time").transpose(*found.dims)
+    np.testing.assert_allclose(model.correlations_, expected, atol=1e-9)
+    assert 0.7 < model.transport_.east.mean() / (0.5 * 111.2) < 1.1 and model.transport_.significant.mean() > 0.9
+
+    model.write("out")
+    table, results = pd.read_csv("out/transport.csv"), xr.load_dataset("out/results.nc")
+    pd.testing.assert_frame_equal(table, pd.DataFrame(model.transport_), check_dtype=False)
+    np.testing.assert_allclose(results.pattern.sel(lat=field.lat), found)
+    np.testing.assert_allclose(results.transport_east.values.ravel(), table.east, rtol=1e-6)
+    np.testing.assert_allclose(table.east_m_s, table.east / 86.4, rtol=1e-6)
+    assert list(CaDRe.load("out").transport_.east) == list(model.transport_.east)

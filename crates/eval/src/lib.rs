@@ -12,9 +12,9 @@ mod world;
 #[cfg(feature = "files")]
 pub use flow::{MeanFlow, WindFiles};
 pub use metrics::{
-    DriverMatch, GraphScore, KnownMatch, LatentScores, Likeness, SizedScore, WindScore, kernel_r2, loadings,
-    match_drivers, match_indices, match_known, score_classes, score_graph, score_latents, score_sized, score_wind,
-    source_mcc,
+    DriverMatch, GraphScore, KnownMatch, LatentScores, Likeness, SizedScore, TransportScore, WindScore, kernel_r2,
+    loadings, match_drivers, match_indices, match_known, score_classes, score_graph, score_latents, score_sized,
+    score_transport, score_wind, source_mcc,
 };
 #[cfg(feature = "files")]
 pub use physics::{Physics, References, Scores};

@@ -1,10 +1,11 @@
 //! Scores of a fit to real data, which has no truth: against a wind, and against known indices.
 
 use crate::flow::{MeanFlow, WindFiles};
-use crate::metrics::{match_indices, require_matchable, score_wind};
+use crate::metrics::{match_indices, require_matchable, score_transport, score_wind};
 use hindcause_engine::base::settings::Settings;
 use hindcause_engine::base::{Error, Result};
 use hindcause_io::input::Input;
+use hindcause_models::cadre::Transport;
 use hindcause_series::prepare::Season;
 use hindcause_series::{CausalGraph, Series, Warning};
 use serde_json::{Map, Value, json};
@@ -37,7 +38,8 @@ pub struct References<'a> {
 /// Scores, for programs and for people.
 #[derive(Clone, Debug, Default)]
 pub struct Scores {
-    /// `wind` is a [`WindScore`](super::WindScore), and `known` a [`KnownMatch`](super::KnownMatch).
+    /// `wind` is a [`WindScore`](super::WindScore), `transport` a [`TransportScore`](super::TransportScore), and
+    /// `known` a [`KnownMatch`](super::KnownMatch).
     pub json: Map<String, Value>,
     /// The same in plain words.
     pub sentences: Vec<String>,
@@ -73,15 +75,20 @@ impl Physics {
 }
 
 impl References<'_> {
-    /// Scores a graph among the `fitted` variables of the data, and drivers over its steps.
+    /// Scores a graph among the `fitted` variables of the data, any transport of those, and drivers over its steps.
     pub fn score<'n>(
         &self,
         graph: &CausalGraph,
         fitted: impl IntoIterator<Item = &'n str>,
+        transport: &[Transport],
         drivers: &Series,
     ) -> Result<Scores> {
         let mut scores = Scores::default();
         if let Some(flow) = &self.flow {
+            if let Some(score) = score_transport(transport, &flow.wind) {
+                scores.sentences.push(score.sentence("flow"));
+                scores.json.insert("transport".into(), json!(score));
+            }
             let score = score_wind(graph, self.data, fitted, &flow.wind)?;
             scores.sentences.extend(score.sentences("flow").into_iter().chain([flow.sentence.clone()]));
             scores.json.insert("wind".into(), json!(score));

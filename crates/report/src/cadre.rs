@@ -1,7 +1,7 @@
 //! The files of a CaDRe fit, and of a simulated world.
 
 use crate::tables::{Digits, Extra};
-use crate::{About, DATA, Folder, PAGE, Page, Run, TABLES, TRUE, figures, tables};
+use crate::{About, DATA, Folder, PAGE, Page, Run, TABLES, TRUE, figures, tables, transport};
 use hindcause_engine::base::Result;
 use hindcause_eval::Truth;
 use hindcause_models::cadre::{Confidence, Fit, Hidden, Model, Variation};
@@ -23,7 +23,7 @@ pub fn applied_files() -> Vec<String> {
 /// The names of the files that [`stage_fit`] may write.
 pub fn fit_files(with_report: bool) -> Vec<String> {
     let report = figures::fit_files().into_iter().chain([PAGE.to_owned()]).filter(|_| with_report);
-    applied_files().into_iter().chain([MODEL, BOOTSTRAP].map(str::to_owned)).chain(report).collect()
+    applied_files().into_iter().chain([MODEL, BOOTSTRAP, transport::FILE].map(str::to_owned)).chain(report).collect()
 }
 
 /// The names of the files that [`stage_truth`] writes.
@@ -117,6 +117,9 @@ pub fn stage_fit(
         folder.stage(BOOTSTRAP, |file| tables::write_edges(file, &all, &extras))?;
     }
     let weights = stage_applied(folder, &fit.model, series, &fit.hidden, (graph, &extras))?;
+    if !fit.model.transport().is_empty() {
+        folder.stage(transport::FILE, |file| transport::write(file, fit.model.transport(), series))?;
+    }
     let model = fit.model.to_bytes()?;
     folder.stage(MODEL, |file| file.write_all(&model))?;
     if let Some(about) = about {

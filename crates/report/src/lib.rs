@@ -8,12 +8,14 @@ pub mod figures;
 mod file;
 mod folder;
 pub mod forecast;
+mod loadings;
 mod map;
 mod page;
 pub mod slcd;
 mod staging;
 mod svg;
 pub mod tables;
+pub mod transport;
 mod words;
 
 pub use checkpoint::CheckpointFile;

@@ -16,7 +16,7 @@ from ._errors import InputError, as_warnings, warn
 from ._estimator import as_configured, save
 from ._figures import Figures
 from ._forms import Fitted, Floats, Form, Path, real
-from ._graphs import Records, edge_table
+from ._graphs import Records, edge_table, objects, records
 from ._inputs import Data, Request, is_pandas, listed, path, plain, values_of
 from ._settings import CadreOptions, Labels
 
@@ -50,6 +50,8 @@ class CaDRe(CadreOptions, Discovery):
         latent_edges_: Records = dataclasses.field(init=False)
         #: As in `bootstrap.csv`; None without a bootstrap.
         bootstrap_edges_: Records | None = dataclasses.field(init=False)
+        #: The velocity and the mixing at each cell of a grid, as in `transport.csv`; empty for other data.
+        transport_: Records = dataclasses.field(init=False)
         #: The number of drivers.
         n_latents_: int = dataclasses.field(init=False)
 
@@ -75,7 +77,9 @@ class CaDRe(CadreOptions, Discovery):
         self._keep(native, edges[0], form)
         self.edges_, self.latent_edges_ = edge_table(edges, self._form.labels_of), edge_table(latent_edges)
         self.bootstrap_edges_ = None if bootstrap_edges is None else edge_table(bootstrap_edges, self._form.labels_of)
-        self.n_latents_ = len(latent_edges[0])
+        self.n_latents_, transport = len(latent_edges[0]), native.transport()
+        variables = objects(self._form.labels_of(edges[0]))[transport["variable"]]
+        self.transport_ = records(transport | {"variable": variables})
 
     @property
     def latents_(self) -> Any:
@@ -88,6 +92,24 @@ class CaDRe(CadreOptions, Discovery):
         """The noise terms of the fitted data, in their units and in the form of the input."""
         self._require_data()
         return self._form.shaped(self._native.sources())
+
+    @property
+    def patterns_(self) -> Any:
+        """The change of each variable, in its units, for one standard deviation of each driver while the others stay
+        as they are. It has the form of the input, with the drivers in place of the steps."""
+        return self._loadings(in_data_units=True)
+
+    @property
+    def correlations_(self) -> Any:
+        """The correlation of each driver with each variable, in the same form as `patterns_`."""
+        return self._loadings(in_data_units=False)
+
+    def _loadings(self, *, in_data_units: bool) -> Any:
+        self._require_data()
+        if not self.n_latents_:
+            raise AttributeError("the model has no drivers, and so no patterns")
+        table = self._native.loadings(call(self.threads), in_data_units)
+        return self._form.labelled(table, "driver", self._features_out({}), keeps_units=in_data_units)
 
     def _require_data(self) -> None:
         self._require_fit()

@@ -118,6 +118,11 @@ def _as_given(array: Any, axes: Mapping[Hashable, NDArray[np.intp]]) -> Any:
     return array.isel({dim: np.argsort(entries) for dim, entries in axes.items() if (np.diff(entries) < 0).any()})
 
 
+def _is_gridded(table: _native.Table) -> bool:
+    """Whether every variable has its place in an array of the input."""
+    return {name for arrangement in table.arrangements() for name, _ in arrangement["cells"]} >= set(table.names)
+
+
 class DatasetForm(Form):
     has_coordinates = True
 
@@ -167,12 +172,28 @@ class DatasetForm(Form):
         )
 
     def shaped(self, table: _native.Table, names: Sequence[str] | None = None) -> Any:
-        own, values, arrangements = table.names, table.values(), table.arrangements()
-        if not {name for arrangement in arrangements for name, _ in arrangement["cells"]} >= set(own):
+        if not _is_gridded(table):
             return self.flat(table, "variable", names)
-        places, steps = {name: place for place, name in enumerate(own)}, self._steps(table, len(values))
-        arrays = [self._field(values, places, arrangement, *steps) for arrangement in arrangements]
+        values = table.values()
+        return self._joined(self._fields(table, values, *self._steps(table, len(values))))
+
+    def labelled(self, table: _native.Table, dimension: str, labels: list[str], *, keeps_units: bool) -> Any:
+        if not _is_gridded(table):
+            return xr.DataArray(table.values(), {dimension: labels, "variable": table.names}, [dimension, "variable"])
+        along: dict[Hashable, NDArray[np.intp]] = {dimension: np.arange(len(labels))}
+        arrays = self._fields(table, table.values(), along, xr.Dataset(coords={dimension: labels}))
+        for array in arrays:
+            array.attrs = {key: value for key, value in array.attrs.items() if key == "units" and keeps_units}
+        return self._joined(arrays)
+
+    def _joined(self, arrays: list[Any]) -> Any:
         return arrays[0].rename(self.array_name) if self.is_array else xr.Dataset({one.name: one for one in arrays})
+
+    def _fields(
+        self, table: _native.Table, values: Floats, along: dict[Hashable, NDArray[np.intp]], steps: Any
+    ) -> list[Any]:
+        places = {name: place for place, name in enumerate(table.names)}
+        return [self._field(values, places, arrangement, along, steps) for arrangement in table.arrangements()]
 
     def _field(
         self,
@@ -197,7 +218,7 @@ class DatasetForm(Form):
         coords = coords.assign_coords(steps.coords).coords
         axes = along | axes
         field = xr.DataArray(cells.reshape(*map(len, axes.values())), coords, list(axes), key, dict(attributes))
-        return _as_given(field, axes).transpose(..., *dims)
+        return _as_given(field, axes).transpose(..., *(dim for dim in dims if dim in axes))
 
     def _blocks(self, coarse: tuple[Sequence[str], Mapping[str, Any]], axes: list[Hashable]) -> dict[Hashable, Any]:
         """The latitudes and longitudes of a coarsened grid."""

@@ -135,11 +135,22 @@ impl KnownMatch {
                 without_cycle.unwrap_or_default()
             )
         };
-        let smcc = format!(
-            "SMCC {:.2}{}: the mean |r| when each known series has a driver of its own.",
-            self.smcc,
-            other.map_or(String::new(), |other| format!(" ({:.2} without the seasonal cycle)", other.smcc))
-        );
+        let without_cycle =
+            other.map_or(String::new(), |other| format!(" ({:.2} without the seasonal cycle)", other.smcc));
+        let (drivers, known) = (self.pairs.len(), self.best.len());
+        let smcc = if drivers < known {
+            let closest = self.best.iter().map(|own| own.r.abs()).sum::<f64>() / known as f64;
+            format!(
+                "There are {known} known series and only {drivers} hidden driver{}, so not every series can have its own. With the driver that is most like it, a series has a mean |r| of {closest:.2}. SMCC, which counts a series without a driver of its own as zero, is {:.2}{without_cycle}.",
+                if drivers == 1 { "" } else { "s" },
+                self.smcc
+            )
+        } else {
+            format!(
+                "SMCC {:.2}{without_cycle}: the mean |r| when each known series has a driver of its own.",
+                self.smcc
+            )
+        };
         [smcc].into_iter().chain(self.best.iter().enumerate().take(DESCRIBED).map(describe)).collect()
     }
 }

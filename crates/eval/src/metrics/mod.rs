@@ -6,6 +6,7 @@ mod graph;
 mod kernel;
 mod known;
 mod shuffle;
+mod transport;
 mod wind;
 
 pub use correlation::{DriverMatch, loadings, match_drivers, source_mcc};
@@ -14,6 +15,7 @@ pub use kernel::kernel_r2;
 #[cfg(feature = "files")]
 pub(super) use known::require_matchable;
 pub use known::{KnownMatch, Likeness, match_indices, match_known};
+pub use transport::{TransportScore, score_transport};
 pub use wind::{WindScore, score_wind};
 
 use hindcause_engine::base::{Error, Result};

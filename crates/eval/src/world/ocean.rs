@@ -1,9 +1,8 @@
-//! The North Atlantic as a toy: a gyre carries anomalies from cell to cell, while hidden climate modes warm and cool
-//! whole regions and change how noisy each cell is.
+//! The North Atlantic as a toy: a gyre carries anomalies from cell to cell, weather that covers several cells
+//! forces it, and hidden climate modes warm and cool whole regions.
 
 use super::functions::edge;
-use super::{Truth, World, drivers};
-use crate::flow::Neighbours;
+use super::{Regime, Truth, World, drivers};
 use faer::Mat;
 use hindcause_engine::base::Result;
 use hindcause_engine::base::random::Rng;
@@ -22,22 +21,29 @@ const FIRST_YEAR: i32 = 1921;
 const MONTHS: usize = 1200;
 /// Months that are simulated before the first, so that the current has carried something everywhere.
 const SPIN_UP: usize = 60;
-/// Where each driver warms most, and where it cools most.
-const POLES: [[[f64; 2]; 2]; 3] =
-    [[[15.0, -35.0], [35.0, -55.0]], [[45.0, -35.0], [20.0, -50.0]], [[30.0, -72.0], [35.0, -18.0]]];
-/// How far a pole is felt, in km.
+/// Where each driver warms most.
+const POLES: [Position; 3] =
+    [Position { lat: 17.0, lon: -35.0 }, Position { lat: 44.0, lon: -30.0 }, Position { lat: 29.0, lon: -66.0 }];
+/// How far a pole is felt, in km, and how much a standard deviation of its driver warms it, in K.
 const POLE_WIDTH: f64 = 1400.0;
-/// In m/s. From this speed on, an anomaly reaches the next cell within the month.
-const SWIFT: f64 = 0.2;
-/// The share of its anomaly that a cell keeps for a month.
-const MEMORY: f64 = 0.25;
-/// The share of its anomaly that a cell takes from upstream.
-const CARRIED: f64 = 0.55;
+const POLE_WARMING: f64 = 1.2;
+/// How far one disturbance of the weather is felt, in km.
+const WEATHER_WIDTH: f64 = 700.0;
+/// The standard deviations, in K, of a month's weather, and of the noise that each cell has to itself.
+const WEATHER: f64 = 0.2;
+const OWN_NOISE: f64 = 0.06;
+/// The share of its anomaly that a cell keeps for a month where nothing flows.
+const MEMORY: f64 = 0.75;
+/// In km a month, for 1 m/s.
+const KM_A_MONTH: f64 = 2630.0;
+/// A cell takes nothing from a neighbour that would give it less than this share, so that the graph has no edge that a
+/// century could not show.
+const LEAST_INFLOW: f64 = 0.09;
 
 /// A century of monthly sea surface temperature anomalies, with everything that produced them.
 #[derive(Clone, Debug)]
 pub struct Ocean {
-    /// Its graph joins each cell to the next one downstream, and to its own future.
+    /// Its graph joins each cell to those downstream of it, and to its own future.
     pub truth: Truth,
     /// In m/s.
     pub current: Wind,
@@ -50,22 +56,24 @@ impl Ocean {
         let positions = Vec::from_iter(geography.sites.iter().flatten().map(|site| site.position));
         let current = Wind(positions.iter().map(|&position| Some(gyre(position))).collect());
         let mut edges = carried(&geography, &current);
-        let modes = World { latent: POLES.len(), steps: MONTHS, delay: SPIN_UP, ..World::default() };
+        let modes = World {
+            latent: POLES.len(),
+            steps: MONTHS,
+            delay: SPIN_UP,
+            regime: Regime::Independent,
+            ..World::default()
+        };
         let (z, latent_edges) = drivers::simulate(&modes, rng);
 
-        let patterns = Mat::from_fn(POLES.len(), positions.len(), |k, cell| pattern(POLES[k], positions[cell]));
-        // Neighbours must differ in what makes them noisy, or the direction of a same-step edge could not be known.
-        let modulators = Mat::from_fn(POLES.len(), positions.len(), |_, _| 0.5 * rng.normal());
-        let (mut x, level) = (z.times(patterns), z.times(modulators));
-        let noise = Mat::from_fn(z.nrows(), positions.len(), |t, cell| {
-            0.2 * (0.8 * level[(t, cell)].tanh()).exp() * rng.normal()
-        });
-        x += &noise;
+        let noise = weather(&positions, z.nrows(), rng);
+        let mut x = noise.clone();
         for t in 1..z.nrows() {
             for edge in &edges {
-                x[(t, edge.effect)] += edge.weight * x[(t - edge.lag, edge.cause)];
+                x[(t, edge.effect)] += edge.weight * x[(t - 1, edge.cause)];
             }
         }
+        let warming = |k: usize, cell: usize| POLE_WARMING * bell(POLES[k], positions[cell], POLE_WIDTH);
+        x += z.times(Mat::from_fn(POLES.len(), positions.len(), warming));
         let scales = column_scales(x.subrows(SPIN_UP, MONTHS));
         edges.iter_mut().for_each(|edge| edge.standardised_weight *= scales[edge.cause].1 / scales[edge.effect].1);
 
@@ -122,25 +130,37 @@ fn gyre(at: Position) -> [f64; 2] {
         stream(at.lat + 0.5, at.lon) - stream(at.lat - 0.5, at.lon),
         stream(at.lat, at.lon + 0.5) - stream(at.lat, at.lon - 0.5),
     );
-    [-5.0 * north, 5.0 * east / at.lat.to_radians().cos()]
+    [-2.2 * north, 2.2 * east / at.lat.to_radians().cos()]
 }
 
-/// In an order in which they can be applied within a month.
+/// Each cell swaps some of its anomaly for those of the cells upstream, along its row and along its column.
 fn carried(geography: &Geography, current: &Wind) -> Vec<Edge> {
-    let next = Neighbours::new(geography, |_| true).downwind(current);
-    let mut edges = Vec::from_iter((0..next.len()).map(|cell| edge(cell, cell, 1, MEMORY)));
-    for (cell, (&downstream, flow)) in next.iter().zip(&current.0).enumerate() {
-        let (Some(downstream), Some([u, v])) = (downstream, flow) else { continue };
-        let inflows = next.iter().filter(|&&other| other == Some(downstream)).count();
-        // Links to a later cell, which is north or east, close no cycle and come in causal order.
-        let is_at_once = u.hypot(*v) > SWIFT && downstream > cell;
-        edges.push(edge(cell, downstream, usize::from(!is_at_once), CARRIED / (inflows as f64).sqrt()));
+    let (sites, mut edges) = (Vec::from_iter(geography.sites.iter().flatten()), Vec::new());
+    for (cell, (site, flow)) in sites.iter().zip(current.0.iter().flatten()).enumerate() {
+        let (Position { lat, lon }, mut kept) = (site.position, MEMORY);
+        let upstream =
+            [Position { lat, lon: lon - CELL.copysign(flow[0]) }, Position { lat: lat - CELL.copysign(flow[1]), lon }];
+        for (from, speed) in upstream.into_iter().zip(flow) {
+            let share = speed.abs() * KM_A_MONTH / from.distance(site.position);
+            if let Some(cause) = sites.iter().position(|other| other.position == from && share >= LEAST_INFLOW) {
+                edges.push(edge(cause, cell, 1, share));
+                kept -= share;
+            }
+        }
+        edges.push(edge(cell, cell, 1, kept));
     }
-    edges.sort_by_key(|edge| edge.lag == 0);
     edges
 }
 
-fn pattern(poles: [[f64; 2]; 2], at: Position) -> f64 {
-    let [warm, cool] = poles.map(|[lat, lon]| (-(at.distance(Position { lat, lon }) / POLE_WIDTH).powi(2)).exp());
-    0.25 * (warm - 0.7 * cool)
+/// Months by cells. Each cell starts a disturbance every month, which the cells around it feel too.
+fn weather(positions: &[Position], months: usize, rng: &mut Rng) -> Mat<f64> {
+    let cells = positions.len();
+    let felt = Mat::from_fn(cells, cells, |from, at| bell(positions[from], positions[at], WEATHER_WIDTH));
+    let shared = Mat::from_fn(months, cells, |_, _| rng.normal()).times(&felt);
+    let scales = Vec::from_iter(felt.col_iter().map(|weights| WEATHER / weights.norm_l2()));
+    Mat::from_fn(months, cells, |t, cell| scales[cell] * shared[(t, cell)] + OWN_NOISE * rng.normal())
+}
+
+fn bell(centre: Position, at: Position, width: f64) -> f64 {
+    (-(at.distance(centre) / width).powi(2)).exp()
 }

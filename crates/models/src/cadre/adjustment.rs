@@ -4,6 +4,7 @@ use super::choice::Choice;
 use super::deterministic::Deterministic;
 use super::excerpt::Excerpt;
 use super::faults::Faults;
+use super::field;
 use super::settings::{Cadre, Estimator};
 use super::transform::{self, Transform};
 use hindcause_engine::base::Result;
@@ -35,7 +36,9 @@ impl Adjustment {
             adjustment.transform(&mut excerpt.series);
         }
         if in_time && !settings.keep_trends {
-            adjustment.deterministic = Deterministic::fit(series, &excerpt.series, &excerpt.ages)?;
+            // In a field, an oscillation that the calendar does not explain is a driver or a wave, and so a finding.
+            let only_calendar = series.dates().is_some() && field::is_expected(settings, series);
+            adjustment.deterministic = Deterministic::fit(series, &excerpt.series, &excerpt.ages, only_calendar)?;
             adjustment.deterministic.subtract(&mut excerpt.series, &excerpt.ages, 0.0);
             excerpt.deterministic = adjustment.deterministic.regressors(&excerpt.series, &excerpt.ages);
             // The estimated size of a shift has an error, which leaves a small jump in all variables at once. So no lag

@@ -4,7 +4,7 @@ use super::estimate::{Estimate, Form, Origin, Warm};
 use super::excerpt::Excerpt;
 use super::problem::Problem;
 use super::settings::Cadre;
-use super::{paper, starts, structured};
+use super::{field, paper, starts, structured};
 use hindcause_engine::base::random::Rng;
 use hindcause_engine::base::work::{self, Kind, Work};
 use hindcause_engine::base::{Progress, Result};
@@ -44,6 +44,7 @@ impl Warm {
             progress.slot(rng).remember(|| {
                 let (drawn, progress) = (resample(&steps, block, rng), progress.part(0.0, 0.0).keeping_nothing());
                 match &self.form {
+                    _ if let Some(mesh) = &problem.mesh => field::refit(problem, mesh, &drawn, progress),
                     Form::Structured(structure) => structured::refit(problem, (structure, self), drawn, rng, progress),
                     Form::Paper(orders) => {
                         paper::refit(problem, &settings.paper, (*orders, &self.weights), &drawn, rng, progress)

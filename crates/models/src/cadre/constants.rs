@@ -103,18 +103,12 @@ pub const PATIENCE: usize = 3;
 pub const MIN_LAG_GAIN: f64 = 0.01;
 /// A driver whose past explains this share of its variance may be just an earlier value of another.
 pub const PREDICTABLE: f64 = 0.9;
-/// A large field is reduced to this many patterns, which leaves some to spare beyond the most drivers.
-pub const PATTERNS: usize = MAX_LATENTS + 8;
-/// The passes over the field that find those patterns. They only give a start, so a few are enough.
-pub const PASSES: usize = 4;
 /// The iterations before the first search, where drivers start beside every possible edge and so learn slowly.
 pub const SATURATED_ITERATIONS: usize = 20;
 /// The iterations between searches. A search costs more than an iteration.
 pub const ITERATIONS_PER_SEARCH: usize = 5;
 /// The most searches in one linear fit, which bounds its time.
 pub const MAX_SEARCHES: usize = 12;
-/// The fit of a large field ends when a round gains less than this share of the penalty of a driver.
-pub const DRIVER_SHARE: f64 = 0.1;
 
 // What a term must gain.
 
@@ -201,8 +195,6 @@ pub const WINDOW_LENGTH: usize = 16;
 pub const JITTER: f64 = 0.5;
 /// Training and searching alternate until two searches in a row agree, within these bounds.
 pub const ROUNDS: std::ops::RangeInclusive<usize> = 3..=6;
-/// In a large field two searches never agree on every close call, and more rounds only trade those.
-pub const FIELD_ROUNDS: usize = 2;
 /// With this many variables for each driver, the drivers hardly depend on the graph, and the first agreement is enough.
 pub const PINNING: usize = 6;
 /// The edges' weights are trained with the networks for up to this many variables. More pin the drivers down anyway,

@@ -1,6 +1,7 @@
 //! What an estimator returns. Variables are standardised and in the problem's order, and
 //! drivers are in the estimator's own units.
 
+use super::field;
 use super::search::Inflation;
 use super::settings::Orders;
 use super::structure::Structure;
@@ -79,6 +80,8 @@ pub(crate) struct Estimate {
     pub(super) scores: Vec<(usize, f64)>,
     /// The linear model's.
     pub(super) linear_scores: Vec<(usize, f64)>,
+    /// If the variables were fitted as a field.
+    pub(super) field: Option<field::Summary>,
     pub(super) origin: Origin,
     /// Of several starts, the one with the highest is kept.
     pub(super) merit: f64,
@@ -100,6 +103,7 @@ impl Estimate {
             training: Training::default(),
             scores: Vec::new(),
             linear_scores: Vec::new(),
+            field: None,
             origin: Origin::default(),
             merit: 0.0,
         }

@@ -3,6 +3,7 @@
 use super::choice::Choice;
 use super::constants::{CLOSE_ODDS, MAX_CHOSEN_LATENTS, MAX_PARENTS};
 use super::estimate::{Estimate, Form, Variation};
+use super::field::Summary;
 use super::model::Model;
 use super::problem::Problem;
 use super::settings::{Cadre, Estimator};
@@ -31,13 +32,18 @@ pub(super) fn choices(
             listed(&mut estimate.scores.iter().copied())
         );
     }
-    let latents = model.latent_graph().names.len();
+    let (latents, field) = (model.latent_graph().names.len(), estimate.field.as_ref());
+    let for_latents = field.map_or(for_latents, Summary::reason_for_drivers);
     let [for_lags, for_latent_lags] = match settings.estimator {
         Estimator::Paper => [
             "Unless given, the paper estimator has only the lags that required edges need.".into(),
             "Unless given, the paper estimator has one.".into(),
         ],
         Estimator::Structured if latents == 0 => [longest_of(problem), "There are no drivers.".into()],
+        Estimator::Structured if field.is_some() => [
+            longest_of(problem),
+            format!("It is the longest lag of an edge among the drivers, of up to {}.", problem.latent_lags.end()),
+        ],
         Estimator::Structured => [
             longest_of(problem),
             format!("It predicts the drivers best for its cost, of up to {}.", problem.latent_lags.end()),
@@ -46,6 +52,9 @@ pub(super) fn choices(
     let for_delay = match settings.estimator {
         Estimator::Paper => "The paper estimator has none.".into(),
         Estimator::Structured if latents == 0 => "There are no drivers.".into(),
+        Estimator::Structured if field.is_some() => {
+            "A cell's last value holds the drivers of that step, so its equation has those too.".into()
+        }
         Estimator::Structured => format!(
             "It is the longest time after which a variable needs the drivers, of up to {} steps. Delays are tried where lagged edges or very predictable drivers hint at them.",
             problem.delays.end()
@@ -57,8 +66,9 @@ pub(super) fn choices(
         reason: match settings.estimator {
             _ if is_ruled_out => "They were ruled out.".into(),
             Estimator::Paper => "Every edge of the paper estimator is an entry of a network's Jacobian.".into(),
+            Estimator::Structured if field.is_some() => "A field is given only linear, constant edges.".into(),
             Estimator::Structured if problem.rank.is_degenerate_field() => {
-                "A rank-deficient field is given only linear, constant edges.".into()
+                "A rank-deficient table is given only linear, constant edges.".into()
             }
             Estimator::Structured => format!("So many edges explain enough more of their effect to pay for {what}."),
         },
@@ -102,6 +112,7 @@ pub(super) fn choices(
         value: shared,
         reason: "So many pairs move together within a step, but neither inherits what the past predicts of the other, as an effect would. They are links without a direction.".into(),
     }));
+    choices.extend(field.and_then(Summary::pooling));
     choices.extend(model.adjustment.choices(series));
     choices.extend(problem.constraints.reach().map(|Reach { km, is_given }| {
         let reason = if is_given {
@@ -164,6 +175,7 @@ pub(super) fn warnings(
         (0..series.steps()).map(|step| data.positions.iter().filter(|&&at| series.row(step)[at].is_nan()).count());
     let (rows, gaps) = (series.steps(), missing.clone().sum::<usize>());
     let treatment = match settings.estimator {
+        Estimator::Structured if problem.mesh.is_some() => "They are left out of their own cells' equations",
         Estimator::Structured => "They are integrated out of the likelihood",
         Estimator::Paper => "For training they are drawn once, given the values around them",
     };
@@ -262,6 +274,9 @@ pub(super) fn warnings(
         graph.cross_edges().next().is_none(),
         "no-edges",
         match settings.estimator {
+            Estimator::Structured if problem.mesh.is_some() => {
+                "No arrow between cells is probable: the drivers, shared weather and mixing explain what they have in common.".into()
+            }
             Estimator::Structured => format!(
                 "No variable says anything about another beyond what the drivers and its own past do, so there are no edges between variables. Lags up to {} were searched, and a partial correlation of {:.2} would have shown nine times in ten.",
                 problem.lags,

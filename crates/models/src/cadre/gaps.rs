@@ -2,15 +2,13 @@
 //! the model makes of all the others, the model is fitted again, and so on. No draw reaches a result.
 
 use super::constants::{GAP_REFITS, GAP_SWEEPS};
-use super::covariance::Pairs;
 use super::linear::{Design, Dynamics};
-use super::structure::{Equation, Scene, Structure};
+use super::structure::{Scene, Structure};
 use faer::{Mat, MatRef};
 use hindcause_engine::base::Result;
 use hindcause_engine::base::random::Rng;
-use hindcause_engine::linalg::dense::{solve, with_ridge};
-use hindcause_engine::linalg::sequential::dot;
-use hindcause_series::{Constraints, Standardised};
+use hindcause_engine::linalg::dense::with_ridge;
+use hindcause_series::Standardised;
 use std::collections::BTreeSet;
 
 /// An error that a variable enters: that of an equation, some steps later.
@@ -79,7 +77,7 @@ fn shrunk(design: &Design, columns: &[usize]) -> Mat<f64> {
 pub(super) fn draw_without_structure(data: &mut Standardised, lags: usize, rng: &mut Rng) -> Result<()> {
     let variables = data.variables();
     for _ in 0..if data.gaps.is_empty() { 0 } else { GAP_REFITS } {
-        let design = Design::new(data, None, lags, data.usable_steps(lags), 1e-8);
+        let design = Design::new(data, lags, data.usable_steps(lags), 1e-8);
         let shrunk = shrunk(&design, &Vec::from_iter(0..design.covariance.width()));
         let Dynamics(white) = Dynamics::fit(shrunk.as_ref(), variables, lags)?;
         let weights = Mat::from_fn(variables, variables * (lags + 1), |i, j| white[j / variables][(i, j % variables)]);
@@ -90,35 +88,6 @@ pub(super) fn draw_without_structure(data: &mut Standardised, lags: usize, rng: 
         let (values, _) =
             sampler.run(data, |variable, reach, _| white[reach.lag][(reach.equation, variable)], Some(rng));
         fill(data, &values);
-    }
-    Ok(())
-}
-
-/// The same for a large field, where each variable is regressed only on its neighbours.
-pub(super) fn draw_from_neighbours(
-    data: &mut Standardised,
-    constraints: &Constraints,
-    pairs: &Pairs,
-    lags: usize,
-    rng: &mut Rng,
-) -> Result<()> {
-    let variables = data.variables();
-    for _ in 0..if data.gaps.is_empty() { 0 } else { GAP_REFITS } {
-        let design = Design::new(data, Some(pairs), lags, data.usable_steps(lags), 1e-8);
-        let equation = |effect: usize| {
-            let columns =
-                (0..=lags).flat_map(|lag| constraints.neighbours(effect).map(move |cause| lag * variables + cause));
-            let parents = Vec::from_iter(columns.filter(|column| !(effect..variables).contains(column)));
-            let (all, count) = (shrunk(&design, &[&parents[..], &[effect]].concat()), parents.len());
-            let with_effect = all.submatrix(0, count, count, 1);
-            let weights = solve(all.submatrix(0, 0, count, count), with_effect)?;
-            let variance = all[(count, count)] - dot(with_effect.col(0), weights.col(0));
-            Ok(Equation::linear(parents, weights.col_as_slice(0).to_vec(), variance))
-        };
-        let equations = (0..variables).map(equation).collect::<Result<_>>()?;
-        let [means, variances] = [&0.0, &1.0].map(|value| MatRef::from_repeated_ref(value, data.steps(), variables));
-        let expected = Expectation { bounded_drivers: means.subcols(0, 0), means, variances };
-        draw(data, &Structure { order: (0..variables).collect(), equations }, expected, Some(rng));
     }
     Ok(())
 }

@@ -1,47 +1,32 @@
 //! What a fit refuses: settings beyond their limits or at odds with each other, and too few rows.
 
 use super::constants::{MAX_LATENTS, MAX_MOMENTS, MAX_PARENTS};
-use super::covariance::Pairs;
+use super::field;
 use super::settings::Orders;
 use super::settings::{Cadre, Estimator};
 use hindcause_engine::base::{Error, Result};
 use hindcause_series::{Column, Constraints, Geography, Series};
 use std::collections::HashMap;
 
-/// The most variables that may all depend on each other, and the most under a neighbourhood mask.
+/// The most variables that may all depend on each other, and the most in a field.
 pub(super) const MAX_DENSE_VARIABLES: usize = 2000;
 const MAX_VARIABLES: usize = 50_000;
 /// The most values of the variables at all lags that a search reads.
 const MAX_SEARCHED_VALUES: usize = 400_000_000;
-/// With fewer variables than this, or a larger share of all pairs in some neighbourhood, dense algebra is faster.
-const LOCAL_FROM: usize = 100;
-const LOCAL_SHARE: usize = 8;
 const MAX_REPLICATES: usize = 10_000;
 const MAX_STARTS: usize = 1000;
 const MAX_LATENT_LAGS: usize = 12;
 pub(super) const MAX_DELAY: usize = 12;
 
-/// The pairs whose second moments a fit keeps, unless it keeps all.
-pub(super) fn pairs(constraints: &Constraints) -> Result<Option<Pairs>> {
-    let variables = constraints.variables();
-    let Some(reach) = constraints.reach().filter(|_| variables >= LOCAL_FROM) else {
-        Error::require(variables <= MAX_DENSE_VARIABLES, || {
-            format!(
-                "the data has {variables} usable columns and the limit is {MAX_DENSE_VARIABLES} without a maximum distance; is the table transposed?"
-            )
-        })?;
-        return Ok(None);
-    };
-    let most = if variables <= MAX_DENSE_VARIABLES { variables * variables / LOCAL_SHARE } else { MAX_MOMENTS / 4 };
-    let pairs = Pairs::new(constraints, most);
-    Error::require(pairs.is_some() || variables <= MAX_DENSE_VARIABLES, || reach.too_many())?;
-    Ok(pairs)
-}
-
-/// The longest lag that fits into memory.
-pub(super) fn most_lags(variables: usize, pairs: Option<&Pairs>, steps: usize) -> usize {
-    let by_moments = (MAX_MOMENTS / pairs.map_or(variables * variables, Pairs::count)).isqrt();
-    by_moments.min(MAX_SEARCHED_VALUES / (variables * steps)).saturating_sub(1)
+/// The longest lag that fits into memory. Only a field may have more variables than a dense fit takes.
+pub(super) fn most_lags(variables: usize, steps: usize, is_field: bool) -> Result<usize> {
+    Error::require(is_field || variables <= MAX_DENSE_VARIABLES, || {
+        format!(
+            "the data has {variables} usable columns and the limit is {MAX_DENSE_VARIABLES}, except for a time series that the default estimator fits within a maximum distance; is the table transposed?"
+        )
+    })?;
+    let by_moments = if is_field { field::MAX_LAGS + 1 } else { (MAX_MOMENTS / (variables * variables)).isqrt() };
+    Ok(by_moments.min(MAX_SEARCHED_VALUES / (variables * steps)).saturating_sub(1))
 }
 
 pub(super) fn check_settings(settings: &Cadre, variables: usize, most_lags: usize) -> Result<()> {
@@ -90,7 +75,11 @@ pub(super) fn check_settings(settings: &Cadre, variables: usize, most_lags: usiz
 }
 
 /// The knowledge in terms of `columns`, checked against the limits of the search.
-pub(super) fn constraints(settings: &Cadre, series: &Series, columns: &[Column]) -> Result<Constraints> {
+pub(super) fn constraints(
+    settings: &Cadre,
+    series: &Series,
+    columns: &[Column],
+) -> Result<(Constraints, Option<Geography>)> {
     Error::require(columns.len() <= MAX_VARIABLES, || {
         format!(
             "the data has {} usable columns and the limit is {MAX_VARIABLES}; choose a region, or coarsen it",
@@ -114,7 +103,7 @@ pub(super) fn constraints(settings: &Cadre, series: &Series, columns: &[Column])
             format!("{name:?} has {parents} required parents, and the limit is {MAX_PARENTS}")
         })?;
     }
-    Ok(constraints)
+    Ok((constraints, geography))
 }
 
 /// A fit needs 30 rows, of which its lags may use up one, and four rows for each lag.

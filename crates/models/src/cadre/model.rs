@@ -3,6 +3,7 @@
 use super::adjustment::Adjustment;
 use super::equations::Equations;
 use super::estimate::{Estimate, Form, Link, Variation};
+use super::field::Transport;
 use super::hidden::{Driver, Hidden, find, present};
 use super::readout::blaming_the_model;
 use super::stream::{Readout, Stream};
@@ -45,6 +46,9 @@ pub struct Model {
     /// Of the edges of the graph. Models of the paper estimator and of format 3 have none.
     #[serde(default)]
     probabilities: Vec<f64>,
+    /// Only the model of a field has any.
+    #[serde(default)]
+    transport: Vec<Transport>,
     #[serde(skip)]
     numbers: Numbers,
     #[serde(skip)]
@@ -82,6 +86,7 @@ impl Model {
             period: Period { steps: span(series), fingerprint: fingerprint(data) },
             adjustment,
             probabilities: probabilities.into_values().collect(),
+            transport: estimate.field.as_ref().map_or(Vec::new(), |field| field.transport.clone()),
             numbers: Numbers::default(),
             start: None,
             latent_graph: CausalGraph::new(
@@ -108,6 +113,12 @@ impl Model {
     /// paper estimator gives none, and nor do models that were stored without them.
     pub fn probabilities(&self) -> Option<&[f64]> {
         (self.is_additive() && self.probabilities.len() == self.graph.edges.len()).then_some(&self.probabilities)
+    }
+
+    /// The velocity and the mixing at each cell of a grid, in the order of the names of [`Model::graph`]. It is empty for
+    /// any other series, and for a field that was fitted without lags.
+    pub fn transport(&self) -> &[Transport] {
+        &self.transport
     }
 
     /// For an edge of [`Model::graph`], the weight of its cause's innovation in the data's units, if the effect follows
@@ -323,6 +334,7 @@ impl Model {
             && drivers_fit
             && self.adjustment.deterministic.is_consistent()
             && self.graph.edges.iter().all(|edge| self.link(edge).is_some())
+            && self.transport.iter().all(|cell| cell.variable < self.graph.names.len() && cell.position.is_valid())
             && in_range(&self.latent_graph)
     }
 }

@@ -4,10 +4,10 @@ use super::constants::{
     FIRST_LAGS, MAX_CHOSEN_COLUMNS, MAX_CHOSEN_DELAY, MAX_CHOSEN_LATENT_LAGS, MAX_CHOSEN_LATENTS, ROWS_PER_FIRST_LAG,
     SCREENED_LAGS, SCREENED_VALUES, SPARE_ROWS,
 };
-use super::covariance::Pairs;
 use super::discrete::Discrete;
 use super::excerpt::Excerpt;
-use super::limits::{self, MAX_DENSE_VARIABLES, require_rows, rows_needed};
+use super::field::{self, Mesh};
+use super::limits::{self, require_rows, rows_needed};
 use super::linear::{self, Design, LinearFit, Options};
 use super::rank::Rank;
 use super::search::Rules;
@@ -35,8 +35,8 @@ pub(super) struct Problem {
     pub constraints: Constraints,
     discrete: Discrete,
     deterministic: Mat<f64>,
-    /// For a large field.
-    pairs: Option<Pairs>,
+    /// If the variables are fitted as a field.
+    pub mesh: Option<Mesh>,
     pub rank: Rank,
     pub device: Device,
     pub latents: RangeInclusive<usize>,
@@ -65,13 +65,13 @@ impl Problem {
         require_rows(series.steps(), rows_needed(0), suspect(series.names().len()), series.steps())?;
         let (columns, warnings) = usable_columns(series)?;
         let variables = columns.len();
-        let mut constraints = limits::constraints(settings, series, &columns)?;
+        let (mut constraints, geography) = limits::constraints(settings, series, &columns)?;
         let mut data = Standardised::new(series, &columns)?;
         faer::zip!(&mut data.values).for_each(|faer::unzip!(value)| *value = rounded(*value));
         data.set_ages(excerpt.ages.iter().copied(), 0, excerpt.span);
         shortlist::narrow(&mut constraints, &data);
-        let pairs = limits::pairs(&constraints)?;
-        let most_lags = limits::most_lags(variables, pairs.as_ref(), series.steps());
+        let mesh = field::mesh(settings, geography.as_ref(), &constraints);
+        let most_lags = limits::most_lags(variables, series.steps(), mesh.is_some())?;
         limits::check_settings(settings, variables, most_lags)?;
         let neighbours = constraints.most_neighbours();
 
@@ -87,13 +87,12 @@ impl Problem {
             let longest = (data.steps() / 10).min(SCREENED_VALUES / (data.steps() * variables)).max(SCREENED_LAGS);
             (1..=longest.min(MAX_CHOSEN_COLUMNS / variables)).take_while(affordable).count()
         });
-        let lags = lags.unwrap_or_else(|| {
-            (1..=(data.steps() / ROWS_PER_FIRST_LAG).clamp(1, FIRST_LAGS)).take_while(affordable).count()
-        });
-        let lags = lags.max(constraints.longest_required_lag());
+        let first_lags = (1..=(data.steps() / ROWS_PER_FIRST_LAG).clamp(1, FIRST_LAGS)).take_while(affordable).count();
+        let lags = lags.unwrap_or(first_lags).max(constraints.longest_required_lag());
         let latent_lags = match (settings.estimator, settings.latent_lags) {
             (_, Some(lags)) => lags..=lags,
             (Estimator::Paper, None) => 1..=1,
+            (Estimator::Structured, None) if mesh.is_some() => 1..=first_lags.max(1),
             (Estimator::Structured, None) => 1..=MAX_CHOSEN_LATENT_LAGS,
         };
         let reach = if settings.independent_rows {
@@ -106,18 +105,18 @@ impl Problem {
         let fewest = usize::from(settings.estimator == Estimator::Paper);
         let latents =
             latents.map_or(fewest..=MAX_CHOSEN_LATENTS.min(variables - 1).max(fewest), |latents| latents..=latents);
-        // Among more columns than rows, each is a combination of the others, and no dependency can show.
+        // Among more columns than rows, each is a combination of the others, and no dependency can show. A field has no
+        // edges within a step for one to affect.
         let [has_rows_for_all, has_rows_for_neighbours] =
-            [variables, neighbours].map(|columns| usable(0) >= columns + SPARE_ROWS && columns <= MAX_DENSE_VARIABLES);
+            [variables, neighbours].map(|columns| mesh.is_none() && usable(0) >= columns + SPARE_ROWS);
         let longest_delay = if settings.estimator == Estimator::Paper {
             0
         } else {
             (1..=MAX_CHOSEN_DELAY).take_while(affordable).count()
         };
         let delays = settings.driver_delay.map_or(0..=longest_delay, |delay| delay..=delay);
-        match &pairs {
-            Some(pairs) => gaps::draw_from_neighbours(&mut data, &constraints, pairs, lags.min(1), rng)?,
-            None => gaps::draw_without_structure(&mut data, lags.min(if variables > 200 { 1 } else { 2 }), rng)?,
+        if mesh.is_none() {
+            gaps::draw_without_structure(&mut data, lags.min(if variables > 200 { 1 } else { 2 }), rng)?;
         }
         let rank = match () {
             _ if has_rows_for_all => Rank::of(&data)?,
@@ -131,12 +130,12 @@ impl Problem {
                 columns,
                 data,
                 constraints,
-                pairs,
+                furthest_lag: if mesh.is_some() { lags } else { furthest_lag.max(lags) },
+                mesh,
                 rank,
                 device: settings.device,
                 latents,
                 lags,
-                furthest_lag: furthest_lag.max(lags),
                 lags_are_given,
                 latent_lags,
                 delays,
@@ -157,7 +156,6 @@ impl Problem {
             variables: self.data.variables(),
             constraints,
             discrete: &self.discrete,
-            pairs: self.pairs.as_ref(),
             most_neighbours: self.neighbours,
             deterministic: self.deterministic.as_ref(),
             screened_lags: if self.lags_are_given { *lags } else { FIRST_LAGS },
@@ -233,6 +231,6 @@ impl Problem {
     fn design<'a>(&'a self, data: &'a Standardised, lags: usize) -> Design<'a> {
         // Even without lagged edges, the step before shows which directions are predictable.
         let reach = lags.max(usize::from(*self.latents.end() > 0));
-        Design::new(data, self.pairs.as_ref(), reach, data.usable_steps(reach), self.rank.noise_floor())
+        Design::new(data, reach, data.usable_steps(reach), self.rank.noise_floor())
     }
 }

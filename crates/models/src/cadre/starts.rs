@@ -5,7 +5,7 @@ use super::estimate::Origin;
 use super::excerpt::Excerpt;
 use super::problem::Problem;
 use super::settings::{Cadre, Estimator};
-use super::{linear, paper, structured};
+use super::{field, linear, paper, structured};
 use hindcause_engine::base::random::Rng;
 use hindcause_engine::base::work::{self, Kind, Work};
 use hindcause_engine::base::{Progress, Result};
@@ -68,6 +68,7 @@ fn estimate(
 ) -> Result<Estimate> {
     let choosing = |share| progress.part(0.0, share).doing("choosing drivers and lags");
     let (fits, estimate) = match (settings.estimator, settings.latents) {
+        _ if let Some(mesh) = &problem.mesh => (Vec::new(), field::fit(problem, mesh, rng, progress)?),
         (Estimator::Structured, _) => {
             let fits = problem.choose_linear_fits(rng, choosing(0.25))?;
             let estimate = structured::fit(problem, &fits, rng, progress.part(0.25, 1.0))?;

@@ -97,6 +97,11 @@ fn rising(lon: &[f64]) -> Vec<f64> {
 }
 
 impl Block<'_> {
+    /// As positions in the series.
+    pub fn variables(&self) -> impl Iterator<Item = usize> {
+        self.cells.iter().map(|&(variable, _)| variable)
+    }
+
     fn grid(&self) -> Option<&Grid> {
         self.field?.grid.as_ref()
     }

@@ -17,7 +17,7 @@ pub use series::write_series;
 use crate::Folder;
 use drawing::Drawing;
 use hindcause_engine::base::Result;
-use hindcause_models::cadre::{Confidence, Fit, Hidden};
+use hindcause_models::cadre::{Confidence, Fit, Hidden, Transport};
 use hindcause_series::{CausalGraph, Geography, Series, Warning};
 use std::collections::HashMap;
 
@@ -40,13 +40,16 @@ pub struct Findings<'a> {
     pub latent_graph: &'a CausalGraph,
     /// As in [`Fit::confidence`](hindcause_models::cadre::Fit::confidence).
     pub confidence: Option<&'a [Confidence]>,
+    /// That of a fit to `series`, if it has any.
+    pub transport: &'a [Transport],
 }
 
 impl<'a> Findings<'a> {
     /// Those of a fit to `series`.
     pub fn of(series: &'a Series, fit: &'a Fit) -> Findings<'a> {
         let (graph, latent_graph) = (fit.model.graph(), fit.model.latent_graph());
-        Findings { series, hidden: &fit.hidden, graph, latent_graph, confidence: fit.confidence.as_deref() }
+        let (confidence, transport) = (fit.confidence.as_deref(), fit.model.transport());
+        Findings { series, hidden: &fit.hidden, graph, latent_graph, confidence, transport }
     }
 }
 

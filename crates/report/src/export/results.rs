@@ -7,8 +7,9 @@ use super::places::COLUMN;
 use super::time::{Axis, Steps};
 use super::{Findings, RESULTS, find};
 use crate::Folder;
+use crate::loadings::Loadings;
 use crate::tables::Digits;
-use hindcause_eval::loadings;
+use crate::transport::{measures, step_seconds};
 use hindcause_series::{Edge, Warning};
 use netcdf_writer::Result;
 
@@ -60,7 +61,11 @@ fn define_arrays(
             &attributes,
         )?;
     }
-    let (columns, loadings) = (find(series.names(), sources.names()), loadings(drivers, series));
+    let (columns, loadings) = (find(series.names(), sources.names()), Loadings::of(drivers, series));
+    let patterns = Loadings::patterns(&loadings, drivers, series);
+    let once = Axis { dimensions: Vec::new(), coordinates: Vec::new(), rows: vec![Some(0)] };
+    let (measures, mut cells) = (measures(findings.transport, step_seconds(series)), vec![None; series.names().len()]);
+    findings.transport.iter().enumerate().for_each(|(row, cell)| cells[cell.variable] = Some(row));
     let each_driver =
         Axis { dimensions: vec!["driver"], coordinates: Vec::new(), rows: (0..count).map(Some).collect() };
     for (block, frame) in blocks.iter().zip(&frames) {
@@ -73,14 +78,30 @@ fn define_arrays(
         };
         if count > 0 {
             let attributes = [("long_name", "correlation with the driver"), ("units", "1")];
-            let loading = |driver: usize, variable: usize| loadings[variable][driver];
+            let loading = |driver: usize, variable: usize| loadings[driver].0[variable];
             block.define(dataset, (&named("loading"), &attributes), (&each_driver, frame), Digits::All, loading)?;
+            let attributes =
+                [("long_name", "change for one standard deviation of the driver, given the others"), ("units", units)];
+            let pattern = |driver: usize, variable: usize| patterns[driver][variable];
+            block.define(dataset, (&named("pattern"), &attributes), (&each_driver, frame), Digits::All, pattern)?;
+        }
+        if block.variables().any(|variable| cells[variable].is_some()) {
+            let mut define = |name: &str, meaning: &str, units: &str, value: &dyn Fn(usize) -> f64| {
+                let (name, attributes) =
+                    (named(&format!("transport_{name}")), [("long_name", meaning), ("units", units)]);
+                let of_variable = |_, variable: usize| cells[variable].map_or(f64::NAN, value);
+                block.define(dataset, (&name, &attributes), (&once, frame), Digits::Single, of_variable)
+            };
+            for own in &measures {
+                define(own.name, own.meaning, own.units, &|row| own.values[row])?;
+            }
+            let meaning = "1 where the transport is significant, and 0 where it is not";
+            define("significant", meaning, "1", &|row| f64::from(findings.transport[row].significant))?;
         }
         if block.field.is_some() {
             let was_fitted = |&column: &usize| sources.column(column).any(|value| !value.is_nan());
             let column =
                 |_, variable: usize| columns[variable].filter(was_fitted).map_or(f64::NAN, |column| column as f64);
-            let once = Axis { dimensions: Vec::new(), coordinates: Vec::new(), rows: vec![Some(0)] };
             let attributes = [("long_name", "position among the variables of sources.csv, from 0")];
             block.define(dataset, (&named(COLUMN), &attributes), (&once, frame), Digits::All, column)?;
         }

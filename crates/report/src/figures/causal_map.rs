@@ -7,7 +7,7 @@ use crate::svg::arrow::{Curve, Pens};
 use crate::svg::colour::{Diverging, GREY};
 use crate::svg::text::shorten;
 use crate::svg::{Area, Figure, Point, SYMBOL, distance, dot, titled};
-use crate::words::{self, count, strongest};
+use crate::words::{self, count, strongest, thousands};
 use hindcause_series::{CausalGraph, Edge, Site, Wind};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -80,7 +80,7 @@ fn curve(map: &Map, edge: &Edge, [from, to]: [Point; 2]) -> Curve {
     Curve::bowed(from, to, bow).trimmed(-beyond, -beyond)
 }
 
-fn heading(map: &Map, graph: &CausalGraph, group: Group, edges: &[&Edge], shown: usize) -> String {
+fn heading(map: &Map, graph: &CausalGraph, group: Group, edges: &[&Edge], shown: &str) -> String {
     let name = |end: End| match end {
         End::Field(field) => map.field_name(field),
         End::Index(variable) => shorten(&graph.names[variable], 160.0),
@@ -91,7 +91,7 @@ fn heading(map: &Map, graph: &CausalGraph, group: Group, edges: &[&Edge], shown:
         (first, second) if group.is_unoriented => format!(", between {first} and {second}"),
         (first, second) => format!(", from {first} to {second}"),
     };
-    format!("{}{ends}: {}", timing(edges), strongest(shown, edges.len(), "edge"))
+    format!("{}{ends}: {shown}", timing(edges))
 }
 
 /// The places of some fields as small dots, unless they are so many that they would only grey the map.
@@ -147,7 +147,23 @@ fn marks(
     places(map, fields) + &layers.concat() + &labels
 }
 
-pub(super) fn edges(map: &Map, graph: &CausalGraph, probabilities: &Probabilities, wind: Option<&Wind>) -> Figure {
+/// The edges into some cells that are spread evenly over the map, of which about `room` fit.
+fn evenly_spread<'a>(map: &Map, edges: &[&'a Edge], room: usize) -> Vec<&'a Edge> {
+    let apart = map.view.spacing * ((edges.len() as f64 / room.max(1) as f64).sqrt().ceil() - 0.5);
+    let effects = BTreeSet::from_iter(edges.iter().map(|edge| edge.effect));
+    let kept = map.thinned(effects.into_iter(), apart);
+    edges.iter().copied().filter(|edge| kept.binary_search(&edge.effect).is_ok()).collect()
+}
+
+/// Where weights are pooled over neighbours, the strongest edges would crowd into a few patches and leave the rest of
+/// the map blank. With `is_pooled`, a panel that is full therefore takes an even sample.
+pub(super) fn edges(
+    map: &Map,
+    graph: &CausalGraph,
+    probabilities: &Probabilities,
+    wind: Option<&Wind>,
+    is_pooled: bool,
+) -> Figure {
     let (mut sheet, (panels, left_out)) = (map.sheet(MAP, "Causal map"), panels(map, graph));
     let all = || panels.iter().flat_map(|panel| &panel.1);
     let scale = Diverging::for_weights(all().map(|edge| edge.standardised_weight));
@@ -162,13 +178,20 @@ pub(super) fn edges(map: &Map, graph: &CausalGraph, probabilities: &Probabilitie
             left -= length(edge).max(SHORT);
             left > 0.0
         };
-        let shown = edges.iter().take_while(fits).count();
+        let (shown, how_many) = match edges.iter().take_while(fits).count() {
+            room if is_pooled && room < edges.len() && !group.is_across_fields => {
+                let shown = evenly_spread(map, edges, room);
+                let how_many = format!("{} of {}, evenly spread", thousands(shown.len()), count(edges.len(), "edge"));
+                (shown, how_many)
+            }
+            room => (edges[..room].to_vec(), strongest(room, edges.len(), "edge")),
+        };
         let mut fields = Vec::from_iter(
             group.ends.iter().filter_map(|end| if let End::Field(field) = *end { Some(field) } else { None }),
         );
         fields.sort_unstable();
-        sheet.panel(&heading(map, graph, *group, edges, shown));
-        map.panel(&mut sheet, &wind, &marks(map, graph, probabilities, pens, &fields, &edges[..shown]));
+        sheet.panel(&heading(map, graph, *group, edges, &how_many));
+        map.panel(&mut sheet, &wind, &marks(map, graph, probabilities, pens, &fields, &shown));
     }
     if panels.is_empty() {
         sheet.note("No edge leads to or from these places.");

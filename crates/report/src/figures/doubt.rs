@@ -14,7 +14,7 @@ const FADED: f64 = 0.4;
 #[derive(Default)]
 pub(super) struct Probabilities(HashMap<[usize; 3], f64>);
 
-fn faded(marks: &str) -> String {
+pub(super) fn faded(marks: &str) -> String {
     format!("<g opacity=\"{FADED}\">{marks}</g>")
 }
 

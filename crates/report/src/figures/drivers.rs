@@ -4,7 +4,8 @@ use super::lines::TimeAxis;
 use hindcause_models::cadre::MAX_LATENTS;
 use hindcause_series::Series;
 
-use crate::map::Map;
+use crate::loadings::Loadings;
+use crate::map::{MAX_FIELDS, Map};
 use crate::svg::axis::Axis;
 use crate::svg::colour::{self, Diverging, GREY};
 use crate::svg::text::{self, Anchor, label};
@@ -18,40 +19,30 @@ pub(super) fn files() -> impl Iterator<Item = String> {
     (0..MAX_LATENTS).map(|driver| format!("driver_z{driver}.svg"))
 }
 
-/// One driver's correlation with each variable, over the steps at which both are known. NaN for a constant variable.
-#[derive(Clone, Debug)]
-pub struct Loadings(pub Vec<f64>);
-
-impl Loadings {
-    /// For each driver. Both series have the same steps.
-    pub fn of(drivers: &Series, data: &Series) -> Vec<Loadings> {
-        let by_variable = hindcause_eval::loadings(drivers, data);
-        (0..drivers.names().len()).map(|driver| Loadings(by_variable.iter().map(|own| own[driver]).collect())).collect()
-    }
-
-    /// The mean of the squared correlations.
-    pub fn explained(&self) -> f64 {
-        let known = || self.0.iter().filter(|loading| !loading.is_nan());
-        known().map(|loading| loading * loading).sum::<f64>() / known().count().max(1) as f64
-    }
-
-    /// Those of these variables that have a loading, the largest in size first.
-    fn ranked(&self, variables: impl Iterator<Item = usize>) -> Vec<usize> {
-        let mut ranked = Vec::from_iter(variables.filter(|&variable| !self.0[variable].is_nan()));
-        ranked.sort_by(|&a, &b| self.0[b].abs().total_cmp(&self.0[a].abs()));
-        ranked
+/// A driver's pattern in each field, with a scale of its own.
+fn draw_pattern(map: &Map, sheet: &mut Sheet, name: &str, pattern: &[f64]) {
+    for field in map.fields().into_iter().take(MAX_FIELDS) {
+        let scale = Diverging::covering(map.sites_of(&[field]).map(|(variable, _)| pattern[variable]));
+        map.shade(sheet, &[field], (pattern, scale), &format!("Pattern of {name}"));
+        let units = match map.field_units(field) {
+            "" => "the data's units".into(),
+            units => text::shorten(units, 160.0),
+        };
+        sheet.colour_bar(scale, &format!("Change for one standard deviation of {name}, in {units}"));
     }
 }
 
-/// For each driver, its loadings on a map, or as bars for variables that have no place, and then its series.
+/// For each driver, its pattern and its loadings on a map, bars for variables that have no place, and then its series.
 pub fn of_drivers(drivers: &Series, loadings: &[Loadings], data: &Series) -> Vec<Figure> {
     let (names, time) = (data.names(), TimeAxis::of(drivers));
     let map = data.geography().and_then(|geography| Map::new(names, geography));
+    let patterns = if map.is_some() { Loadings::patterns(loadings, drivers, data) } else { Vec::new() };
     let figure = |(driver, (file, loadings)): (usize, (String, &Loadings))| {
         let name = &drivers.names()[driver];
         let (title, heading) = (format!("Hidden driver {name}"), format!("Correlation with {name}"));
         let mut sheet = map.as_ref().map_or_else(|| Sheet::new(&file, &title), |map| map.sheet(&file, &title));
         if let Some(map) = &map {
+            draw_pattern(map, &mut sheet, name, &patterns[driver]);
             map.shade(&mut sheet, &map.fields(), (&loadings.0, Diverging::CORRELATION), &heading);
             sheet.colour_bar(Diverging::CORRELATION, "Correlation");
         }

@@ -11,11 +11,14 @@ mod network;
 mod order;
 pub(super) mod shares;
 pub(super) mod sweep;
+mod teleconnections;
+mod transport;
 mod weights;
 
+pub use crate::loadings::Loadings;
 pub use crate::svg::Figure;
 pub use confidence::of_confidence;
-pub use drivers::{Loadings, of_drivers};
+pub use drivers::of_drivers;
 pub use lines::of_training;
 pub use weights::of_varying_weights;
 
@@ -23,7 +26,7 @@ use crate::map::Map;
 use crate::svg::Sheet;
 use doubt::Probabilities;
 use hindcause_models::cadre::Model;
-use hindcause_series::{CausalGraph, Edge, Geography, Wind};
+use hindcause_series::{CausalGraph, Edge, Geography, Series, Wind};
 
 const MAP: &str = "map.svg";
 const MEMORY: &str = "memory.svg";
@@ -40,14 +43,16 @@ pub(super) fn graph_files() -> Vec<String> {
 
 /// The names that the figures of a CaDRe fit may have.
 pub(super) fn fit_files() -> Vec<String> {
-    let others = [LATENT_GRAPH, weights::FILE, confidence::FILE, lines::TRAINING].map(str::to_owned);
+    let others =
+        [transport::FILE, teleconnections::FILE, LATENT_GRAPH, weights::FILE, confidence::FILE, lines::TRAINING]
+            .map(str::to_owned);
     graph_files().into_iter().chain(others).chain(drivers::files()).collect()
 }
 
 /// Maps where the variables have places, and a graph and a heat map where they are few or have none. `geography` and
 /// `wind` are about the graph's variables, in order. Figures that would be empty are left out.
 pub fn of_graph(graph: &CausalGraph, geography: Option<&Geography>, wind: Option<&Wind>) -> Vec<Figure> {
-    of_edges(graph, &Probabilities::default(), geography, wind)
+    of_edges(graph, &Probabilities::default(), geography, wind, false)
 }
 
 /// As [`of_graph`] for the graph of a model, with the edges that are not sure drawn faded.
@@ -57,7 +62,25 @@ pub fn of_model(model: &Model, geography: Option<&Geography>, wind: Option<&Wind
         &Probabilities::new(model.graph(), model.probabilities().unwrap_or_default()),
         geography,
         wind,
+        !model.transport().is_empty(),
     )
+}
+
+/// The transport of a model that has any. `seconds` is the length of a step, if that is known.
+pub fn of_transport(model: &Model, geography: &Geography, wind: Option<&Wind>, seconds: Option<f64>) -> Option<Figure> {
+    model.transport().first()?;
+    transport::figure(&Map::new(&model.graph().names, geography)?, model.transport(), wind, seconds)
+}
+
+/// The drivers of data on a grid, each at its pattern, with the edges of `graph` among them.
+pub fn of_teleconnections(
+    graph: &CausalGraph,
+    drivers: &Series,
+    loadings: &[Loadings],
+    data: &Series,
+) -> Option<Figure> {
+    let map = Map::new(data.names(), data.geography()?)?;
+    teleconnections::figure(&map, graph, loadings, &Loadings::patterns(loadings, drivers, data))
 }
 
 fn of_edges(
@@ -65,11 +88,12 @@ fn of_edges(
     probabilities: &Probabilities,
     geography: Option<&Geography>,
     wind: Option<&Wind>,
+    is_pooled: bool,
 ) -> Vec<Figure> {
     let map = geography.and_then(|geography| Map::new(&graph.names, geography));
     let mut figures = Vec::new();
     if let Some(map) = &map {
-        figures.push(causal_map::edges(map, graph, probabilities, wind));
+        figures.push(causal_map::edges(map, graph, probabilities, wind, is_pooled));
         figures.extend(causal_map::memory(map, graph));
     }
     let many_on_map = map.filter(|_| graph.names.len() > NAMED);

@@ -2,11 +2,13 @@
 
 use super::Map;
 use super::view::{Projection, View, eastward};
-use crate::svg::colour::{CLASSES, Diverging, GREY};
+use crate::svg::colour::{Diverging, GREY};
 use crate::svg::{Point, Sheet, distance, dot, path, through};
 use hindcause_series::{Grid, Position};
+use std::collections::BTreeMap;
 
-const MAX_FIELDS: usize = 6;
+/// The most fields that one figure shows.
+pub const MAX_FIELDS: usize = 6;
 /// In km. Points of a grid that lie farther apart are samples, and do not stand for all that is between them.
 const FARTHEST_NEIGHBOUR: f64 = 5000.0;
 
@@ -16,32 +18,43 @@ impl Map<'_> {
         for &field in fields.iter().take(MAX_FIELDS) {
             let is_named = !self.fields[field].name.is_empty();
             sheet.panel(&if is_named { format!("{heading}: {}", self.field_name(field)) } else { heading.into() });
-            self.shade_field(sheet, field, values, scale);
+            let colour = |variable: usize| (!values[variable].is_nan()).then(|| scale.colour(values[variable]));
+            let (cells, dots) = self.coloured(field, colour);
+            self.panel(sheet, &cells, &(dots + &self.station_names(&[field], &mut self.placer())));
         }
-        if fields.len() > MAX_FIELDS {
-            sheet.note(&format!("These are the first {MAX_FIELDS} of {} fields.", fields.len()));
+        self.note_further_fields(sheet, fields.len());
+    }
+
+    /// Says so if there are more fields than a figure shows.
+    pub fn note_further_fields(&self, sheet: &mut Sheet, fields: usize) {
+        if fields > MAX_FIELDS {
+            sheet.note(&format!("These are the first {MAX_FIELDS} of {fields} fields."));
         }
     }
 
-    fn shade_field(&self, sheet: &mut Sheet, field: usize, values: &[f64], scale: Diverging) {
-        let (mut classes, mut dots) = (vec![Vec::new(); CLASSES.len()], String::new());
+    /// The cells of those variables of a field that have a colour, and dots for the ones that have no known size.
+    pub fn coloured(&self, field: usize, colour: impl Fn(usize) -> Option<&'static str>) -> (String, String) {
+        let (mut classes, mut dots) = (BTreeMap::<_, Vec<_>>::new(), String::new());
         let grid = self.fields[field].grid.as_ref();
-        for (variable, site) in self.sites_of(&[field]).filter(|&(variable, _)| !values[variable].is_nan()) {
-            let value = values[variable];
+        for (variable, site) in self.sites_of(&[field]) {
+            let Some(colour) = colour(variable) else { continue };
             match grid.zip(site.cell).and_then(|(grid, cell)| corners(&self.view, grid, cell)) {
-                Some(corners) => join(&mut classes[scale.class(value)], corners),
-                None => dots += &dot(self.view.locate(site.position), self.dot_radius(), scale.colour(value), GREY),
+                Some(corners) => join(classes.entry(colour).or_default(), corners),
+                None => dots += &dot(self.view.locate(site.position), self.dot_radius(), colour, GREY),
             }
         }
         // The outline closes the hairlines between cells.
-        let class = |(cells, colour): (&Vec<[Point; 4]>, &str)| {
+        let class = |(colour, cells): (&str, Vec<[Point; 4]>)| {
             let data: String =
                 cells.iter().flat_map(|&cell| self.view.copies(cell)).map(|cell| through(cell) + "z").collect();
             path(&data, &format!("fill=\"{colour}\" stroke=\"{colour}\" stroke-width=\"0.6\""))
         };
-        let cells: String = classes.iter().zip(CLASSES).filter(|(cells, _)| !cells.is_empty()).map(class).collect();
-        let names = self.station_names(&[field], &mut self.placer());
-        self.panel(sheet, &cells, &(dots + &names));
+        (classes.into_iter().map(class).collect(), dots)
+    }
+
+    /// The units of a field; empty if they are unknown.
+    pub fn field_units(&self, field: usize) -> &str {
+        &self.fields[field].units
     }
 
     pub(super) fn dot_radius(&self) -> f64 {

@@ -1,14 +1,15 @@
 //! The base of every map: a view of the variables' places, with land and a graticule.
 
 mod cells;
+mod flow;
 mod graticule;
 mod land;
 mod view;
-mod wind;
 
 use crate::svg::colour::GREY;
 use crate::svg::text::{self, Placer};
 use crate::svg::{Area, Sheet, moved, path, stroke};
+pub use cells::MAX_FIELDS;
 use graticule::Graticule;
 use hindcause_series::{Field, Geography, Position, Site};
 use land::Land;

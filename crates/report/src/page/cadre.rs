@@ -2,9 +2,10 @@
 
 use super::{Page, edges, settings};
 use crate::figures::{self, Figure, Loadings};
-use crate::words::{count, percent, thousands};
+use crate::transport::step_seconds;
+use crate::words::{count, percent, significant, thousands};
 use crate::{About, Run};
-use hindcause_models::cadre::{Confidence, Fit};
+use hindcause_models::cadre::{Confidence, Fit, Transport};
 use hindcause_series::{Date, Series, Warning};
 
 /// An edge is called robust if this share of the replicates has it.
@@ -22,15 +23,22 @@ pub fn of_fit(
     let (loadings, is_timeless) =
         (Loadings::of(drivers, series), settings::has_independent_rows(&run.settings["model"]));
     let mut findings = vec![of_data(series, is_timeless)];
+    findings.extend(of_transport(fit.model.transport(), step_seconds(series)));
     findings.extend((!is_timeless).then(|| of_drivers(drivers, &loadings)));
     findings.extend(edges::findings(graph));
     if graph.cross_edges().next().is_none() {
         let beyond = if is_timeless { "" } else { ", beyond what the drivers and its own past do" };
-        findings.push(format!("No edge between variables was found: none says anything about another{beyond}."));
+        findings.push(match fit.model.transport() {
+            [] => format!("No edge between variables was found: none says anything about another{beyond}."),
+            _ => "No single arrow between cells is probable.".into(),
+        });
     }
     findings.extend(confidence.and_then(|confidence| of_bootstrap(&confidence[..graph.edges.len()])));
 
     let mut page = Page::new("Causal discovery with CaDRe", about, findings, warnings);
+    let transport = |geography| figures::of_transport(&fit.model, geography, about.wind.as_ref(), step_seconds(series));
+    page.figures("Transport", series.geography().and_then(transport));
+    page.figures("Teleconnections", figures::of_teleconnections(fit.model.latent_graph(), drivers, &loadings, series));
     page.figures("Edges", figures::of_model(&fit.model, series.geography(), about.wind.as_ref()));
     let latent_graph = figures::of_latent_graph(fit.model.latent_graph());
     page.figures("Hidden drivers", figures::of_drivers(drivers, &loadings, series).into_iter().chain(latent_graph));
@@ -81,6 +89,24 @@ fn duration(seconds: i64) -> String {
         ((times - times.round()).abs() <= slack * times).then(|| count(times.round() as usize, unit))
     });
     whole.unwrap_or_else(|| count(seconds as usize, "second"))
+}
+
+/// Where and how fast anomalies move, if the model has a transport.
+fn of_transport(cells: &[Transport], seconds: Option<f64>) -> Option<String> {
+    cells.first()?;
+    let sure = cells.iter().filter(|cell| cell.significant);
+    let mut speeds = Vec::from_iter(sure.map(|cell| cell.velocity[0].hypot(cell.velocity[1])));
+    speeds.sort_by(f64::total_cmp);
+    let all = count(cells.len(), "cell");
+    let Some(&km) = speeds.get(speeds.len() / 2) else {
+        return Some(format!("The transport is significant in none of the {all}."));
+    };
+    let metric = seconds.map_or(String::new(), |seconds| format!(", or {} m/s", significant(1000.0 * km / seconds, 2)));
+    Some(format!(
+        "The transport is significant in {} of {all}. Anomalies there move at a median speed of {} km a step{metric}.",
+        thousands(speeds.len()),
+        significant(km, 2)
+    ))
 }
 
 fn of_drivers(drivers: &Series, loadings: &[Loadings]) -> String {

@@ -32,6 +32,14 @@ impl Curve {
         Curve { control: between(self.control, point, share), ..self }
     }
 
+    /// The same so many pixels to its own right.
+    pub fn shifted(self, by: f64) -> Curve {
+        let Curve { from, control, to } = self;
+        let share = by / distance(from, to).max(1e-12);
+        let moved = |[x, y]: Point| [x - share * (to[1] - from[1]), y + share * (to[0] - from[0])];
+        Curve { from: moved(from), control: moved(control), to: moved(to) }
+    }
+
     pub fn at(self, share: f64) -> Point {
         between(between(self.from, self.control, share), between(self.control, self.to, share), share)
     }

@@ -20,6 +20,12 @@ pub fn tint_of_sign(value: f64) -> &'static str {
     if value < 0.0 { "#74add1" } else { "#e8927c" }
 }
 
+/// The least positive number, of those whose fifths are round, that is no smaller than a value.
+pub fn round_above(value: f64) -> f64 {
+    let power = 10f64.powf(if value.is_normal() { value.log10().floor() } else { 0.0 });
+    [1.0, 1.5, 2.0, 2.5, 4.0, 5.0, 7.5].into_iter().find(|round| round * power >= value).unwrap_or(10.0) * power
+}
+
 /// A scale from `-top` to `top`. Values beyond it count as its ends.
 #[derive(Clone, Copy)]
 pub struct Diverging {
@@ -33,6 +39,11 @@ impl Diverging {
     pub fn for_weights(weights: impl Iterator<Item = f64>) -> Diverging {
         let largest = weights.map(f64::abs).fold(0.0, f64::max);
         Diverging { top: [0.1, 0.25, 0.5].into_iter().find(|&top| largest <= top).unwrap_or(1.0) }
+    }
+
+    /// A round scale that holds all these values.
+    pub fn covering(values: impl Iterator<Item = f64>) -> Diverging {
+        Diverging { top: round_above(values.map(f64::abs).fold(0.0, f64::max)) }
     }
 
     /// The size of a value, from 0 to 1.

@@ -62,6 +62,11 @@ pub fn moved([x, y]: Point, marks: &str) -> String {
     format!("<g transform=\"translate({x:.1} {y:.1})\">{marks}</g>\n")
 }
 
+/// Marks through which the land under them still shows. Over the sea they keep their colours.
+pub fn tinting(marks: &str) -> String {
+    format!("<g style=\"mix-blend-mode:multiply\">{marks}</g>\n")
+}
+
 /// Marks that say what they are when pointed at.
 pub fn titled(title: &str, marks: &str) -> String {
     format!("<g><title>{}</title>{marks}</g>\n", escape(title))

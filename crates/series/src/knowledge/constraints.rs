@@ -73,14 +73,6 @@ impl Constraints {
         listed.filter(move |&cause| cause == effect || !self.always_bars(cause, effect))
     }
 
-    /// For each variable, those whose neighbour it is.
-    pub fn dependants(&self) -> Vec<Vec<usize>> {
-        let mut dependants = vec![Vec::new(); self.variables()];
-        (0..self.variables())
-            .for_each(|effect| self.neighbours(effect).for_each(|cause| dependants[cause].push(effect)));
-        dependants
-    }
-
     /// The most variables, itself included, that any one may depend on.
     pub fn most_neighbours(&self) -> usize {
         (0..self.variables()).map(|effect| self.neighbours(effect).count()).max().unwrap_or(0)

@@ -23,6 +23,7 @@ pub(super) fn choose(
     last: f64,
     members: &[usize],
     calendar: &[f64],
+    only_calendar: bool,
 ) -> Result<(Vec<Term>, bool)> {
     let lags =
         (0..=AUTOREGRESSION_ORDER).rev().find(|&lags| 2 * data.usable_steps(lags).len() >= data.steps()).unwrap_or(0);
@@ -46,7 +47,7 @@ pub(super) fn choose(
     let mut terms = Vec::new();
     loop {
         let fits = |term: &Term| !terms.contains(term) && selection.taken.ncols() + term.width() <= room;
-        let proposals = Vec::from_iter(selection.proposals(calendar)?.into_iter().filter(fits));
+        let proposals = Vec::from_iter(selection.proposals(calendar, only_calendar)?.into_iter().filter(fits));
         let merits = proposals.par_iter().map(|&term| selection.merit(term)).collect::<Result<Vec<_>>>()?;
         let best =
             merits.into_iter().zip(proposals).filter(|(merit, _)| *merit > 0.0).max_by(|a, b| a.0.total_cmp(&b.0));
@@ -181,7 +182,7 @@ impl Selection<'_> {
     }
 
     /// The trend, the calendar's cycles, the likeliest shift, and the highest peaks of the innovations' spectra.
-    fn proposals(&self, calendar: &[f64]) -> Result<Vec<Term>> {
+    fn proposals(&self, calendar: &[f64], only_calendar: bool) -> Result<Vec<Term>> {
         let mut all = vec![Term::Trend];
         all.extend(self.likeliest_shift());
         all.extend(calendar.iter().filter(|&&period| period <= self.last + 1.0).map(|&period| Term::Cycle(period)));
@@ -201,7 +202,7 @@ impl Selection<'_> {
             let harmonic = harmonics
                 .into_iter()
                 .find(|period| *period >= 2.0 && (1.0 / period - frequency).abs() < 0.25 * spectra.resolution);
-            all.push(Term::Cycle(harmonic.unwrap_or(1.0 / frequency)));
+            all.extend(harmonic.or((!only_calendar).then_some(1.0 / frequency)).map(Term::Cycle));
         }
         Ok(all)
     }

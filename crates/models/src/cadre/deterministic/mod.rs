@@ -40,8 +40,9 @@ pub(super) struct Deterministic {
 }
 
 impl Deterministic {
-    /// `rows` are those of `whole` that a fit learns from, and `ages` their places in its members.
-    pub fn fit(whole: &Series, rows: &Series, ages: &[usize]) -> Result<Deterministic> {
+    /// `rows` are those of `whole` that a fit learns from, and `ages` their places in its members. With
+    /// `only_calendar`, the cycles are those of the calendar and their harmonics.
+    pub fn fit(whole: &Series, rows: &Series, ages: &[usize], only_calendar: bool) -> Result<Deterministic> {
         // Whatever makes a series unusable is for the fit to report.
         let Ok((columns, _)) = usable_columns(rows) else { return Ok(Deterministic::default()) };
         let axis = TimeAxis::of(whole);
@@ -53,7 +54,8 @@ impl Deterministic {
             Vec::from_iter(columns.iter().step_by((columns.len() * rows.steps()).div_ceil(SAMPLED_VALUES)).cloned());
         let mut sample = Standardised::new(rows, &sampled)?;
         faer::zip!(&mut sample.values).for_each(|faer::unzip!(value)| *value = rounded(*value));
-        let (terms, has_levels) = choose::choose(&sample, &times, axis.last, &members, &axis.calendar_periods(rows))?;
+        let (terms, has_levels) =
+            choose::choose(&sample, &times, axis.last, &members, &axis.calendar_periods(rows), only_calendar)?;
         if terms.is_empty() && !has_levels {
             return Ok(Deterministic::default());
         }

@@ -1,4 +1,4 @@
-use crate::cadre::covariance::{Covariance, Pairs};
+use crate::cadre::covariance::Covariance;
 use faer::linalg::matmul::matmul;
 use faer::{Accum, Mat, MatRef, Par};
 use hindcause_engine::linalg::dense::lagged_rows;
@@ -17,15 +17,9 @@ pub(in crate::cadre) struct Design<'a> {
 }
 
 impl<'a> Design<'a> {
-    pub fn new(
-        data: &'a Standardised,
-        pairs: Option<&'a Pairs>,
-        lags: usize,
-        steps: Vec<usize>,
-        noise_floor: f64,
-    ) -> Self {
+    pub fn new(data: &'a Standardised, lags: usize, steps: Vec<usize>, noise_floor: f64) -> Self {
         let parts = steps.chunks(1024).map(|chunk| Cow::Owned(lagged_rows(data.values.as_ref(), chunk, lags)));
-        let covariance = Covariance::new(pairs, parts, [steps.len(), data.variables() * (lags + 1)], noise_floor);
+        let covariance = Covariance::new(parts, [steps.len(), data.variables() * (lags + 1)], noise_floor);
         let uncounted = (0..data.steps()).filter(|step| steps.binary_search(step).is_err()).collect();
         Design { data, lags, steps, uncounted, covariance }
     }

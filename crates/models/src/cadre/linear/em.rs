@@ -2,9 +2,7 @@
 
 use super::Design;
 use super::smoother::{Dynamics, Posterior, smooth};
-use crate::cadre::constants::{
-    DRIVER_SHARE, ITERATIONS_PER_SEARCH, MAX_PARENTS, MAX_SEARCHES, PERIODS, SATURATED_ITERATIONS,
-};
+use crate::cadre::constants::{ITERATIONS_PER_SEARCH, MAX_PARENTS, MAX_SEARCHES, PERIODS, SATURATED_ITERATIONS};
 use crate::cadre::covariance::Covariance;
 use crate::cadre::search::{Evidence, Rules};
 use crate::cadre::structure::{Scene, Structure};
@@ -107,7 +105,7 @@ impl Em<'_> {
         if is_saturated {
             structure = structure.saturated(structure.order.clone(), self.rules);
         }
-        let (samples, mut needs_delay, mut loading_penalty) = (design.steps.len(), Vec::new(), 0.0);
+        let (samples, mut needs_delay) = (design.steps.len(), Vec::new());
         for round in 0..=MAX_SEARCHES {
             progress.report(0.0)?;
             let (earlier, earlier_score) = (structure.clone(), score);
@@ -134,18 +132,13 @@ impl Em<'_> {
                     let dynamics = Dynamics::fit(self.lagged_moments(&posterior).as_ref(), latents, self.order)?;
                     posterior = self.expect(&structure, loadings.as_ref(), &dynamics)?;
                 }
-                loading_penalty = evidence.loading_penalty();
+                let loading_penalty = evidence.loading_penalty();
                 let delays;
                 (needs_delay, delays) = self.penalise_delays(loadings.as_ref(), own.as_ref(), loading_penalty)?;
                 let complexity = structure.complexity(self.rules, samples, latents * (variables + latents)) + delays;
                 score = self.log_likelihood(&structure, &posterior) - complexity;
             }
-            // In a large field some edges change in every round, long after that matters to the choice of drivers.
-            let tolerance = match self.rules.pairs {
-                Some(_) => DRIVER_SHARE * loading_penalty,
-                None if structure.is_like(&earlier) => 1e-4,
-                None => 3e-5,
-            };
+            let tolerance = if structure.is_like(&earlier) { 1e-4 } else { 3e-5 };
             if round > 0 && score - earlier_score < tolerance * variables.max(20) as f64 {
                 break;
             }

@@ -153,12 +153,8 @@ impl<'a> Evidence<'a> {
             white_features,
         };
         rows.design = rows.given_drivers(lagged_rows(scene.data.values.as_ref(), &rows.steps, sample.lags));
-        let covariance = Covariance::new(
-            rules.pairs,
-            [Cow::Borrowed(&rows.design)].into_iter(),
-            rows.design.shape().into(),
-            noise_floor,
-        );
+        let covariance =
+            Covariance::new([Cow::Borrowed(&rows.design)].into_iter(), rows.design.shape().into(), noise_floor);
         let penalties = Penalties::new(rules, so_far, labels.len() as f64, Inflation::NONE, rows.floor(rules));
         let evidence = Evidence { penalties, ..Evidence::pooled(rules, covariance, labels.len(), so_far) };
         let evidence = if rules.in_time { evidence.with_fresh_innovations() } else { evidence };

@@ -24,7 +24,6 @@ pub(super) use probability::Support;
 pub(super) use regimes::regimes;
 
 use super::constants::{MAX_PARENTS, MAX_PENALTY_UPDATES};
-use super::covariance::Pairs;
 use super::discrete::Discrete;
 use super::structure::{Equation, Structure};
 use faer::MatRef;
@@ -42,8 +41,6 @@ pub(super) struct Rules<'a> {
     pub discrete: &'a Discrete,
     /// The regressors of the trends and cycles that were taken out of the series, with a row for each step.
     pub deterministic: MatRef<'a, f64>,
-    /// For a large field.
-    pub pairs: Option<&'a Pairs>,
     /// Those of the constraints, which are slow to count.
     pub most_neighbours: usize,
     /// The longest lag that any fit of these data may use.
@@ -59,9 +56,9 @@ pub(super) struct Rules<'a> {
 }
 
 impl Rules<'_> {
-    /// The perturbations of the causal order that a thorough search tries. In a large field each sets off many moves.
+    /// The perturbations of the causal order that a thorough search tries.
     pub fn perturbations(&self) -> usize {
-        self.variables * if self.pairs.is_some() { 1 } else { 10 }
+        self.variables * 10
     }
 
     pub fn allows(&self, column: usize, effect: usize) -> bool {

@@ -66,13 +66,9 @@ pub(super) fn screen(
         (Kind::Modulation, rules.varying && latents > 0),
     ];
     let kinds = Vec::from_iter(kinds.into_iter().filter_map(|(kind, is_allowed)| is_allowed.then_some(kind)));
-    let dependants = rules.pairs.map(|_| rules.constraints.dependants());
     let of_parents = |parents: &[usize]| {
-        let near = dependants.as_ref().map(|all| &all[parents[0] % rules.variables]);
-        let own = near.map(|near| Mat::from_fn(residuals.nrows(), near.len(), |row, at| residuals[(row, near[at])]));
         let offers = Vec::from_iter(parents.iter().flat_map(|&parent| kinds.iter().map(move |&kind| (parent, kind))));
-        let found = promising(rows, penalties, &offers, own.as_ref().unwrap_or(&residuals).as_ref())?.into_iter();
-        let found = found.map(|(at, offer, promise)| (near.map_or(at, |near| near[at]), offer, promise));
+        let found = promising(rows, penalties, &offers, residuals.as_ref())?.into_iter();
         Result::Ok(Vec::from_iter(found.filter(|&(effect, (parent, _), _)| rules.allows(parent, effect))))
     };
     let of_products = |effect: usize| {
@@ -96,9 +92,8 @@ pub(super) fn screen(
     };
     let screened = 0..rows.design.ncols().min((rules.screened_lags + 1) * rules.variables);
     let parents = Vec::from_iter(BTreeSet::from_iter(screened.chain(structure.links().map(|(parent, _)| parent))));
-    let together = if dependants.is_some() { 1 } else { TOGETHER };
     let found = parents
-        .par_chunks(together)
+        .par_chunks(TOGETHER)
         .map(of_parents)
         .chain((0..rules.variables).into_par_iter().map(of_products))
         .chain(last_step.clone().into_par_iter().map(of_pairs));

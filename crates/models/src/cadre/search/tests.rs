@@ -32,7 +32,6 @@ fn with_sample<T>(edges: &[Link], test: impl FnOnce(&Evidence, Structure) -> T) 
         constraints: &constraints,
         discrete: &discrete,
         deterministic: values.subcols(0, 0),
-        pairs: None,
         most_neighbours: variables,
         lags: 0,
         screened_lags: 0,
@@ -42,7 +41,7 @@ fn with_sample<T>(edges: &[Link], test: impl FnOnce(&Evidence, Structure) -> T) 
     };
     let equation = |effect| Equation::linear(parents(effect), vec![0.0; parents(effect).len()], 1.0);
     let truth = Structure { order: (0..variables).collect(), equations: (0..variables).map(equation).collect() };
-    let covariance = Covariance::new(None, [Cow::Borrowed(&values)].into_iter(), [ROWS, variables], 0.0);
+    let covariance = Covariance::new([Cow::Borrowed(&values)].into_iter(), [ROWS, variables], 0.0);
     let evidence = Evidence::pooled(rules, covariance, ROWS, &truth);
     test(&evidence, truth.refit(&evidence))
 }

@@ -5,7 +5,7 @@ use super::infer::{Inference, infer};
 use super::network::Shapes;
 use super::{modulation, noise, readout, relaxed, start, training};
 use crate::cadre::constants::{
-    FIELD_ROUNDS, MAX_RELAXED_LAG, MAX_RELAXED_VARIABLES, NETWORK_FREEDOM, PINNING, RATE, ROUNDS, SPARE_NETWORK,
+    MAX_RELAXED_LAG, MAX_RELAXED_VARIABLES, NETWORK_FREEDOM, PINNING, RATE, ROUNDS, SPARE_NETWORK,
 };
 use crate::cadre::estimate::{Form, Warm};
 use crate::cadre::gaps;
@@ -134,7 +134,7 @@ impl<'a> Candidate<'a> {
 
     fn settle(&mut self, rng: &mut Rng, progress: Progress) -> Result<()> {
         let (k, field) = (self.shapes().latents, self.problem.rank.is_degenerate_field());
-        let rounds = if self.problem.rules().pairs.is_some() { FIELD_ROUNDS } else { *ROUNDS.end() };
+        let rounds = *ROUNDS.end();
         let part =
             |round: usize| progress.part(round as f64 / (rounds + 1) as f64, (round + 1) as f64 / (rounds + 1) as f64);
         for round in 1..=rounds {

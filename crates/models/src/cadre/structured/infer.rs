@@ -3,7 +3,7 @@
 use super::axes::{self, Map};
 use super::network::{self, Posterior, Shapes};
 use super::padding::Padding;
-use super::{modulation, noise};
+use super::{linear, modulation, noise};
 use crate::cadre::gaps::Expectation;
 use crate::cadre::structure::{Scene, Structure};
 use faer::Mat;
@@ -55,7 +55,8 @@ pub(super) fn infer(
             .map(|(columns, value)| Mat::full(data.steps(), columns, value));
         return Ok(Inference { mean, drivers, bounded_drivers, features, explained, variances });
     };
-    let (y, before) = (structure.residuals(Scene::without_drivers(data)), shapes.context() + shapes.delay);
+    let residuals = (!linear::reads_values(weights)).then(|| structure.residuals(Scene::without_drivers(data)));
+    let (y, before) = (residuals.as_ref().unwrap_or(&data.values), shapes.context() + shapes.delay);
     let padding = Padding::new(data, before, shapes.context());
     let chunk = (padding.steps.len() - before - shapes.context()).min(2048);
     let (graph, window) = (Graph::new(), [1, y.ncols(), before + chunk + shapes.context()]);

@@ -38,7 +38,6 @@ pub(super) fn identify(candidate: &mut Candidate, rng: &mut Rng, progress: Progr
         discrete: &Default::default(),
         deterministic: draws.subcols(0, 0),
         screened_lags: 0,
-        pairs: None,
         most_neighbours: k,
         lags,
         nonlinear: false,

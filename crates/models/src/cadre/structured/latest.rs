@@ -1,7 +1,7 @@
 //! The drivers and slopes at the last step of a short window, without allocating.
 
 use super::network::{Posterior, Shapes};
-use super::{axes, modulation};
+use super::{axes, linear, modulation};
 use crate::cadre::constants::GAP_ROUNDS;
 use crate::cadre::estimate::Link;
 use crate::cadre::structure::{Scene, Structure};
@@ -17,6 +17,8 @@ pub(in crate::cadre) struct Latest {
     structure: Structure,
     links: Vec<Link>,
     networks: Option<Cpu>,
+    /// Whether they read the variables, and not their residuals.
+    reads_values: bool,
     /// The steps whose residuals the posterior reads, and room for one variable's.
     steps: Vec<usize>,
     residuals: Vec<f64>,
@@ -34,6 +36,7 @@ impl Latest {
             structure: structure.clone(),
             links,
             networks: shapes.map(|shapes| networks(variables, shapes, weights)).transpose()?,
+            reads_values: linear::reads_values(weights),
             residuals: vec![0.0; steps.len()],
             explained: vec![0.0; variables],
             bounded_drivers: Mat::zeros(lags + steps.len(), shapes.map_or(0, |shapes| shapes.latents)),
@@ -79,7 +82,19 @@ impl Latest {
         let last = self.rows() - 1;
         let Some(networks) = &mut self.networks else { return Ok(()) };
         for (variable, y) in networks.values_mut("y")?.chunks_mut(2 * self.steps.len() - 1).enumerate() {
-            self.structure.residuals_into(variable, Scene::without_drivers(window), &self.steps, &mut self.residuals);
+            if self.reads_values {
+                self.residuals
+                    .iter_mut()
+                    .zip(window.lagged(variable, &self.steps))
+                    .for_each(|(own, value)| *own = value);
+            } else {
+                self.structure.residuals_into(
+                    variable,
+                    Scene::without_drivers(window),
+                    &self.steps,
+                    &mut self.residuals,
+                );
+            }
             // As at the end of any series, the last step stands in for those after it.
             y.fill(self.residuals[self.steps.len() - 1] as f32);
             y.iter_mut().zip(&self.residuals).for_each(|(y, &residual)| *y = residual as f32);

@@ -15,6 +15,7 @@ mod improve;
 mod infer;
 mod latent;
 mod latest;
+mod linear;
 mod modulation;
 mod network;
 mod noise;
@@ -27,6 +28,7 @@ mod unmixing;
 
 pub use example::example_steps;
 pub(super) use latest::Latest;
+pub(super) use linear::linear_weights;
 #[cfg(feature = "files")]
 pub(super) use network::weights_fit;
 pub(super) use readout::{apply, slopes};
