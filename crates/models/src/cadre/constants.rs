@@ -6,12 +6,14 @@
 
 /// A fit learns from at most this many rows. More would cost time and memory, and hardly change an edge.
 pub const MAX_FITTED_STEPS: usize = 50_000;
-/// The least rows in a stretch of a long series, in all and for each lag, since the lags use up its first rows.
+/// A stretch of a long series has at least `STRETCH[0]` rows, and `STRETCH[1]` for each lag, since the lags use up its
+/// first rows.
 pub const STRETCH: [usize; 2] = [500, 20];
-/// A value is wild beyond this many standard deviations from the median. Even Student's t with 3 degrees of freedom
-/// gets there only once in 500 draws.
+/// A value is a gross outlier, called wild, beyond this many standard deviations from the median. Even Student's t with
+/// 3 degrees of freedom gets there only once in 500 draws.
 pub const WILD: f64 = 8.0;
-/// A variable that repeats its last value less often than this, while others move, does not do so by chance.
+/// If a variable repeats its last value in less than this share of the rows, a row that repeats it is taken for a stuck
+/// sensor.
 pub const RARELY: f64 = 0.01;
 /// If more than this share of the rows seem faulty, that is how the series behaves, and they stay.
 pub const MOST_FAULTY: f64 = 0.25;
@@ -19,7 +21,8 @@ pub const MOST_FAULTY: f64 = 0.25;
 pub const MEDIAN_SAMPLE: usize = 2000;
 /// A variable has ties if this share of its values repeat the one before.
 pub const TIED: f64 = 0.1;
-/// The dense model from which gaps are first drawn is refitted this often, to forget the lines that bridged them.
+/// The dense model from which gaps are first drawn is refitted this often, to remove the influence of the straight
+/// lines with which they were first filled.
 pub const GAP_REFITS: usize = 5;
 /// The passes over the gaps under each model, since neighbouring gaps depend on each other.
 pub const GAP_SWEEPS: usize = 3;
@@ -32,8 +35,8 @@ pub const GAP_ROUNDS: usize = 4;
 pub const LEAST_SPREAD: f64 = 0.2;
 /// A transform must leave less than this share of the skewness. A two-valued variable keeps all of it.
 pub const SKEW_LEFT: f64 = 0.99;
-/// A root also evens out the noise of counts and amounts, so it is taken unless it leaves this many times more of the
-/// variance unexplained, as it does in a sum of counts.
+/// A square root also stabilises the variance of counts and amounts, so it is taken unless it leaves this many times
+/// more of the variance unexplained, as it does in a sum of counts.
 pub const ROOT_TOLERANCE: f64 = 2.0;
 /// Transforms are chosen on at most this many rows, which bounds the cost.
 pub const TRANSFORM_ROWS: usize = 4000;
@@ -54,9 +57,10 @@ pub const FALSE_ALARM: f64 = 0.01;
 pub const MOST_REGRESSORS: usize = 60;
 /// The rows that each regressor needs, so that the terms cannot absorb much of a short series.
 pub const ROWS_PER_REGRESSOR: usize = 8;
-/// A period that the calendar does not have must fit this often into the series, or it could be a mere wander.
+/// A period that is not of the calendar must fit this often into the series, or it could be a chance swing of a
+/// persistent series.
 pub const FEWEST_REPEATS: f64 = 3.0;
-/// So many of the variables' highest spectral peaks are tested at a time. The others have their turn later.
+/// This many of the highest spectral peaks are tested in each round of the selection.
 pub const PEAKS: usize = 2;
 /// The terms are chosen on about this many values: of a larger table, on evenly spaced columns.
 pub const SAMPLED_VALUES: usize = 1 << 20;
@@ -76,7 +80,8 @@ pub const MAX_CHOSEN_LATENT_LAGS: usize = 2;
 pub const MAX_CHOSEN_DELAY: usize = 3;
 /// The lags that are always tried. Longer ones are only if the noise hints at them.
 pub const FIRST_LAGS: usize = 3;
-/// Each lag that is tried makes every edge pay more for being picked, which a short series cannot afford.
+/// A series needs this many rows for each lag that is always tried, since more candidate lags raise the penalty of
+/// every edge.
 pub const ROWS_PER_FIRST_LAG: usize = 30;
 /// Signs of a longer lag are sought up to this one at least, which covers a year of monthly data.
 pub const SCREENED_LAGS: usize = 12;
@@ -123,19 +128,23 @@ pub const ODDS_FOR_A_VALUE: f64 = 4.6;
 pub const ODDS_FOR_A_CATEGORY: f64 = 3.0;
 /// The log likelihood by which a collider must beat its absence: odds of twenty to one.
 pub const CLEAR_COLLIDER: f64 = 3.0;
-/// A lagged parent is no mere cancelling term if it keeps this share of its weight without the other lagged parents.
+/// A lagged parent counts as a real effect, and not as a cancelling term, if it keeps this share of its weight without
+/// the other lagged parents.
 pub const BORNE_OUT: f64 = 0.4;
 /// A series is divided into this many periods, to see whether an edge or a driver holds throughout.
 pub const PERIODS: usize = 20;
 /// With fewer rows in each period, the slopes within them would be mere noise.
 pub const ROWS_PER_PERIOD: usize = 10;
-/// From 20 periods, chance alone gives a variance this many times too large once in 14 times. It is divided out.
+/// The variance of a slope between periods is divided by this. With 20 periods, chance alone exceeds this factor once
+/// in 14 times.
 pub const CHANCE_FACTOR: f64 = 1.5;
-/// With fewer rows than this for each weight of an equation, more weights earn their penalty by fitting noise.
+/// An equation needs this many rows for each weight. With fewer, further weights overcome their penalty by fitting
+/// noise.
 pub const ROWS_PER_WEIGHT: usize = 5;
 /// About how many parameters the networks can fit to noise, for each variable and driver.
 pub const NETWORK_FREEDOM: f64 = 10.0;
-/// What a driver must gain for each step beyond its parameters, since any driver gains a little as a spare network.
+/// The further penalty of a driver, in log likelihood per step. Even a spurious driver gains a little, by giving the
+/// networks more capacity.
 pub const SPARE_NETWORK: f64 = 0.08;
 /// The log odds for an edge are multiplied by this before they are reported, since no model is quite right. On simulated
 /// series that break the model in many ways, the plain odds were about the square of the true ones.
@@ -155,7 +164,8 @@ pub const MAX_SCALE_PERIODS: usize = 100;
 pub const LEVELS: usize = 12;
 /// No period or band is taken to have less than this share of the mean variance, so that no few rows decide a fit.
 pub const MIN_SHARE: f64 = 0.05;
-/// What periods or levels must gain in log likelihood to be used: for each of them, and for each row.
+/// Scales for periods or levels are used if they gain, in log likelihood, `SCALE_PENALTY[0]` for each scale and
+/// `SCALE_PENALTY[1]` for each row.
 pub const SCALE_PENALTY: [f64; 2] = [3.0, 0.02];
 
 // The search.
@@ -166,18 +176,21 @@ pub const MAX_PARENTS: usize = 16;
 pub const MAX_BASIS_TERMS: usize = 12;
 /// The most new such terms that one search offers to an equation. The next search can offer more.
 pub const MAX_NEW_BASIS_TERMS: usize = 6;
-/// The share of its penalty that a basis term must promise. The test underrates it, as no other weight can adjust.
+/// A basis term is offered to the search if its score test predicts this share of its penalty as gain. The test
+/// underrates the gain, since it holds the other weights fixed.
 pub const PROMISE: f64 = 0.3;
-/// Beyond this many variables, their pairs would outnumber all the other hidden units that are screened.
+/// Interactions of all pairs are screened for up to this many variables. With more, they would outnumber all other
+/// basis terms.
 pub const MOST_PAIRED: usize = 40;
 /// So many of a variable's closest correlates are candidates, whatever forward selection finds.
 pub const CORRELATES: usize = 8;
-/// Of more allowed columns than the first number, only the most promising are weighed. Each of two tests picks as many
-/// as the second.
+/// If a variable has more than `WIDE[0]` possible parents, they are screened first. A marginal and a conditional test
+/// each keep `WIDE[1]`.
 pub const WIDE: [usize; 2] = [1000, 128];
-/// The order search ends after this many perturbations in vain, or two for each variable if that is more.
+/// The order search ends after this many perturbations in a row without a gain, or two for each variable if that is
+/// more.
 pub const MIN_PATIENCE: usize = 100;
-/// A perturbation is in vain unless it gains this much log likelihood.
+/// A perturbation counts as a gain if it adds this much log likelihood.
 pub const WORTHWHILE: f64 = 1.0;
 /// The penalties depend on the graph, so a search is repeated with new ones, at most this often.
 pub const MAX_PENALTY_UPDATES: usize = 2;
@@ -210,9 +223,10 @@ pub const AXES_ATTEMPTS: usize = 6;
 pub const AXES_BATCH: usize = 256;
 /// The weight of its penalty on cycles among the drivers.
 pub const AXES_ACYCLICITY: f64 = 3.0;
-/// A slope of this size, in units of noise, counts as half a dependency.
+/// The smooth count of dependencies gives 0.5 to a slope of this size, in units of noise.
 pub const HALF_COUNT: f64 = 0.03;
-/// What a same-step edge counts. It is more than 1, so that a tie goes to the lagged edge, whose direction is sure.
+/// What a same-step edge adds to that count. It is more than 1, so that a tie goes to the lagged edge, whose direction
+/// is certain.
 pub const SAME_STEP_COUNT: f64 = 1.1;
 
 // Proposals of other models.
@@ -224,14 +238,15 @@ pub const MAX_ROUNDS: usize = 6;
 /// One more driver is proposed if its linear score is within this of the present number's, divided by the variables (at
 /// least 10). With few variables, the linear model can hardly tell a driver from some edges.
 pub const CLOSE_CALL: f64 = 1.5;
-/// With this many variables in all, or for each driver, the drivers hardly depend on the causal order.
+/// With `ENOUGH_VARIABLES[0]` variables in all, or `ENOUGH_VARIABLES[1]` for each driver, the drivers hardly depend on
+/// the causal order.
 pub const ENOUGH_VARIABLES: [usize; 2] = [16, 3];
 /// The most edges whose reversal is proposed in one round.
 pub const MAX_REVERSALS: usize = 5;
 /// A reversal is proposed if, given the present drivers, it loses less of a step's log likelihood than this times the
 /// drivers for each variable.
 pub const DOUBT: f64 = 0.2;
-/// About the noise in a difference of two scores.
+/// Two scores tie if they differ by less than this, which is about the Monte Carlo error of their difference.
 pub const TIE: f64 = 0.002;
 /// Shares of the sparsity penalty under which a new order is trained. The light one lets hidden edges grow back.
 pub const PENALTY_SHARES: [f64; 2] = [0.3, 0.8];
@@ -249,8 +264,8 @@ pub const NOISE_MEMORY: f64 = 0.25;
 pub const NOISE_INFLATION: f64 = 4.0;
 /// That holds for up to this many steps. Beyond them, what that error adds grows with the steps.
 pub const INFLATION_STEPS: f64 = 10_000.0;
-/// A driver wanders if it has this autocorrelation at several lags up to a twentieth of the series, as no cycle does.
-/// It forgets if it has less than the second over one and two steps.
+/// A driver is non-stationary if its autocorrelation is above `DRIVER_MEMORY[0]` at several lags up to a twentieth of
+/// the series, which is true of no cycle. It has no memory if that is below `DRIVER_MEMORY[1]` at lags 1 and 2.
 pub const DRIVER_MEMORY: [f64; 2] = [0.5, 0.1];
 /// A column with at most this many different values, and more than two, is neither continuous nor a switch.
 pub const FEW_VALUES: usize = 5;

@@ -89,7 +89,7 @@ impl Em<'_> {
         });
         let seen = standardised(design.combine(padded.as_ref()).transpose());
         let mean = seen.transpose().to_owned();
-        // Some doubt, or a driver that starts as one variable would be stuck with it.
+        // The start has some posterior variance, since a driver that starts exactly as one variable would stay there.
         let size = latents * (self.order.max(self.delay) + 1);
         let mut posterior = Posterior { mean, covariance: with_ridge(Mat::zeros(size, size), 0.1), gains: Vec::new() };
         let (mut structure, mut score) = (
@@ -184,8 +184,9 @@ impl Em<'_> {
         smooth(dynamics, precision.as_ref(), information.as_ref())
     }
 
-    /// A step that does not count lacks some of its lags, so its residuals can be huge, and nothing charges for them.
-    /// Drivers would be credited for explaining those. So such a step may say no more than an average one does.
+    /// An excluded step lacks some of its lags, so its residuals can be huge, and the likelihood does not count them.
+    /// The drivers must not be credited for explaining those, so such a step's information is capped at that of an
+    /// average step.
     fn temper(&self, information: &mut Mat<f64>, precision: &Mat<f64>) -> Result<()> {
         const SAMPLE: usize = 256;
         let (white, counted) = (whitener(with_ridge(precision.clone(), 1.0).as_ref())?, &self.design.steps);

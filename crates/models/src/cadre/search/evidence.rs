@@ -54,7 +54,8 @@ pub(super) struct Rows<'a> {
     innovations: Vec<OnceLock<Vec<f64>>>,
     pub noise_floor: f64,
     pub noise: NoiseModel,
-    /// For each variable, a factor for each row that evens out its noise; empty if the regimes do.
+    /// For each variable, the factor by which each row is multiplied to make the noise homoscedastic. It is empty if
+    /// the regimes already do that.
     pub regression_weights: Vec<Vec<f32>>,
     white_features: Mat<f64>,
     /// A constant, and the regressors of the trends and cycles that were taken out of the series.
@@ -194,7 +195,7 @@ impl<'a> Evidence<'a> {
         if candidate >= self.rules.variables || !self.may_follow(candidate, effect) {
             return penalty.dispersed(of(candidate));
         }
-        // An arrow must not get in where the evidence is too uneven for shared noise to.
+        // An arrow gets at least the overdispersion of the correlated innovations that it competes with.
         penalty.dispersed(of(candidate).max(of(self.innovation_of(candidate)))).plus(ODDS_FOR_AN_ARROW)
     }
 
@@ -240,9 +241,9 @@ impl<'a> Evidence<'a> {
         self.penalties.differ_from(&old)
     }
 
-    /// The lagged links that only clean other parents of something that the model misses. They are sought only where
-    /// lagged noise is correlated beyond chance. Such a term says nothing about the effect once the other lagged parents
-    /// are left out.
+    /// The lagged links that act only as suppressor variables, by cancelling in other parents something that the model
+    /// misses. They are sought only where lagged noise is correlated beyond chance. Such a term does not predict the
+    /// effect once the other lagged parents are left out.
     pub fn cancelling_terms(&self, structure: &Structure) -> BTreeSet<(usize, usize)> {
         let (variables, is_misfit) = (self.rules.variables, self.penalties.inflation.lagged > 1.0);
         let is_cancelling = |&(parent, effect): &(usize, usize)| {

@@ -81,7 +81,8 @@ pub(super) fn screen(
         }
         Ok(found)
     };
-    // Two causes can act only together, and then neither is a parent yet. So all pairs from the last step are screened.
+    // Two causes may have an interaction and no main effects, so that neither is a parent yet. All pairs at lag 1 are
+    // therefore screened.
     let pairs_are_few = rules.nonlinear && rules.variables <= MOST_PAIRED && rows.design.ncols() > rules.variables;
     let last_step = rules.variables..rules.variables * if pairs_are_few { 2 } else { 1 };
     let of_pairs = |other: usize| {
