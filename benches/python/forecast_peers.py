@@ -75,9 +75,8 @@ def main() -> None:
         table = pd.read_csv(next(args.data.rglob(file)), index_col=0).dropna(axis=1)
         x = table.to_numpy(float)
         a, b, c = split or (int(0.7 * len(x)), len(x) - int(0.2 * len(x)), len(x))
-        origins = np.arange(b, c - horizon + 1)
-        if peer_name == "AutoETS":
-            origins = np.unique(np.linspace(b, c - horizon, MOST_ORIGINS).astype(np.int64))
+        count = MOST_ORIGINS if peer_name == "AutoETS" else c - horizon - b + 1
+        origins = np.unique(np.linspace(b, c - horizon, count).round().astype(np.int64))
         actual = np.stack([x[at : at + horizon] for at in origins])
         own = ours(str(args.bin.resolve()), (a, b, c), horizon, table)[origins - b]
         errors = [(((ahead - actual) / x[:a].std(0)) ** 2).mean() for ahead in [own, *peer(x, b, origins, horizon)]]
