@@ -91,7 +91,7 @@ pub mod data {
 /// Figures, report pages and exports.
 #[cfg(feature = "files")]
 pub mod report {
-    pub use hindcause_report::{About, Page, export, figures};
+    pub use hindcause_report::{About, Page, answers, export, figures};
 }
 
 #[cfg(doctest)]

@@ -1,7 +1,8 @@
 use super::options::choice;
-use super::{apply, bench, cadre, demo, forecast, prepare, reproduce, slcd, truth};
+use super::{answers, apply, bench, cadre, demo, forecast, prepare, reproduce, slcd, truth};
 use clap::{Parser, Subcommand};
 use hindcause_engine::backend::Device;
+use hindcause_models::cadre::effects::{Attribution, Effect, WhatIf};
 
 /// Causal discovery in time series and tables
 #[derive(Parser)]
@@ -31,6 +32,14 @@ pub(super) enum Command {
     Cadre(Box<cadre::Arguments>),
     /// Find the drivers, noise terms and graph of new data under a fitted model
     Apply(Box<apply::Arguments>),
+    /// Follow the response of every variable to a change of one, with intervals
+    Effect(Box<answers::Ask<Effect>>),
+    /// Replay the record with a variable or a driver changed for a time
+    WhatIf(Box<answers::Ask<WhatIf>>),
+    /// Split a variable's departure into the drivers and shocks that it came from
+    Attribute(Box<answers::Ask<Attribution>>),
+    /// Test whether the edges differ between two periods, seasons or data sets
+    Compare(Box<answers::Compare>),
     /// Forecast the steps after the data, with intervals
     Forecast(Box<forecast::Forecast>),
     /// Score forecasts on rows that the fit has not seen, beside the usual baselines

@@ -19,11 +19,8 @@ pub(super) struct Arguments {
     /// The folder for the results
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
-    /// A table of rule,cause,effect,lag; the rules are require, forbid and forbid-link
-    #[arg(long, value_name = "FILE", help_heading = "Background knowledge")]
-    knowledge: Option<PathBuf>,
     #[command(flatten)]
-    settings: Options<Cadre>,
+    settings: FitOptions,
     /// Go on from the checkpoint that an interrupted run left in the folder, even with --overwrite
     #[arg(long)]
     resume: bool,
@@ -49,8 +46,21 @@ impl Arguments {
         }
         Ok((data, physics))
     }
+}
 
-    fn settings(&self, common: Cadre) -> Result<Cadre> {
+/// The options that say which model is fitted.
+#[derive(Args)]
+#[command(about = None, long_about = None)]
+pub(super) struct FitOptions {
+    /// A table of rule,cause,effect,lag; the rules are require, forbid and forbid-link
+    #[arg(long, value_name = "FILE", help_heading = "Background knowledge")]
+    knowledge: Option<PathBuf>,
+    #[command(flatten)]
+    settings: Options<Cadre>,
+}
+
+impl FitOptions {
+    pub fn over(&self, common: Cadre) -> Result<Cadre> {
         let mut settings = self.settings.over(common);
         if let Some(path) = &self.knowledge {
             settings.knowledge.add_rules(hindcause_io::read_rules(Source::Path(path))?);
@@ -60,7 +70,7 @@ impl Arguments {
 }
 
 pub(super) fn fit(arguments: &Arguments, common: Cadre, console: &Console) -> Result<()> {
-    let (Arguments { out, output, .. }, settings) = (arguments, arguments.settings(common)?);
+    let (Arguments { out, output, .. }, settings) = (arguments, arguments.settings.over(common)?);
     let (data, physics) = arguments.files()?;
     let task = Task::cadre(settings, &data.input, data.origins())?;
     let claim = task.claim(out, **output)?;

@@ -1,5 +1,6 @@
 //! The command line. It only converts: every default and every check lives in the library.
 
+mod answers;
 mod apply;
 mod arguments;
 mod bench;
@@ -19,12 +20,14 @@ mod truth;
 
 pub use options::Options;
 
+use crate::task::Question;
 use arguments::{Arguments, Command, Paper};
 use bench::Bench;
 use clap::Parser;
 use console::Console;
 use hindcause_engine::base::{Error, Result};
 use hindcause_models::cadre::Cadre;
+use hindcause_models::cadre::effects::{Effect, WhatIf};
 use hindcause_models::forecast::Forecaster;
 use std::ffi::OsString;
 
@@ -58,6 +61,14 @@ fn execute(arguments: &Arguments) -> Result<()> {
         Command::Demo(demo) => demo::run(demo, &common(), console),
         Command::Cadre(fit) => cadre::fit(fit, common(), console),
         Command::Apply(apply) => apply::apply(apply, console),
+        Command::Effect(ask) => {
+            answers::ask(ask, Question::Effect(Effect { seed, ..(*ask.question).clone() }), console)
+        }
+        Command::WhatIf(ask) => {
+            answers::ask(ask, Question::WhatIf(WhatIf { seed, ..(*ask.question).clone() }), console)
+        }
+        Command::Attribute(ask) => answers::ask(ask, Question::Attribution((*ask.question).clone()), console),
+        Command::Compare(sides) => answers::compare(sides, common(), console),
         Command::Forecast(ahead) => forecast::forecast(ahead, forecaster(), console),
         Command::Backtest(test) => forecast::backtest(test, forecaster(), console),
         Command::Slcd(solve) => slcd::solve(solve, seed, console),

@@ -16,10 +16,16 @@ impl Task<Cadre> {
     pub fn cadre(mut settings: Cadre, input: &Input, origins: Vec<Origin>) -> Result<Task<Cadre>> {
         let has_steps = !settings.independent_rows;
         let knowledge = std::mem::take(&mut settings.knowledge);
-        let mut task = Task::new(settings, input, origins, |origins| {
+        let mut input = input.clone();
+        if has_steps && let Some(season) = input.preparation.take_season() {
+            settings.season = Some(season);
+        }
+        let mut task = Task::new(settings, &input, origins, |origins| {
             input.load(origins).map(|loaded| if has_steps { loaded.noting_cycles() } else { loaded })
         })?;
         task.settings.knowledge = knowledge.for_indicators(&task.loaded.data).without(&task.loaded.unused)?;
+        let fitted = |season| format!("Fitted the effects in the months {season}, whose causes may lie before them.");
+        task.loaded.record.steps.extend(task.settings.season.as_ref().map(fitted));
         Ok(task)
     }
 
@@ -46,7 +52,7 @@ impl Task<Cadre> {
     pub fn page(&self, fit: &Fit) -> Result<Page> {
         let series = &self.loaded.data;
         let weights = files::weights_over_time(&fit.model, series)?;
-        Ok(files::page(&self.own_run(), series, fit, weights.as_ref(), (&self.about(None), &self.warnings(fit))))
+        files::page(&self.own_run(), series, fit, weights.as_ref(), (&self.about(None), &self.warnings(fit)))
     }
 
     /// Checks that a folder can take the results.
@@ -71,7 +77,7 @@ impl Task<Cadre> {
         Ok((warnings, about.scores))
     }
 
-    fn own_run(&self) -> Run {
+    pub(super) fn own_run(&self) -> Run {
         let mut model = json!(self.settings);
         if self.settings.knowledge.max_distance == Some(f64::INFINITY) {
             // JSON would write it as null, which is the default.

@@ -1,6 +1,7 @@
 //! Whole tasks, from the inputs to a folder of results. The command line and the Python package both go through these,
 //! and so give the same bytes.
 
+mod answers;
 mod cadre;
 mod experiments;
 mod forecast;
@@ -10,6 +11,7 @@ mod saved;
 mod score;
 mod slcd;
 
+pub use answers::Question;
 pub use experiments::{reproduce_cadre, reproduce_slcd, simulate_table, simulate_world};
 pub use prepare::prepare;
 pub use saved::Saved;
@@ -60,6 +62,15 @@ impl<S, D> Task<S, D> {
         });
         let title = if origins.len() > 1 { format!("{first} and {} more", origins.len() - 1) } else { first };
         Ok(Task { settings, loaded: load(origins)?, input: input.clone(), files, title })
+    }
+
+    /// The same data, for questions to a model that was fitted to them.
+    pub fn without_settings(&self) -> Task<(), D>
+    where
+        D: Clone,
+    {
+        let Task { loaded, input, files, title, .. } = self;
+        Task { settings: (), loaded: loaded.clone(), input: input.clone(), files: files.clone(), title: title.clone() }
     }
 
     /// What a command with these settings does to the data.

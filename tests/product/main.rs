@@ -8,6 +8,7 @@ mod cli;
 #[cfg(unix)]
 mod crashes;
 mod dates;
+mod effects;
 mod formats;
 mod forms;
 #[cfg(target_os = "linux")]

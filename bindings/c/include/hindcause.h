@@ -81,6 +81,10 @@ typedef struct hc_backtest hc_backtest;
 // A fitted CaDRe model: hidden drivers, and causal graphs over them and over the observed variables.
 typedef struct hc_cadre hc_cadre;
 
+// What `hc_cadre_effect` finds. Its series have a column for each variable that the model has, in the data's units. If
+// the cause is a driver, the drivers follow.
+typedef struct hc_effects hc_effects;
+
 // A fitted forecaster.
 typedef struct hc_forecaster hc_forecaster;
 
@@ -210,6 +214,22 @@ typedef struct hc_output {
     // In a batch, from one matrix to the next; 0 stands for `rows * columns`.
     ptrdiff_t matrix_stride;
 } hc_output;
+
+// A change to a variable or to a hidden driver.
+typedef struct hc_change {
+    // Its name.
+    const char *cause;
+    // The response is followed for this many steps after the change.
+    size_t steps;
+    // The cause is raised by this much at step 0, and then left alone.
+    double amount;
+    // If true, the cause is instead held at `amount` at all steps, and that is compared with holding it at `against`.
+    bool hold;
+    // NaN stands for the mean of the cause.
+    double against;
+    // The same seed gives the same intervals.
+    uint64_t seed;
+} hc_change;
 
 // Mean errors over the values that are not missing; NaN if all are.
 typedef struct hc_score {
@@ -365,6 +385,26 @@ enum hc_status hc_cadre_load(const void *bytes, size_t count, struct hc_cadre **
 
 // Its streams do not need it.
 void hc_cadre_free(struct hc_cadre *model);
+
+// The response of every variable to a change: `hindcause effect`. `settings` and `data` are as for `hc_cadre_apply`.
+// The data should be those of the fit, since the intervals take their width from them.
+enum hc_status hc_cadre_effect(const struct hc_cadre *model,
+                               const struct hc_settings *settings,
+                               const struct hc_data *data,
+                               const struct hc_change *change,
+                               const struct hc_pool *pool,
+                               struct hc_effects **out);
+
+// A column of `effects.csv` from "response" to "direct", with a row for each step from 0 on; or NULL for an unknown
+// name. "mediators" has a row for each mediator, labelled with its name: how much of each variable's last cumulative
+// response passes through it.
+const struct hc_series *hc_effects_series(const struct hc_effects *effects, const char *name);
+
+// The steps of preparation and the warnings.
+const struct hc_notes *hc_effects_notes(const struct hc_effects *effects);
+
+// Frees the effects and their series.
+void hc_effects_free(struct hc_effects *effects);
 
 // A stream that has seen no rows yet. Make one for each thread that needs one.
 enum hc_status hc_stream_new(const struct hc_cadre *model, struct hc_stream **out);

@@ -26,6 +26,7 @@ pub mod data;
 pub mod series;
 
 pub mod cadre;
+pub mod effect;
 pub mod stream;
 
 pub mod slcd;

@@ -135,7 +135,35 @@ static void keeps_its_rules_and_its_recipe(void) {
     hc_settings_free(settings);
 }
 
+static void finds_the_effects_that_the_command_line_does(void) {
+    size_t size;
+    char *bytes = read_file("cadre/model.safetensors", &size), *text = read_file("effect/effects.csv", NULL);
+    hc_cadre *model;
+    OK(hc_cadre_load(bytes, size, &model));
+    hc_change change = {.cause = "z0", .steps = 2, .amount = 0.5, .seed = 7};
+    hc_effects *effects;
+    OK(hc_cadre_effect(model, NULL, WORLD, &change, pool, &effects));
+    const char *parts[] = {"response", "low", "high", "cumulative", "cumulative_low", "cumulative_high", "direct"};
+    for (size_t part = 0; part < 7; part++) {
+        // The driver follows the columns.
+        double values[3][COLUMNS + 1];
+        OK(hc_series_values(hc_effects_series(effects, parts[part]), OUT(f64, values[0], 3, COLUMNS + 1)));
+        for (size_t row = 0; row < 3 * (COLUMNS + 1); row++) {
+            NEAR(values[row % 3][row / 3], atof(cell(text, row, 3 + part)), 1e-3 * (1 + fabs(values[row % 3][row / 3])));
+        }
+    }
+    EXPECT(hc_series_columns(hc_effects_series(effects, "mediators")) == COLUMNS + 1);
+    EXPECT(!hc_effects_series(effects, "other") && hc_effects_notes(effects));
+    hc_effects_free(effects);
+    change.cause = "absent";
+    FAILS(hc_cadre_effect(model, NULL, WORLD, &change, pool, &effects), INPUT, "no variable named");
+    hc_cadre_free(model);
+    free(bytes);
+    free(text);
+}
+
 void test_cadre(void) {
+    if (!in_valgrind) finds_the_effects_that_the_command_line_does();
     if (!in_valgrind) fits_as_the_command_line_does();
     applies_a_model_of_the_command_line();
     keeps_its_rules_and_its_recipe();

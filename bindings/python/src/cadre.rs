@@ -1,5 +1,6 @@
 //! A fitted CaDRe model, and what it finds in new data.
 
+use crate::answers::{self, Answer, Answered, Asked};
 use crate::call::Call;
 use crate::error::exception;
 use crate::inputs::Request;
@@ -59,6 +60,18 @@ fn edges_of<'py>(py: Python<'py>, model: &Model, graph: &CausalGraph) -> PyResul
     Ok(edges)
 }
 
+fn with_knowledge(
+    mut settings: cadre::Cadre,
+    max_distance: Option<f64>,
+    rules: Option<PathBuf>,
+) -> hindcause::Result<cadre::Cadre> {
+    settings.knowledge.max_distance = max_distance;
+    if let Some(path) = rules {
+        settings.knowledge.add_rules(hindcause::data::read_rules(Source::Path(&path))?);
+    }
+    Ok(settings)
+}
+
 #[pymethods]
 impl Cadre {
     /// `max_distance` goes around the other settings, since it may be infinite. `rules` is a file of further ones.
@@ -70,16 +83,58 @@ impl Cadre {
         max_distance: Option<f64>,
         rules: Option<PathBuf>,
     ) -> PyResult<Self> {
-        let (mut settings, (input, origins)) = (settings.over(cadre::Cadre::default())?, request.open(&call)?);
+        let (settings, (input, origins)) = (settings.over(cadre::Cadre::default())?, request.open(&call)?);
         call.run(move |progress| {
-            let knowledge = &mut settings.knowledge;
-            knowledge.max_distance = max_distance;
-            if let Some(path) = rules {
-                knowledge.add_rules(hindcause::data::read_rules(Source::Path(&path))?);
-            }
-            let task = Task::cadre(settings, &input, origins)?;
+            let task = Task::cadre(with_knowledge(settings, max_distance, rules)?, &input, origins)?;
             let fit = task.fit(progress)?;
             Ok(Cadre(Arc::new(State::Fitted(Box::new(task), fit))))
+        })
+    }
+
+    /// The sides are the data of `other`, or else two periods, or else two seasons. The rest is as for `fit`.
+    #[staticmethod]
+    fn compare(
+        call: Call,
+        request: Request,
+        settings: (Options, Option<f64>, Option<PathBuf>),
+        sides: (Option<Request>, Option<[String; 2]>, Option<[String; 2]>),
+    ) -> PyResult<Answer> {
+        let ((settings, max_distance, rules), (other, periods, seasons)) = (settings, sides);
+        let (settings, (input, origins)) = (settings.over(cadre::Cadre::default())?, request.open(&call)?);
+        let (others, sides) = (other.map(|other| other.open(&call)).transpose()?, answers::sides(periods, seasons)?);
+        call.run(move |progress| {
+            let settings = with_knowledge(settings, max_distance, rules)?;
+            let (task, sides) = match (others, sides) {
+                (Some((_, others)), _) => Task::cadre_of_two(settings, &input, [origins, others])?,
+                (None, Some(sides)) => (Task::cadre(settings, &input, origins)?, sides),
+                (None, None) => return Err(hindcause::Error::Input("a comparison needs two sides".into())),
+            };
+            let (answer, data) = (task.compare(&sides, progress)?, task.without_settings());
+            Ok(Answer(Arc::new(Answered { asked: Asked::Comparison(Box::new(task), sides), task: data, answer })))
+        })
+    }
+
+    /// Without a request, the question is about the data of the fit.
+    fn ask(
+        &self,
+        call: Call,
+        kind: &str,
+        question: Options,
+        request: Option<Request>,
+        prepared: bool,
+    ) -> PyResult<Answer> {
+        let (this, question) = (self.clone(), answers::question(kind, &question)?);
+        let opened = request.map(|request| request.open(&call)).transpose()?;
+        call.run(move |progress| {
+            let (model, as_given) = (this.model().clone(), this.model().recipe().for_prepared());
+            let recipe = if prepared { &as_given } else { model.recipe() };
+            let task = match opened {
+                Some((changes, origins)) => Task::reusing(recipe, model.columns(), &changes, origins)?,
+                None => this.0.fitted()?.0.without_settings(),
+            };
+            let answer = task.ask(&model, question.clone(), progress)?;
+            let asked = Asked::Model(Box::new(model), question, json!({ "prepared": prepared, "start": null }));
+            Ok(Answer(Arc::new(Answered { asked, task, answer })))
         })
     }
 

@@ -1,6 +1,7 @@
 //! The native module of the Python package. It only converts: every default and every check lives in the library.
 
 mod algebra;
+mod answers;
 mod cadre;
 mod call;
 mod error;
@@ -23,6 +24,7 @@ mod _native {
     #[pymodule_export]
     use crate::{
         algebra::batched,
+        answers::Answer,
         cadre::{Applied, Cadre},
         forecast::{Backtest, Forecast, Forecaster},
         inputs::{array_names, require_size},

@@ -86,8 +86,8 @@ def test_stations() -> None:
 
 def test_steps_keep_their_coordinates_and_their_order(field: xr.DataArray) -> None:
     backward = field.assign_coords(run=("time", np.arange(240) % 7))[::-1]
-    model = CaDRe(**QUICK, season="jan-jun").fit(backward)
-    xr.testing.assert_identical(model.latents_.run, backward.run[backward.time.dt.month <= 6])
+    model = CaDRe(**QUICK, time=":2005").fit(backward)
+    xr.testing.assert_identical(model.latents_.run, backward.run[backward.time.dt.year <= 2005])
     xr.testing.assert_identical(model.sources_.drop_vars("run")[::-1], model.fit(field).sources_)
     # Its cells may be in any order.
     with pytest.raises(InputError, match="needs the coordinates"):

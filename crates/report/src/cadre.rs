@@ -81,12 +81,23 @@ pub fn weights_over_time(model: &Model, series: &Series) -> Result<Option<Series
 }
 
 /// The report on a fit to `series`, given its [`weights_over_time`].
-pub fn page(run: &Run, series: &Series, fit: &Fit, weights: Option<&Series>, notes: (&About, &[Warning])) -> Page {
-    let graph = fit.model.graph();
-    let varying = graph.edges.iter().map(|edge| (*edge, describe(fit.model.variation(edge), ", ")));
-    let varying = Vec::from_iter(varying.filter(|(_, words)| !words.is_empty()));
-    let over_time = weights.and_then(|weights| figures::of_varying_weights(graph, &varying, weights));
-    super::page::cadre::of_fit(run, series, fit, over_time, notes)
+pub fn page(
+    run: &Run,
+    series: &Series,
+    fit: &Fit,
+    weights: Option<&Series>,
+    notes: (&About, &[Warning]),
+) -> Result<Page> {
+    let (model, graph) = (&fit.model, fit.model.graph());
+    let varying =
+        graph.edges.iter().map(|edge| (*edge, model.variation(edge))).filter(|own| own.1 != Variation::default());
+    // A weight that only depends on the parents is shown as a curve.
+    let in_time = varying.enumerate().filter(|(_, (_, variation))| variation.time || variation.drivers);
+    let (columns, varying): (Vec<_>, Vec<_>) =
+        in_time.map(|(at, (edge, own))| (at, (edge, describe(own, ", ")))).unzip();
+    let over_time = weights.and_then(|all| figures::of_varying_weights(graph, &varying, &all.clone().select(&columns)));
+    let curves = figures::of_curves(graph, &model.curves(series)?);
+    Ok(super::page::cadre::of_fit(run, series, fit, [curves, over_time], notes))
 }
 
 fn describe(Variation { parents, time, drivers }: Variation, separator: &str) -> String {
@@ -123,7 +134,7 @@ pub fn stage_fit(
     let model = fit.model.to_bytes()?;
     folder.stage(MODEL, |file| file.write_all(&model))?;
     if let Some(about) = about {
-        page(folder.run(), series, fit, weights.as_ref(), (about, warnings)).stage(folder)?;
+        page(folder.run(), series, fit, weights.as_ref(), (about, warnings))?.stage(folder)?;
     }
     let term = |edge: &Edge| json!({ "cause": graph.names[edge.cause], "effect": graph.names[edge.effect], "lag": edge.lag, "weight": edge.weight });
     let final_loss = fit.training.curve.last();

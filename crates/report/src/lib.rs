@@ -1,5 +1,6 @@
 //! Results as files: tables, figures, the report page, and the folder that holds them.
 
+pub mod answers;
 pub mod cadre;
 mod checkpoint;
 pub mod experiments;

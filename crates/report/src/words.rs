@@ -1,5 +1,6 @@
 //! Numbers and edges as people read them, and text made safe for markup.
 
+use hindcause_models::cadre::effects::{Contribution, EdgeDifference, Source};
 use hindcause_series::{CausalGraph, Edge};
 
 /// Makes any text safe between tags or in quotes. XML allows no control characters at all, and those that turn the
@@ -61,11 +62,31 @@ pub(super) fn some_names(names: &[impl AsRef<str>]) -> String {
 /// As in `a → b, lag 1`, with names that have passed through `shown`.
 pub(super) fn edge(graph: &CausalGraph, edge: &Edge, shown: impl Fn(&str) -> String) -> String {
     let [cause, effect] = [edge.cause, edge.effect].map(|variable| shown(&graph.names[variable]));
-    let lag = if edge.lag > 0 { format!(", lag {}", edge.lag) } else { String::new() };
-    format!("{cause} {} {effect}{lag}", if edge.oriented { "→" } else { "—" })
+    arrow([cause, effect], edge.lag, edge.oriented)
 }
 
-/// The same in full, with its standardised weight.
+fn arrow([cause, effect]: [String; 2], lag: usize, oriented: bool) -> String {
+    let lag = if lag > 0 { format!(", lag {lag}") } else { String::new() };
+    format!("{cause} {} {effect}{lag}", if oriented { "→" } else { "—" })
+}
+
+/// The same for an edge that is compared.
+pub(super) fn compared(edge: &EdgeDifference, shown: impl Fn(&str) -> String) -> String {
+    arrow([shown(&edge.cause), shown(&edge.effect)], edge.lag, edge.oriented)
+}
+
+/// As in `shocks of a`, with a name that has passed through `shown`.
+pub(super) fn source(part: &Contribution, shown: impl Fn(&str) -> String) -> String {
+    match part.source {
+        Source::Driver => format!("the driver {}", shown(&part.name)),
+        Source::Shock => format!("shocks of {}", shown(&part.name)),
+        Source::Own => "its own shocks".into(),
+        Source::Calendar => "its trend and cycles".into(),
+        Source::Baseline => "the baseline".into(),
+    }
+}
+
+/// An edge in full, with its standardised weight.
 pub(super) fn weighted_edge(graph: &CausalGraph, own: &Edge) -> String {
     format!("{}: {}", edge(graph, own, str::to_owned), two_places(own.standardised_weight))
 }

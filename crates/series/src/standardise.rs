@@ -84,6 +84,8 @@ pub struct Standardised {
     pub history: Vec<usize>,
     /// For each step, how far through the fitted period it is, from 0 to 1.
     pub clock: Vec<f64>,
+    /// If only some steps may be fitted, whether each is one of them. Lags may still reach the others.
+    pub counted: Option<Vec<bool>>,
     /// For each step, whether it has at least half its values.
     filled: Vec<bool>,
 }
@@ -122,6 +124,7 @@ impl Standardised {
             positions: (0..variables).collect(),
             history: runs.flat_map(|run| 0..run.len()).collect(),
             clock: (0..steps).map(|step| (step as f64 + 0.5) / steps as f64).collect(),
+            counted: None,
             filled: missing.iter().map(|missing| 2 * missing <= variables).collect(),
         }
     }
@@ -149,7 +152,16 @@ impl Standardised {
     /// Other variables over the same steps.
     pub fn alongside(&self, values: Mat<f64>) -> Standardised {
         let (history, clock, filled) = (self.history.clone(), self.clock.clone(), self.filled.clone());
-        Standardised { positions: (0..values.ncols()).collect(), values, gaps: Vec::new(), history, clock, filled }
+        let counted = self.counted.clone();
+        Standardised {
+            positions: (0..values.ncols()).collect(),
+            values,
+            gaps: Vec::new(),
+            counted,
+            history,
+            clock,
+            filled,
+        }
     }
 
     /// These steps with a margin on either side, and the step that stands first in that.
@@ -165,6 +177,7 @@ impl Standardised {
             positions: self.positions.clone(),
             history: (start..end).map(|step| self.history[step].min(step - start)).collect(),
             clock: self.clock[start..end].to_vec(),
+            counted: self.counted.as_ref().map(|counted| counted[start..end].to_vec()),
             filled: self.filled[start..end].to_vec(),
         };
         (Cow::Owned(part), start)
@@ -187,12 +200,14 @@ impl Standardised {
         self.values.ncols()
     }
 
-    /// The steps that, with the `lags` before them, have no seam and at least half their values.
+    /// The counted steps that, with the `lags` before them, have no seam and at least half their values.
     pub fn usable_steps(&self, lags: usize) -> Vec<usize> {
         let mut filled_in_a_row = 0;
         let usable = |&step: &usize| {
             filled_in_a_row = if self.filled[step] { filled_in_a_row + 1 } else { 0 };
-            self.history[step] >= lags && filled_in_a_row > lags
+            self.history[step] >= lags
+                && filled_in_a_row > lags
+                && self.counted.as_ref().is_none_or(|counted| counted[step])
         };
         (0..self.steps()).filter(usable).collect()
     }

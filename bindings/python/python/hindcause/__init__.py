@@ -1,6 +1,7 @@
 """Causal discovery: hidden drivers and causal graphs in time series, and sparse linear structure in tables."""
 
 from . import _native, linalg
+from ._answers import Attribution, Comparison, Effects, Replay
 from ._cadre import Applied, CaDRe
 from ._errors import (
     DeviceError,
@@ -24,10 +25,13 @@ __version__ = _native.VERSION
 __all__ = [
     "SLCD",
     "Applied",
+    "Attribution",
     "Backtest",
     "CaDRe",
     "Choice",
+    "Comparison",
     "DeviceError",
+    "Effects",
     "Error",
     "Figure",
     "Figures",
@@ -38,6 +42,7 @@ __all__ = [
     "MatrixError",
     "NotFittedError",
     "NumericalError",
+    "Replay",
     "Report",
     "Stream",
     "Table",

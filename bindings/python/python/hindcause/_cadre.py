@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
 from . import _native
+from ._answers import Attribution, Comparison, Effects, Replay
 from ._call import Call, Progress, call, whole
 from ._discovery import Discovery
 from ._errors import InputError, as_warnings, warn
@@ -17,8 +18,8 @@ from ._estimator import as_configured, save
 from ._figures import Figures
 from ._forms import Fitted, Floats, Form, Path, real
 from ._graphs import Records, edge_table, objects, records
-from ._inputs import Data, Request, is_pandas, listed, path, plain, values_of
-from ._settings import CadreOptions, Labels
+from ._inputs import Data, Request, is_pandas, listed, path, period, plain, read, values_of
+from ._settings import CadreOptions, Labels, Range
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -64,13 +65,15 @@ class CaDRe(CadreOptions, Discovery):
         tiers = [[form.name(label) for label in listed(tier)] for tier in listed(self.tiers)]
         return {"tiers": tiers} | {kind: [rule(kind, own) for own in listed(getattr(self, kind))] for kind in _RULES}
 
-    def _fit(self, how: Call, request: Request, form: Form) -> None:
+    def _settings(self, form: Form) -> tuple[dict[str, Any], float | None, str | None]:
         settings = values_of(self, CadreOptions) | {"paper": self.paper, "seed": self.seed}
         distance = math.inf if isinstance(self.max_distance, str) and self.max_distance == "none" else self.max_distance
         if not isinstance(distance, numbers.Real | None):
             raise InputError(f"max_distance must be a number of km or 'none', not {distance!r}")
-        settings = plain(settings | {"knowledge": self._knowledge(form)})
-        self._adopt(_native.Cadre.fit(how, request, settings, distance, path("knowledge", self.knowledge)), form)
+        return plain(settings | {"knowledge": self._knowledge(form)}), distance, path("knowledge", self.knowledge)
+
+    def _fit(self, how: Call, request: Request, form: Form) -> None:
+        self._adopt(_native.Cadre.fit(how, request, *self._settings(form)), form)
 
     def _adopt(self, native: _native.Cadre, form: Form | None) -> None:
         edges, latent_edges, bootstrap_edges = native.edges(), native.latent_edges(), native.bootstrap_edges()
@@ -127,6 +130,93 @@ class CaDRe(CadreOptions, Discovery):
         applied = Applied(native, form, self._fitted, self.threads)
         warn(applied.warnings)
         return applied
+
+    def _ask(
+        self, kind: str, question: dict[str, Any], data: Data, prepared: bool
+    ) -> tuple[_native.Answer, Form, int | None]:
+        request, form = (None, self._form) if data is None else self._read_new(data)
+        return self._native.ask(call(self.threads), kind, plain(question), request, prepared), form, self.threads
+
+    def effect(
+        self,
+        cause: Hashable,
+        steps: int,
+        *,
+        by: float | None = None,
+        hold: float | None = None,
+        against: float | None = None,
+        data: Data = None,
+        prepared: bool = False,
+    ) -> Effects:
+        """The response of every variable to a change of `cause`, a variable or a driver, at steps 0 to `steps`.
+
+        The cause is raised `by` so many of its units, by default 1, and then left alone. With `hold` it is held at that
+        value instead, and that is compared with holding it at `against`, by default its mean. `data` and `prepared` are
+        as for `apply`; by default the data are those of the fit.
+        """
+        question = {"cause": self._form.name(cause), "steps": steps, "by": by, "hold": hold, "against": against}
+        return Effects(*self._ask("effect", question | {"seed": self.seed}, data, prepared))
+
+    def what_if(
+        self,
+        cause: Hashable,
+        during: Range,
+        *,
+        by: float | None = None,
+        to: float | None = None,
+        steps: int | None = None,
+        in_series: str | None = None,
+        data: Data = None,
+        prepared: bool = False,
+    ) -> Replay:
+        """The record as it would have been with the same noise, had `cause` been at its normal `during` a period.
+
+        It can instead be raised `by` an amount, or set `to` a value. The replay goes on for `steps` after the period.
+        """
+        question = {"cause": self._form.name(cause), "during": period(during), "by": by, "to": to, "steps": steps}
+        return Replay(*self._ask("what_if", question | {"in_series": in_series, "seed": self.seed}, data, prepared))
+
+    def attribute(
+        self,
+        variable: Hashable,
+        at: Any,
+        *,
+        steps: int | None = None,
+        in_series: str | None = None,
+        data: Data = None,
+        prepared: bool = False,
+    ) -> Attribution:
+        """Splits the departure of `variable` at a time, or over a period, into drivers, shocks and the calendar.
+
+        Shocks are traced back for `steps`.
+        """
+        question = {"variable": self._form.name(variable), "at": period(at), "steps": steps, "in_series": in_series}
+        return Attribution(*self._ask("attribute", question, data, prepared))
+
+    def compare(
+        self,
+        X: Data,
+        other: Data = None,
+        *,
+        periods: tuple[Range, Range] | None = None,
+        seasons: tuple[str, str] | None = None,
+        progress: Progress | None = None,
+    ) -> Comparison:
+        """Tests whether the edges differ between `X` and `other`, or between two `periods` or `seasons` of `X`.
+
+        It fits a model of its own with these settings, and leaves this estimator as it is.
+        """
+        pair = periods if seasons is None else seasons
+        if sum(side is not None for side in (other, periods, seasons)) != 1 or other is None and len(listed(pair)) != 2:
+            raise InputError("a comparison needs either other data, or two periods, or two seasons")
+        request, form = read(X, self)
+        sides = (
+            None if other is None else read(other, self)[0],
+            None if periods is None else [period(own) for own in periods],
+            None if seasons is None else [",".join(map(str, listed(own))) for own in seasons],
+        )
+        native = _native.Cadre.compare(call(self.threads, progress), request, self._settings(form), sides)
+        return Comparison(native, form, self.threads)
 
     def transform(self, X: Data) -> Any:
         """The drivers of data that have the fitted variables."""

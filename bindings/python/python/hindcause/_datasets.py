@@ -177,7 +177,7 @@ class DatasetForm(Form):
         values = table.values()
         return self._joined(self._fields(table, values, *self._steps(table, len(values))))
 
-    def labelled(self, table: _native.Table, dimension: str, labels: list[str], *, keeps_units: bool) -> Any:
+    def labelled(self, table: _native.Table, dimension: str, labels: Sequence[Hashable], *, keeps_units: bool) -> Any:
         if not _is_gridded(table):
             return xr.DataArray(table.values(), {dimension: labels, "variable": table.names}, [dimension, "variable"])
         along: dict[Hashable, NDArray[np.intp]] = {dimension: np.arange(len(labels))}

@@ -80,7 +80,7 @@ class Form:
         """Variables of the input, where they were in it."""
         return self.flat(table, "variable", names)
 
-    def labelled(self, table: _native.Table, dimension: str, labels: list[str], *, keeps_units: bool) -> Any:
+    def labelled(self, table: _native.Table, dimension: str, labels: Sequence[Hashable], *, keeps_units: bool) -> Any:
         """The same for rows that are not steps, but lie along `dimension` and have these labels."""
         return self.shaped(table)
 

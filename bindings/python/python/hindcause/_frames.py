@@ -121,7 +121,7 @@ class FrameForm(Form):
             columns.names = self.levels
         return pd.DataFrame(values, index=index, columns=columns, copy=False)
 
-    def labelled(self, table: _native.Table, dimension: str, labels: list[str], *, keeps_units: bool) -> Any:
+    def labelled(self, table: _native.Table, dimension: str, labels: Sequence[Hashable], *, keeps_units: bool) -> Any:
         return pd.DataFrame(table.values(), pd.Index(labels, name=dimension), pd.Index(self.labels_of(table.names)))
 
     def _new_index(self, table: _native.Table) -> Any:

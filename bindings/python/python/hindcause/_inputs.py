@@ -105,6 +105,17 @@ def _range(value: Range | None) -> str | None:
     return ":".join(map(end, ends)) if ends else None
 
 
+def period(value: Any) -> str:
+    """A time or two ends, as the library reads them. A moment keeps its time of day, unless that is midnight."""
+
+    def end(one: object) -> str:
+        is_date = isinstance(one, datetime.date | np.datetime64) or hasattr(one, "calendar")
+        day, _, time = str(one).replace("T", " ").partition(" ")
+        return "" if one is None else day if is_date and not time.strip("0:.") else str(one)
+
+    return ":".join(map(end, [value.start, value.stop] if isinstance(value, slice) else listed(value)))
+
+
 def _options(own: InputOptions, form: Form) -> dict[str, Any]:
     def texts(labels: Any) -> list[str]:
         return [str(label) for label in listed(labels)]

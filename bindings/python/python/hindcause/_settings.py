@@ -55,7 +55,7 @@ class InputOptions:
     mask_var: str | None = None
     #: Use only these years, months or days, such as 1981:2010 or 1997-06:.
     time: Range | None = None
-    #: Use only these months, such as DJF, 6,7,8 or nov-mar; no lag reaches from one year's into the next's.
+    #: Use only these months, such as DJF, 6,7,8 or nov-mar; cadre lets their causes lie before them.
     season: str | Iterable[int | str] | None = None
     #: Take means over each hour, day, month, season or year, or over each N rows.
     average: Literal["hour", "day", "month", "season", "year"] | int | None = None

@@ -33,10 +33,13 @@ impl Faults {
         self.wild.is_empty() && self.stuck.is_empty()
     }
 
+    pub fn has(&self, step: usize) -> bool {
+        [&self.wild, &self.stuck].iter().any(|rows| rows.binary_search(&step).is_ok())
+    }
+
     /// Marks their values as missing.
     pub fn blank(&self, series: &mut Series) {
-        let is_faulty = |step: &usize| [&self.wild, &self.stuck].iter().any(|rows| rows.binary_search(step).is_ok());
-        series.rows_mut().enumerate().filter(|(step, _)| is_faulty(step)).for_each(|(_, row)| row.fill(f64::NAN));
+        series.rows_mut().enumerate().filter(|(step, _)| self.has(*step)).for_each(|(_, row)| row.fill(f64::NAN));
     }
 
     pub fn warnings(&self, series: &Series) -> Vec<Warning> {

@@ -31,6 +31,11 @@ impl Driver {
     pub fn report(self, value: f64) -> f64 {
         (value - self.mean) / self.scale
     }
+
+    /// The reverse of [`Driver::report`].
+    pub fn on_axis(self, reported: f64) -> f64 {
+        self.mean + self.scale * reported
+    }
 }
 
 /// The estimator's own drivers, as steps by drivers, and [`Hidden::sources`].

@@ -5,7 +5,7 @@ use super::field;
 use super::settings::Orders;
 use super::settings::{Cadre, Estimator};
 use hindcause_engine::base::{Error, Result};
-use hindcause_series::{Column, Constraints, Geography, Series};
+use hindcause_series::{Column, Constraints, Geography, Knowledge, Series};
 use std::collections::HashMap;
 
 /// The most variables that may all depend on each other, and the most in a field.
@@ -76,7 +76,7 @@ pub(super) fn check_settings(settings: &Cadre, variables: usize, most_lags: usiz
 
 /// The knowledge in terms of `columns`, checked against the limits of the search.
 pub(super) fn constraints(
-    settings: &Cadre,
+    knowledge: &Knowledge,
     series: &Series,
     columns: &[Column],
 ) -> Result<(Constraints, Option<Geography>)> {
@@ -94,8 +94,8 @@ pub(super) fn constraints(
         sites: positions.iter().map(|&position| sites[position]).collect(),
     });
     // A series that was built in memory may have places only in its names.
-    let geography = geography.or_else(|| settings.knowledge.max_distance.and_then(|_| Geography::from_names(&names)));
-    let knowledge = settings.knowledge.for_indicators(series).without(&Vec::from_iter(left.into_keys().cloned()))?;
+    let geography = geography.or_else(|| knowledge.max_distance.and_then(|_| Geography::from_names(&names)));
+    let knowledge = knowledge.for_indicators(series).without(&Vec::from_iter(left.into_keys().cloned()))?;
     let constraints = Constraints::new(&knowledge, &names, geography.as_ref())?;
     for (effect, name) in names.iter().enumerate() {
         let parents = constraints.required(effect).len();

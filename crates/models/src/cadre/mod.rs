@@ -8,6 +8,7 @@ mod covariance;
 mod deterministic;
 mod diagnose;
 mod discrete;
+pub mod effects;
 mod equations;
 mod estimate;
 mod excerpt;
@@ -23,6 +24,7 @@ pub mod paper;
 mod problem;
 mod rank;
 mod readout;
+mod scope;
 mod search;
 mod settings;
 mod shortlist;
@@ -32,6 +34,7 @@ mod store;
 mod stream;
 mod structure;
 mod structured;
+mod system;
 mod transform;
 
 pub use bootstrap::Confidence;
@@ -56,6 +59,7 @@ use excerpt::Excerpt;
 use hindcause_engine::base::{Error, Progress, Result};
 use hindcause_engine::train::Training;
 use hindcause_series::{Edge, Series, Warning};
+use scope::Scope;
 
 /// The result of a fit.
 #[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
@@ -100,7 +104,14 @@ impl Cadre {
         let broke_down =
             || Error::Numerical("the fit broke down: a driver, a noise term or a weight is not finite".into());
         // A model that overflows on the very data that it was fitted to is no fault of the input.
-        let (model, hidden) = Model::new(series, &problem.columns, adjustment, &estimate)
+        let link = |edge: &Edge| (edge.lag * problem.columns.len() + edge.cause, edge.effect);
+        let scope = Scope {
+            lags: Some(problem.lags),
+            knowledge: self.knowledge.clone(),
+            season: self.season.clone(),
+            cancelled: estimate.corrections.iter().map(link).collect(),
+        };
+        let (model, hidden) = Model::new(series, &problem.columns, (adjustment, scope), &estimate)
             .map_err(|cause| if matches!(cause, Error::Input(_)) { broke_down() } else { cause })?;
         if !model.graph().edges.iter().chain(&model.latent_graph().edges).all(|edge| edge.weight.is_finite()) {
             return Err(broke_down());

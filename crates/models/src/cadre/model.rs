@@ -6,8 +6,9 @@ use super::estimate::{Estimate, Form, Link, Variation};
 use super::field::Transport;
 use super::hidden::{Driver, Hidden, find, present};
 use super::readout::blaming_the_model;
+use super::scope::Scope;
 use super::stream::{Readout, Stream};
-use faer::Mat;
+use faer::{Mat, MatRef};
 use hindcause_engine::base::{Error, Result};
 use hindcause_engine::nn::Weights;
 use hindcause_series::{CausalGraph, Column, Edge, Series, Standardised, Warning, list_names, span};
@@ -35,9 +36,9 @@ impl PartialEq for Numbers {
 /// A fitted CaDRe model.
 #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Model {
-    columns: Vec<Column>,
-    drivers: Vec<Driver>,
-    form: Form,
+    pub(super) columns: Vec<Column>,
+    pub(super) drivers: Vec<Driver>,
+    pub(super) form: Form,
     graph: CausalGraph,
     latent_graph: CausalGraph,
     period: Period,
@@ -49,6 +50,8 @@ pub struct Model {
     /// Only the model of a field has any.
     #[serde(default)]
     transport: Vec<Transport>,
+    #[serde(default)]
+    pub(super) scope: Scope,
     #[serde(skip)]
     numbers: Numbers,
     #[serde(skip)]
@@ -65,7 +68,7 @@ impl Model {
     pub(super) fn new(
         series: &Series,
         columns: &[Column],
-        adjustment: Adjustment,
+        (adjustment, scope): (Adjustment, Scope),
         estimate: &Estimate,
     ) -> Result<(Model, Hidden)> {
         let data = &Standardised::new(&adjustment.apply(series, 0.0), columns)?;
@@ -85,6 +88,7 @@ impl Model {
             graph: in_data_units(&estimate.edges, series, columns, &data.positions),
             period: Period { steps: span(series), fingerprint: fingerprint(data) },
             adjustment,
+            scope,
             probabilities: probabilities.into_values().collect(),
             transport: estimate.field.as_ref().map_or(Vec::new(), |field| field.transport.clone()),
             numbers: Numbers::default(),
@@ -257,7 +261,7 @@ impl Model {
             let message = "Some weights drift in time. For rows after the fitted period they keep their last values; if these rows lie within it, say where they start.";
             warnings.push(Warning::new("drift-held", message.into()));
         }
-        if self.start.is_none() && start > 0 && self.adjustment.deterministic.needs_start(series) {
+        if self.is_placed_at_end(series, start) {
             let message = "The model has trends or cycles, and no dates to place these rows by, so they are taken to follow straight after the fitted ones. If they do not, say where they start.";
             warnings.push(Warning::new("start-assumed", message.into()));
         }
@@ -276,24 +280,61 @@ impl Model {
     }
 
     /// Also gives the step of the fitted period at which the series starts.
-    fn standardise(&self, series: &Series) -> Result<(Standardised, usize)> {
+    pub(super) fn standardise(&self, series: &Series) -> Result<(Standardised, usize)> {
         Error::require(series.steps() > 0, || "the series has no rows".into())?;
         let from = |time: f64| Standardised::new(&self.adjustment.apply(series, time), &self.columns);
         let (mut data, period) = (from(self.start.unwrap_or(0) as f64)?, self.period);
-        let start = self.start.unwrap_or(if fingerprint(&data) == period.fingerprint { 0 } else { period.steps });
-        if self.start.is_none() && start > 0 && self.adjustment.deterministic.needs_start(series) {
+        let start = self.start.unwrap_or(if self.was_fitted_to(&data) { 0 } else { period.steps });
+        if self.is_placed_at_end(series, start) {
             data = from(self.adjustment.deterministic.end())?;
         }
         data.set_ages(series.ages(), start, period.steps.max(1));
         Ok((data, start))
     }
 
-    fn variable(&self, name: &str) -> Option<usize> {
+    /// Whether these are the standardised rows of its fit.
+    pub(super) fn was_fitted_to(&self, data: &Standardised) -> bool {
+        fingerprint(data) == self.period.fingerprint
+    }
+
+    /// Whether the trends and cycles of a series that starts at this step are taken to go on from the fitted ones.
+    fn is_placed_at_end(&self, series: &Series, start: usize) -> bool {
+        self.start.is_none() && start > 0 && self.adjustment.deterministic.needs_start(series)
+    }
+
+    /// The trends, cycles and levels of a series that starts at this step, as steps by fitted columns.
+    pub(super) fn calendar(&self, series: &Series, start: usize) -> Mat<f64> {
+        let (deterministic, names) = (&self.adjustment.deterministic, self.columns.iter().map(|own| own.name.clone()));
+        let time =
+            if self.is_placed_at_end(series, start) { deterministic.end() } else { self.start.unwrap_or(0) as f64 };
+        let mut negated = std::borrow::Cow::Owned(series.alongside(names.collect(), |_, _| 0.0));
+        deterministic.subtract(&mut negated, &series.ages(), time);
+        Mat::from_fn(series.steps(), self.columns.len(), |step, variable| -negated.row(step)[variable])
+    }
+
+    /// The drivers as they are reported, from the estimator's own. Both are steps by drivers.
+    pub(super) fn reported(&self, z: &Mat<f64>) -> Mat<f64> {
+        Mat::from_fn(z.nrows(), z.ncols(), |step, k| self.drivers[k].report(z[(step, self.drivers[k].source)]))
+    }
+
+    /// The reverse of [`Model::reported`].
+    pub(super) fn on_axes(&self, reported: MatRef<f64>) -> Mat<f64> {
+        let mut z = Mat::zeros(reported.nrows(), reported.ncols());
+        for (driver, values) in self.drivers.iter().zip(reported.col_iter()) {
+            z.col_mut(driver.source)
+                .iter_mut()
+                .zip(values.iter())
+                .for_each(|(own, &value)| *own = driver.on_axis(value));
+        }
+        z
+    }
+
+    pub(super) fn variable(&self, name: &str) -> Option<usize> {
         let numbers = || self.columns.iter().map(|column| column.name.clone()).zip(0..).collect();
         self.numbers.0.get_or_init(numbers).get(name).copied()
     }
 
-    fn link(&self, edge: &Edge) -> Option<Link> {
+    pub(super) fn link(&self, edge: &Edge) -> Option<Link> {
         let [cause, effect] = [edge.cause, edge.effect].map(|position| self.variable(self.graph.names.get(position)?));
         Some((edge.lag.checked_mul(self.columns.len())?.checked_add(cause?)?, effect?))
     }
@@ -303,9 +344,10 @@ impl Model {
         self.columns[effect].sd / self.columns[parent % self.columns.len()].sd
     }
 
-    fn report(&self, (z, sources): (Mat<f64>, Series)) -> Result<Hidden> {
-        let names = self.latent_graph.names.clone();
-        let drivers = sources.alongside(names, |step, k| self.drivers[k].report(z[(step, self.drivers[k].source)]));
+    fn report(&self, (z, mut sources): (Mat<f64>, Series)) -> Result<Hidden> {
+        let (reported, in_season) = (self.reported(&z), self.scope.in_season(&sources)?);
+        let drivers = sources.alongside(self.latent_graph.names.clone(), |step, k| reported[(step, k)]);
+        sources.rows_mut().zip(in_season).filter(|(_, is_within)| !is_within).for_each(|(row, _)| row.fill(f64::NAN));
         Ok(Hidden { drivers: finite(drivers, "a driver")?, sources })
     }
 
@@ -332,6 +374,9 @@ impl Model {
             && self.columns.iter().all(Column::is_possible)
             && form_fits()
             && drivers_fit
+            && self.scope.cancelled.iter().all(|&(column, effect)| {
+                effect < variables && (1..super::constants::MAX_MOMENTS.isqrt()).contains(&(column / variables))
+            })
             && self.adjustment.deterministic.is_consistent()
             && self.graph.edges.iter().all(|edge| self.link(edge).is_some())
             && self.transport.iter().all(|cell| cell.variable < self.graph.names.len() && cell.position.is_valid())

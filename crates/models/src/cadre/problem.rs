@@ -63,12 +63,17 @@ impl Problem {
         // Where columns have places, more of them than rows are no sign of a transposed table.
         let suspect = |columns: usize| if series.geography().is_some() { 1 } else { columns };
         require_rows(series.steps(), rows_needed(0), suspect(series.names().len()), series.steps())?;
-        let (columns, warnings) = usable_columns(series)?;
+        let in_season = settings.season.as_ref().map(|season| season.within(series)).transpose()?;
+        // The columns are scaled where their equations hold.
+        let fitted =
+            in_season.as_ref().map(|within| series.at(&Vec::from_iter((0..within.len()).filter(|&step| within[step]))));
+        let (columns, warnings) = usable_columns(fitted.as_ref().unwrap_or(series))?;
         let variables = columns.len();
-        let (mut constraints, geography) = limits::constraints(settings, series, &columns)?;
+        let (mut constraints, geography) = limits::constraints(&settings.knowledge, series, &columns)?;
         let mut data = Standardised::new(series, &columns)?;
         faer::zip!(&mut data.values).for_each(|faer::unzip!(value)| *value = rounded(*value));
         data.set_ages(excerpt.ages.iter().copied(), 0, excerpt.span);
+        data.counted = in_season;
         shortlist::narrow(&mut constraints, &data);
         let mesh = field::mesh(settings, geography.as_ref(), &constraints);
         let most_lags = limits::most_lags(variables, series.steps(), mesh.is_some())?;

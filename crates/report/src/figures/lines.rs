@@ -3,13 +3,14 @@
 use crate::svg::axis::{Axis, range};
 use crate::svg::colour::{GREY, LINES};
 use crate::svg::text::{self, Anchor, label, upright};
-use crate::svg::{Area, Figure, Point, SYMBOL, Sheet, WIDTH, line, path, stroke, through};
+use crate::svg::{Area, Figure, MARGIN, Point, SYMBOL, Sheet, WIDTH, line, path, stroke, through};
 use crate::words::thousands;
 use hindcause_engine::train::Training;
 use hindcause_series::Series;
 use std::ops::Range;
 
 pub(super) const TRAINING: &str = "training.svg";
+pub(super) const BAND: &str = "#c3ddee";
 const MAX_MEMBERS: usize = 24;
 
 /// Where the steps of a series lie along a chart. Members of an ensemble share the axis.
@@ -76,6 +77,20 @@ impl<'a> TimeAxis<'a> {
     }
 }
 
+/// Makes room for so many small charts, in rows of up to three.
+pub(super) fn tiles(sheet: &mut Sheet, count: usize) -> Vec<Area> {
+    const HEIGHT: f64 = 190.0;
+    let columns = if count <= 4 { count.clamp(1, 2) } else { 3 };
+    let (top, width) = (sheet.reserve(HEIGHT * count.div_ceil(columns) as f64), (WIDTH - MARGIN) / columns as f64);
+    let tile = |at: usize| Area {
+        left: width * (at % columns) as f64,
+        top: top + HEIGHT * (at / columns) as f64,
+        width,
+        height: HEIGHT,
+    };
+    (0..count).map(tile).collect()
+}
+
 /// A frame with its two scales.
 pub(super) struct Chart<'a> {
     pub area: Area,
@@ -88,13 +103,53 @@ impl<'a> Chart<'a> {
     pub fn new(sheet: &mut Sheet, height: f64, across: (&'a Axis, &str), up: (Axis, &str)) -> Chart<'a> {
         let left = (text::widest(up.0.ticks.iter().map(|tick| &tick.1)) + 36.0).max(62.0);
         let top = sheet.reserve(height + if across.1.is_empty() { 32.0 } else { 48.0 }) + 6.0;
-        let area = Area { left, top, width: WIDTH - left - 26.0, height };
+        Chart::framing(sheet, Area { left, top, width: WIDTH - left - 26.0, height }, 18.0, across, up)
+    }
+
+    /// A panel with a heading, in one of the [`tiles`].
+    pub fn in_tile(
+        sheet: &mut Sheet,
+        tile: Area,
+        heading: &str,
+        across: (&'a Axis, &str),
+        up: (Axis, &str),
+    ) -> Chart<'a> {
+        sheet
+            .panel_at([tile.left + MARGIN, tile.top + 14.0], &text::shorten(heading, tile.width - 2.0 * MARGIN - 24.0));
+        let room =
+            text::widest(up.0.ticks.iter().map(|tick| &tick.1)).max(30.0) + if up.1.is_empty() { 20.0 } else { 36.0 };
+        let area = Area {
+            left: tile.left + room,
+            top: tile.top + 32.0,
+            width: tile.width - room - 14.0,
+            height: tile.height - 74.0,
+        };
+        let names = [text::shorten(across.1, area.width), text::shorten(up.1, area.height)];
+        Chart::framing(sheet, area, tile.left + 18.0, (across.0, &names[0]), (up.0, &names[1]))
+    }
+
+    /// The name of the upright axis stands at `edge`.
+    fn framing(sheet: &mut Sheet, area: Area, edge: f64, across: (&'a Axis, &str), up: (Axis, &str)) -> Chart<'a> {
         sheet.add(across.0.below(area) + &up.0.beside(area) + &area.frame());
         if !up.1.is_empty() {
-            sheet.add(upright([18.0, area.centre()[1]], Anchor::Middle, up.1));
+            sheet.add(upright([edge, area.centre()[1]], Anchor::Middle, up.1));
         }
         sheet.add(label([area.centre()[0], area.bottom() + 30.0], Anchor::Middle, across.1));
         Chart { area, across: across.0, up: up.0 }
+    }
+
+    /// Between a lower and an upper bound at each position. In each column of pixels it reaches from the lowest bound to
+    /// the highest, and it breaks where a bound is missing.
+    pub fn band(&self, bounds: impl Iterator<Item = (f64, [f64; 2])>) -> String {
+        let bounds = Vec::from_iter(bounds.map(|(x, bounds)| bounds.map(|bound| self.at([x, bound]))));
+        let stretch = |bounds: &[[Point; 2]]| {
+            let columns = bounds.chunk_by(|a, b| a[0][0].floor() == b[0][0].floor());
+            let columns = columns.map(|all| (all[0][0][0], range(all.as_flattened().iter().map(|point| point[1]))));
+            let (top, bottom): (Vec<_>, Vec<_>) = columns.map(|(x, [top, bottom])| ([x, top], [x, bottom])).unzip();
+            through(top.into_iter().chain(bottom.into_iter().rev())) + "z"
+        };
+        let stretches = bounds.split(|bounds| !(bounds[0][1] + bounds[1][1]).is_finite()).filter(|all| !all.is_empty());
+        path(&String::from_iter(stretches.map(stretch)), &format!("fill=\"{BAND}\" stroke=\"{BAND}\" class=\"band\""))
     }
 
     /// Where a pair of values lies on the sheet.

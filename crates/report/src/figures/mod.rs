@@ -1,7 +1,9 @@
 //! Figures as standalone SVG, from plain graphs and series. `docs/report.md` says how to read them.
 
+pub(super) mod answers;
 mod causal_map;
 mod confidence;
+mod curves;
 mod doubt;
 mod drivers;
 pub(super) mod forecast;
@@ -18,6 +20,7 @@ mod weights;
 pub use crate::loadings::Loadings;
 pub use crate::svg::Figure;
 pub use confidence::of_confidence;
+pub use curves::of_curves;
 pub use drivers::of_drivers;
 pub use lines::of_training;
 pub use weights::of_varying_weights;
@@ -43,9 +46,16 @@ pub(super) fn graph_files() -> Vec<String> {
 
 /// The names that the figures of a CaDRe fit may have.
 pub(super) fn fit_files() -> Vec<String> {
-    let others =
-        [transport::FILE, teleconnections::FILE, LATENT_GRAPH, weights::FILE, confidence::FILE, lines::TRAINING]
-            .map(str::to_owned);
+    let others = [
+        transport::FILE,
+        teleconnections::FILE,
+        LATENT_GRAPH,
+        weights::FILE,
+        curves::FILE,
+        confidence::FILE,
+        lines::TRAINING,
+    ]
+    .map(str::to_owned);
     graph_files().into_iter().chain(others).chain(drivers::files()).collect()
 }
 
@@ -142,4 +152,9 @@ fn timing(edges: &[&Edge]) -> String {
         [first, last] if first == last => format!("Lag {first}"),
         [first, last] => format!("Lags {first} to {last}"),
     }
+}
+
+/// Empty if they are not known.
+fn units(series: &hindcause_series::Series, variable: usize) -> &str {
+    series.geography().and_then(|all| Some(all.fields[all.sites[variable]?.field].units.as_str())).unwrap_or_default()
 }

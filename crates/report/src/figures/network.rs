@@ -21,7 +21,7 @@ const SMALL: usize = 8;
 const LABEL_ROOM: f64 = 210.0;
 
 /// The edges that one arrow stands for, strongest first: a same-step edge, or all lagged ones from a cause to an effect.
-fn arrows<'a>(edges: &[&'a Edge]) -> Vec<Vec<&'a Edge>> {
+pub(super) fn arrows<'a>(edges: &[&'a Edge]) -> Vec<Vec<&'a Edge>> {
     let (mut arrows, mut numbers) = (Vec::new(), BTreeMap::new());
     for &edge in edges {
         let number = *numbers.entry((edge.cause, edge.effect, edge.lag > 0)).or_insert(arrows.len());
@@ -108,7 +108,7 @@ impl Layout {
 }
 
 /// Points along one of some curves, with those that are clear of the others first, and among them the middle one.
-fn clearest_first(curves: &[Curve], own: usize) -> [Point; 7] {
+pub(super) fn clearest_first(curves: &[Curve], own: usize) -> [Point; 7] {
     let clearance = |point: Point| {
         let others = curves[..own].iter().chain(&curves[own + 1..]);
         let samples = others.flat_map(|curve| (0..=32).map(|at| curve.at(f64::from(at) / 32.0)));
@@ -119,7 +119,7 @@ fn clearest_first(curves: &[Curve], own: usize) -> [Point; 7] {
     points
 }
 
-fn lags(edges: &[&Edge]) -> String {
+pub(super) fn lags(edges: &[&Edge]) -> String {
     let lags = Vec::from_iter(BTreeSet::from_iter(edges.iter().map(|edge| edge.lag)).iter().map(usize::to_string));
     text::shorten(&lags.join(", "), 70.0)
 }

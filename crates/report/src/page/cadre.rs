@@ -11,12 +11,12 @@ use hindcause_series::{Date, Series, Warning};
 /// An edge is called robust if this share of the replicates has it.
 const ROBUST: f64 = 0.8;
 
-/// `over_time` shows the weights that vary.
+/// `curves` shows the nonlinear edges, and `over_time` the weights that vary.
 pub fn of_fit(
     run: &Run,
     series: &Series,
     fit: &Fit,
-    over_time: Option<Figure>,
+    [curves, over_time]: [Option<Figure>; 2],
     (about, warnings): (&About, &[Warning]),
 ) -> Page {
     let (graph, drivers, confidence) = (fit.model.graph(), &fit.hidden.drivers, fit.confidence.as_deref());
@@ -42,6 +42,7 @@ pub fn of_fit(
     page.figures("Edges", figures::of_model(&fit.model, series.geography(), about.wind.as_ref()));
     let latent_graph = figures::of_latent_graph(fit.model.latent_graph());
     page.figures("Hidden drivers", figures::of_drivers(drivers, &loadings, series).into_iter().chain(latent_graph));
+    page.figures("Nonlinear edges", curves);
     page.figures("Changing edges", over_time);
     page.figures("Confidence", confidence.and_then(|confidence| figures::of_confidence(graph, confidence)));
     page.figures("Training", figures::of_training(&fit.training));

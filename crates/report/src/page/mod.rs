@@ -1,5 +1,6 @@
 //! A report: one HTML page that needs nothing else. Everything passed in is plain text.
 
+pub mod answers;
 pub mod backtest;
 pub mod cadre;
 mod edges;

@@ -52,6 +52,13 @@ impl Preparation {
         Ok((Preparation { time, season, average, ..Preparation::default() }, fitted))
     }
 
+    /// Takes out the season, unless it makes rows of its own: means, or one month a year. A model with lags can then
+    /// keep the other months, for the causes of what happens in the season.
+    pub fn take_season(&mut self) -> Option<Season> {
+        let keeps_steps = matches!(self.average, None | Some(Average::Hour | Average::Day | Average::Month));
+        self.season.take_if(|season| keeps_steps && !season.is_one_month())
+    }
+
     /// Refuses options that contradict each other.
     #[doc(hidden)]
     pub fn check(&self) -> Result<()> {

@@ -1,6 +1,6 @@
 //! Some of the months of the year.
 
-use crate::Date;
+use crate::{Date, Series};
 use hindcause_engine::base::{Error, Result};
 use std::fmt;
 use std::str::FromStr;
@@ -37,6 +37,14 @@ pub struct Season {
 }
 
 impl Season {
+    /// For each step of a series, whether it lies in these months. It is an error if none does.
+    pub fn within(&self, series: &Series) -> Result<Vec<bool>> {
+        let dates = series.dates().ok_or_else(|| Error::Input("--season needs dates, and there are none".into()))?;
+        let within = Vec::from_iter(dates.steps.iter().map(|&date| self.contains(date)));
+        Error::require(within.contains(&true), || "no step lies in the months of --season".into())?;
+        Ok(within)
+    }
+
     pub(super) fn contains(&self, date: Date) -> bool {
         self.months.contains(&date.month)
     }

@@ -12,7 +12,7 @@ pub struct Preparation {
     /// Use only these years, months or days, such as 1981:2010 or 1997-06:
     #[setting(value = "A:B", parse = str::parse::<Span>)]
     pub time: Option<Span>,
-    /// Use only these months, such as DJF, 6,7,8 or nov-mar; no lag reaches from one year's into the next's
+    /// Use only these months, such as DJF, 6,7,8 or nov-mar; cadre lets their causes lie before them
     #[setting(value = "MONTHS", parse = str::parse::<Season>)]
     pub season: Option<Season>,
     /// Take means over each hour, day, month, season or year, or over each N rows

@@ -15,6 +15,13 @@ impl Series {
         let geography = gather(&[self.geography()], variables.iter().map(|&variable| (0, variable)));
         Series { geography, ..self.alongside(names, |step, at| self.row(step)[variables[at]]) }
     }
+
+    /// With the places that the variables of the same names have in another series.
+    pub fn placed_by_name(self, other: &Series) -> Series {
+        let positions = HashMap::<_, usize>::from_iter(other.names.iter().zip(0..));
+        let source = |name| positions.get(name).map_or((1, 0), |&position| (0, position));
+        Series { geography: gather(&[other.geography(), None], self.names.iter().map(source)), ..self }
+    }
 }
 
 /// The geography of variables that are each given by one of the `sources` and a position in it.

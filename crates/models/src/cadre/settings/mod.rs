@@ -8,6 +8,7 @@ pub use paper::PaperSettings;
 use hindcause_engine::backend::Device;
 use hindcause_engine::base::settings::{Settings, Value};
 use hindcause_series::Knowledge;
+use hindcause_series::prepare::Season;
 
 /// The two ways to fit the model.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize, Value)]
@@ -51,6 +52,9 @@ pub struct Cadre {
     /// The rows are separate samples, not steps in time. There are then no lags and no drivers.
     #[setting]
     pub independent_rows: bool,
+    /// The equations are fitted only at the steps of these months. Their lags reach back into the months before.
+    #[serde(default)]
+    pub season: Option<Season>,
     /// Edges that must or must not be in the graph.
     #[setting(flatten, heading = "Background knowledge")]
     pub knowledge: Knowledge,

@@ -70,6 +70,21 @@ impl Equation {
         self.innovations.retain(|term| term.innovation.column != column);
     }
 
+    /// The same equation over another design, in which each column has the number that `renumber` gives.
+    pub fn renumbered(&self, renumber: impl Fn(usize) -> usize) -> Equation {
+        let mut equation = self.clone();
+        let mut columns = Vec::from_iter(&mut equation.parents);
+        for BasisTerm { parent, kind, .. } in &mut equation.basis_terms {
+            columns.push(parent);
+            columns.extend(if let Kind::Product(other) = kind { Some(other) } else { None });
+        }
+        for InnovationTerm { innovation: Innovation { column, past }, .. } in &mut equation.innovations {
+            columns.extend(past.iter_mut().map(|term| &mut term.0).chain([column]));
+        }
+        columns.into_iter().for_each(|column| *column = renumber(*column));
+        equation
+    }
+
     /// The linear part of a column's effect.
     pub fn weight(&self, column: usize) -> f64 {
         self.parents.iter().position(|&own| own == column).map_or(0.0, |at| self.weights[at])
@@ -109,17 +124,26 @@ impl Structure {
             let weights = vec![0.0; parents.len()];
             Equation::linear(parents, weights, 1.0)
         };
-        let equations: Vec<Equation> = (0..variables).map(equation).collect();
+        Structure::ordered((0..variables).map(equation).collect()).expect("constraints require no cycle")
+    }
+
+    /// With an order in which same-step parents come first, unless they form a cycle.
+    pub fn ordered(equations: Vec<Equation>) -> Option<Structure> {
+        let variables = equations.len();
         let (mut order, mut placed) = (Vec::new(), vec![false; variables]);
         while order.len() < variables {
+            let before = order.len();
             for (variable, equation) in equations.iter().enumerate() {
                 if !placed[variable] && equation.parents.iter().all(|&parent| parent >= variables || placed[parent]) {
                     placed[variable] = true;
                     order.push(variable);
                 }
             }
+            if order.len() == before {
+                return None;
+            }
         }
-        Structure { order, equations }
+        Some(Structure { order, equations })
     }
 
     /// Whether its parts fit together, which those from a damaged file may not.

@@ -15,7 +15,7 @@ use hindcause_engine::nn::{Adam, Array, Noise, Parameters, ResidualMlp, Weights}
 use hindcause_series::Standardised;
 
 /// What the networks say about every step, each as steps by variables.
-pub(super) struct Inference {
+pub(in crate::cadre) struct Inference {
     /// The posterior mean of the drivers, on their axes once those have been fitted.
     pub mean: Mat<f64>,
     /// A draw from the posterior likewise, or the mean again. The rest is at these values.

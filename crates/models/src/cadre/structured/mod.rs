@@ -9,6 +9,7 @@
 
 mod axes;
 mod candidate;
+mod decode;
 mod descent;
 mod example;
 mod improve;
@@ -26,12 +27,13 @@ mod start;
 mod training;
 mod unmixing;
 
+pub(super) use decode::{decode, delay};
 pub use example::example_steps;
 pub(super) use latest::Latest;
 pub(super) use linear::linear_weights;
 #[cfg(feature = "files")]
 pub(super) use network::weights_fit;
-pub(super) use readout::{apply, slopes};
+pub(super) use readout::{apply, completed, slopes};
 
 use super::estimate::Warm;
 use super::estimate::{Estimate, Form};

@@ -7,6 +7,7 @@ use crate::cadre::gaps;
 use crate::cadre::structure::{Scene, Structure};
 use faer::{Col, Mat};
 use hindcause_engine::base::Result;
+use hindcause_engine::base::random::Rng;
 use hindcause_engine::nn::Weights;
 use hindcause_series::{Edge, Standardised};
 use std::borrow::Cow;
@@ -38,16 +39,21 @@ pub(super) fn edges(
     structure.links().map(edge).chain(by_innovation).collect()
 }
 
-/// The posterior means, and the data with its gaps at their expected values.
-fn expect<'a>(
+/// The data with its gaps at their expected values, and what the networks say about them. The drivers are drawn if
+/// there is an `rng`.
+pub(in crate::cadre) fn completed<'a>(
     data: &'a Standardised,
     structure: &Structure,
     weights: &Weights,
+    rng: Option<Rng>,
 ) -> Result<(Inference, Cow<'a, Standardised>)> {
     let (mut data, mut inference) = (Cow::Borrowed(data), infer(data, structure, weights, None)?);
     for _ in 0..if data.gaps.is_empty() { 0 } else { GAP_ROUNDS } {
         gaps::draw(data.to_mut(), structure, inference.expectation(), None);
         inference = infer(&data, structure, weights, None)?;
+    }
+    if rng.is_some() {
+        inference = infer(&data, structure, weights, rng)?;
     }
     Ok((inference, data))
 }
@@ -58,7 +64,7 @@ pub(in crate::cadre) fn apply(
     structure: &Structure,
     weights: &Weights,
 ) -> Result<(Mat<f64>, Mat<f64>)> {
-    let (inference, data) = expect(data, structure, weights)?;
+    let (inference, data) = completed(data, structure, weights, None)?;
     let sd = Col::from_fn(data.variables(), |variable| structure.equations[variable].variance.sqrt());
     let mut noise = (structure.residuals(inference.scene(&data)) - &inference.explained) * sd.as_diagonal();
     if structure.shared_noise().next().is_some() {
@@ -95,7 +101,8 @@ pub(in crate::cadre) fn slopes(
     links: &[Link],
     steps: &[usize],
 ) -> Result<Mat<f64>> {
-    let ((inference, data), mut slopes) = (expect(data, structure, weights)?, Mat::zeros(steps.len(), links.len()));
+    let ((inference, data), mut slopes) =
+        (completed(data, structure, weights, None)?, Mat::zeros(steps.len(), links.len()));
     for (at, &(parent, effect)) in links.iter().enumerate() {
         slopes.col_as_slice_mut(at).copy_from_slice(&structure.equations[effect].slopes(
             parent,

@@ -1,11 +1,11 @@
 //! Forecasts with their intervals, after the values that led up to them.
 
 use super::{evenly, units, when};
-use crate::figures::lines::{Chart, TimeAxis};
+use crate::figures::lines::{BAND, Chart, TimeAxis};
 use crate::svg::axis::{Axis, range};
 use crate::svg::colour::{GREY, INK, LINES};
 use crate::svg::text::shorten;
-use crate::svg::{Figure, SYMBOL, Sheet, line, path, through};
+use crate::svg::{Figure, SYMBOL, Sheet, line};
 use crate::words::{count, stated_percent, thousands};
 use hindcause_models::forecast::{Backtest, Forecast};
 use hindcause_series::{Dates, Series};
@@ -18,7 +18,6 @@ const PANELS: usize = 8;
 /// The panels that stand for many variables or windows.
 const FEW: usize = 6;
 const MAX_MEMBERS: usize = 4;
-const BAND: &str = "#c3ddee";
 
 /// One variable around one origin.
 struct Window {
@@ -57,28 +56,13 @@ impl Window {
         let ahead = [[self.values[origin - 1]; 3]].into_iter().chain(self.ahead.iter().copied());
         let ahead = Vec::from_iter(time.positions[origin - 1..].iter().copied().zip(ahead));
         let now = chart.at([ahead[0].0, 0.0])[0];
-        sheet.add(band(&chart, &ahead) + &line([now, chart.area.top], [now, chart.area.bottom()], GREY, 0.7));
+        sheet.add(
+            chart.band(ahead.iter().map(|&(x, [_, lower, upper])| (x, [lower, upper])))
+                + &line([now, chart.area.top], [now, chart.area.bottom()], GREY, 0.7),
+        );
         sheet.add(chart.line(time.positions.iter().zip(&self.values).map(|(&x, &value)| ([x, value], false)), INK));
         sheet.add(chart.line(ahead.iter().map(|&(x, [mean, ..])| ([x, mean], false)), LINES[0]));
     }
-}
-
-/// In each column of pixels it reaches from the lowest bound to the highest.
-fn band(chart: &Chart, ahead: &[(f64, [f64; 3])]) -> String {
-    let bounds = ahead.iter().map(|&(x, [_, lower, upper])| [lower, upper].map(|bound| chart.at([x, bound])));
-    let stretch = |bounds: &[[[f64; 2]; 2]]| {
-        let columns = bounds.chunk_by(|a, b| a[0][0].floor() == b[0][0].floor());
-        let columns = columns.map(|all| (all[0][0][0], range(all.as_flattened().iter().map(|point| point[1]))));
-        let (top, bottom): (Vec<_>, Vec<_>) = columns.map(|(x, [top, bottom])| ([x, top], [x, bottom])).unzip();
-        through(top.into_iter().chain(bottom.into_iter().rev())) + "z"
-    };
-    let bounds = Vec::from_iter(bounds);
-    let data: String = bounds
-        .split(|bounds| !(bounds[0][1] + bounds[1][1]).is_finite())
-        .filter(|all| !all.is_empty())
-        .map(stretch)
-        .collect();
-    path(&data, &format!("fill=\"{BAND}\" stroke=\"{BAND}\" class=\"band\""))
 }
 
 fn key(sheet: &mut Sheet, values: &str, coverage: f64) {

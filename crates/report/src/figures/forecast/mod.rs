@@ -11,6 +11,7 @@ pub use by_variable::of_errors_by_variable;
 pub use departures::of_departures;
 
 use super::lines::{self, TRAINING};
+use super::units;
 use crate::svg::Figure;
 use crate::svg::colour::{GREY, LINES};
 use hindcause_models::forecast::{Backtest, Fit, Method};
@@ -72,9 +73,4 @@ pub fn when(series: &Series, row: usize) -> String {
     Date { second: if is_monthly { 0 } else { dates.steps[row].second }, ..dates.steps[row] }
         .to_string()
         .replace('T', " ")
-}
-
-/// Empty if they are not known.
-fn units(series: &Series, variable: usize) -> &str {
-    series.geography().and_then(|all| Some(all.fields[all.sites[variable]?.field].units.as_str())).unwrap_or_default()
 }
