@@ -106,3 +106,16 @@ fn by_key<K: Hash + Eq>(
     })?;
     Ok(rows)
 }
+
+pub(super) fn require_same_rows(found: &Series, truth: &Series) -> Result<()> {
+    Error::require(found.steps() == truth.steps(), || {
+        format!("the estimate has {} rows and the truth has {}", found.steps(), truth.steps())
+    })
+}
+
+/// The steps at which neither side has a gap.
+pub(super) fn complete_steps(found: &Series, truth: &Series) -> Result<Vec<usize>> {
+    require_same_rows(found, truth)?;
+    let is_complete = |&step: &usize| found.row(step).iter().chain(truth.row(step)).all(|value| !value.is_nan());
+    Ok((0..truth.steps()).filter(is_complete).collect())
+}

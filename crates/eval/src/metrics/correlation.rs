@@ -1,6 +1,6 @@
 //! The mean correlation coefficient, of drivers and of noise terms.
 
-use super::{complete_steps, require_same_rows};
+use super::align::{complete_steps, require_same_rows};
 use hindcause_engine::base::{Error, Result};
 use hindcause_series::{CausalGraph, Series};
 use rayon::prelude::*;

@@ -1,6 +1,6 @@
 //! Whether the estimated drivers span the true ones, whatever their axes.
 
-use super::complete_steps;
+use super::align::complete_steps;
 use faer::Mat;
 use hindcause_engine::base::Result;
 use hindcause_engine::linalg::dense::{column_scales, solve, standardised, take_rows, with_ridge};

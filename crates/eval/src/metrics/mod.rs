@@ -18,7 +18,7 @@ pub use known::{KnownMatch, Likeness, match_indices, match_known};
 pub use transport::{TransportScore, score_transport};
 pub use wind::{WindScore, score_wind};
 
-use hindcause_engine::base::{Error, Result};
+use hindcause_engine::base::Result;
 use hindcause_series::{CausalGraph, Series};
 
 /// Every score of the drivers and of the graph among them.
@@ -51,17 +51,4 @@ pub fn score_latents(found: (&Series, &CausalGraph), truth: (&Series, &CausalGra
         same_step: at(0..=0),
         lagged: at(1..=usize::MAX),
     })
-}
-
-fn require_same_rows(found: &Series, truth: &Series) -> Result<()> {
-    Error::require(found.steps() == truth.steps(), || {
-        format!("the estimate has {} rows and the truth has {}", found.steps(), truth.steps())
-    })
-}
-
-/// The steps at which neither side has a gap.
-fn complete_steps(found: &Series, truth: &Series) -> Result<Vec<usize>> {
-    require_same_rows(found, truth)?;
-    let is_complete = |&step: &usize| found.row(step).iter().chain(truth.row(step)).all(|value| !value.is_nan());
-    Ok((0..truth.steps()).filter(is_complete).collect())
 }

@@ -1,6 +1,6 @@
 //! A graph as a matrix of zeros and ones for each lag.
 
-use super::ADJACENCY;
+use super::findings::ADJACENCY;
 use crate::Folder;
 use crate::tables::as_text;
 use hindcause_engine::base::Result;

@@ -4,6 +4,7 @@ mod adjacency;
 mod dataset;
 mod dot;
 mod drawing;
+mod findings;
 mod graphml;
 mod layout;
 mod places;
@@ -11,47 +12,19 @@ mod results;
 mod series;
 mod time;
 
+pub use findings::Findings;
+pub use findings::RESULTS;
 pub use places::read_places;
 pub use series::write_series;
 
 use crate::Folder;
 use drawing::Drawing;
+use findings::{ADJACENCY, find};
 use hindcause_engine::base::Result;
-use hindcause_models::cadre::{Confidence, Fit, Hidden, Transport};
-use hindcause_series::{CausalGraph, Geography, Series, Warning};
-use std::collections::HashMap;
+use hindcause_series::{CausalGraph, Geography, Warning};
 
-/// The name of the NetCDF file of a fit.
-pub const RESULTS: &str = "results.nc";
 const GRAPH: [&str; 2] = ["graph.dot", "graph.graphml"];
 const LATENT_GRAPH: [&str; 2] = ["latent_graph.dot", "latent_graph.graphml"];
-const ADJACENCY: &str = "adjacency.csv";
-
-/// What CaDRe found in a series, by fitting or by applying a model.
-#[derive(Clone, Copy)]
-pub struct Findings<'a> {
-    /// The data. Its variables are matched with those of the rest by name.
-    pub series: &'a Series,
-    /// The drivers and the noise terms.
-    pub hidden: &'a Hidden,
-    /// The edges among the variables.
-    pub graph: &'a CausalGraph,
-    /// The edges among the drivers.
-    pub latent_graph: &'a CausalGraph,
-    /// As in [`Fit::confidence`](hindcause_models::cadre::Fit::confidence).
-    pub confidence: Option<&'a [Confidence]>,
-    /// That of a fit to `series`, if it has any.
-    pub transport: &'a [Transport],
-}
-
-impl<'a> Findings<'a> {
-    /// Those of a fit to `series`.
-    pub fn of(series: &'a Series, fit: &'a Fit) -> Findings<'a> {
-        let (graph, latent_graph) = (fit.model.graph(), fit.model.latent_graph());
-        let (confidence, transport) = (fit.confidence.as_deref(), fit.model.transport());
-        Findings { series, hidden: &fit.hidden, graph, latent_graph, confidence, transport }
-    }
-}
 
 /// The names of the files that [`stage_cadre`] may write.
 pub fn cadre_files() -> Vec<String> {
@@ -85,10 +58,4 @@ pub fn stage_slcd(folder: &mut Folder, graph: &CausalGraph) -> Result<Vec<Warnin
 fn stage_graph(folder: &mut Folder, [dot, graphml]: [&str; 2], drawing: &Drawing) -> Result<()> {
     folder.stage(dot, |file| dot::write(file, drawing))?;
     folder.stage(graphml, |file| graphml::write(file, drawing))
-}
-
-/// Where each of `names` is among others.
-fn find(names: &[String], among: &[String]) -> Vec<Option<usize>> {
-    let positions = HashMap::<_, usize>::from_iter(among.iter().zip(0..));
-    names.iter().map(|name| positions.get(name).copied()).collect()
 }

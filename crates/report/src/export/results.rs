@@ -2,10 +2,11 @@
 
 use super::dataset::{self, Dataset};
 use super::drawing::{CONVENTION, Drawing};
+use super::findings::find;
 use super::layout::{self, Block};
 use super::places::COLUMN;
 use super::time::{Axis, Steps};
-use super::{Findings, RESULTS, find};
+use super::{Findings, RESULTS};
 use crate::Folder;
 use crate::loadings::Loadings;
 use crate::tables::Digits;

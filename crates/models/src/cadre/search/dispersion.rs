@@ -48,8 +48,7 @@ impl<'a> Dispersion<'a> {
     /// If the regressors vary in only about as many rows as there are regressors, those rows have the greatest possible
     /// leverage.
     pub fn of_all(&self, regressors: &Mat<f64>) -> f64 {
-        let Ok(white) =
-            whitener(with_ridge(moments(regressors.as_ref(), regressors.as_ref()), super::family::UNIT_RIDGE).as_ref())
+        let Ok(white) = whitener(with_ridge(moments(regressors.as_ref(), regressors.as_ref()), UNIT_RIDGE).as_ref())
         else {
             return 1.0;
         };
@@ -82,6 +81,9 @@ impl<'a> Dispersion<'a> {
         self.of_rows(values.iter().map(|value| value * value)).max(between / CHANCE_FACTOR)
     }
 }
+
+/// Keeps the weights of hidden units that nearly repeat each other small.
+pub(super) const UNIT_RIDGE: f64 = 1e-5;
 
 #[cfg(test)]
 mod tests {

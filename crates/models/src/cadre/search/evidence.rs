@@ -1,21 +1,19 @@
 //! What the data say about the columns of a lagged design, once the drivers' effects have been taken out.
 
+use super::Rules;
 use super::dispersion::{self, Dispersion};
 use super::noise::NoiseModel;
 use super::offers::{self, Offer};
 use super::partial::Partial;
 use super::penalties::{Floor, Inflation, Penalties, Penalty};
-use super::{Rules, innovations};
+use super::rows::Rows;
 use crate::cadre::constants::{BORNE_OUT, ODDS_FOR_AN_ARROW};
 use crate::cadre::covariance::Covariance;
 use crate::cadre::structure::{Equation, Innovation, Scene, Structure};
 use faer::{Mat, MatRef};
 use hindcause_engine::base::Result;
-use hindcause_engine::linalg::dense::{
-    add_product, columns_in_parallel, lagged_rows, moments, regress, take_rows, whitener, with_ridge,
-};
+use hindcause_engine::linalg::dense::{lagged_rows, moments, take_rows, whitener, with_ridge};
 use hindcause_engine::linalg::sequential::Times;
-use rayon::prelude::*;
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -45,75 +43,12 @@ pub(in crate::cadre) struct Sample<'a, 'b> {
     pub noise_floor: f64,
 }
 
-/// A sample, sorted by regime.
-pub(super) struct Rows<'a> {
-    pub scene: Scene<'a>,
-    pub steps: Vec<usize>,
-    pub design: Mat<f64>,
-    /// The values of each column's innovation, once they have been needed.
-    innovations: Vec<OnceLock<Vec<f64>>>,
-    pub noise_floor: f64,
-    pub noise: NoiseModel,
-    /// For each variable, the factor by which each row is multiplied to make the noise homoscedastic. It is empty if
-    /// the regimes already do that.
-    pub regression_weights: Vec<Vec<f32>>,
-    white_features: Mat<f64>,
-    /// A constant, and the regressors of the trends and cycles that were taken out of the series.
-    deterministic: Mat<f64>,
-    /// Of each row, if they are in time and there are enough.
-    periods: Vec<u8>,
-}
-
-impl Rows<'_> {
-    fn floor(&self, rules: Rules) -> Floor {
-        Floor::of(rules, self.scene.bounded_drivers.ncols() > 0)
-    }
-
-    /// Multiplies each row of some columns by a variable's weight for it. The columns are free of a mean, trends and cycles
-    /// only while all rows weigh alike, so those are taken out again. Any column could otherwise gain by standing in for them.
-    pub fn weigh(&self, variable: usize, columns: &mut Mat<f64>) {
-        let factors = &self.regression_weights[variable];
-        if factors.is_empty() {
-            return;
-        }
-        let mut known = self.deterministic.clone();
-        for mut column in columns.col_iter_mut().chain(known.col_iter_mut()) {
-            column.as_mut().iter_mut().zip(factors).for_each(|(value, &factor)| *value *= f64::from(factor));
-        }
-        if let Ok(slopes) = regress(known.as_ref(), columns.as_ref(), 1e-9) {
-            add_product(columns.as_mut(), known.as_ref(), slopes.as_ref(), -1.0);
-        }
-    }
-
-    /// What the drivers leave of some columns.
-    pub fn given_drivers(&self, mut columns: Mat<f64>) -> Mat<f64> {
-        let slopes = moments(self.white_features.as_ref(), columns.as_ref());
-        add_product(columns.as_mut(), self.white_features.as_ref(), slopes.as_ref(), -1.0);
-        columns
-    }
-
-    /// The residuals of a structure divided by their scales, and each one's [`Rows::regression_weights`].
-    fn scaled_noise(&self, structure: &Structure) -> (Mat<f64>, Vec<Vec<f32>>) {
-        let mut noise = self.given_drivers(take_rows(structure.residuals(self.scene).as_ref(), &self.steps));
-        let regression_weights = columns_in_parallel(&mut noise).map(|(variable, noise)| {
-            let (observed, equation) = (self.design.col_as_slice(variable), &structure.equations[variable]);
-            let predicted =
-                observed.iter().zip(&*noise).map(|(observed, noise)| observed - noise * equation.variance.sqrt());
-            let scaled = self.noise.scale(observed, &Vec::from_iter(predicted), self.noise_floor);
-            noise.iter_mut().zip(scaled.values).for_each(|(noise, value)| *noise = f64::from(value));
-            scaled.factors
-        });
-        let regression_weights = regression_weights.collect();
-        (noise, regression_weights)
-    }
-}
-
 impl<'a> Evidence<'a> {
     /// Gaussian noise of constant variance, and linear edges. This cannot tell Markov-equivalent graphs apart.
     /// Penalties follow from the structure so far.
     pub fn pooled(rules: Rules<'a>, covariance: Covariance<'a>, samples: usize, so_far: &Structure) -> Self {
         let penalties = Penalties::new(rules, so_far, samples as f64, Inflation::NONE, Floor::Plain);
-        let innovations = innovations::kept(so_far, covariance.width());
+        let innovations = kept_innovations(so_far, covariance.width());
         Evidence { rules, covariance, samples: samples as f64, penalties, rows: None, innovations, offers: Vec::new() }
     }
 
@@ -276,4 +211,13 @@ impl<'a> Evidence<'a> {
     pub(super) fn offers(&self, variable: usize) -> &[Offer] {
         self.offers.get(variable).map_or(&[], Vec::as_slice)
     }
+}
+
+/// The innovation of each of so many columns as this structure has it, for fitting its weights again.
+fn kept_innovations(structure: &Structure, columns: usize) -> Vec<Innovation> {
+    let mut all = Vec::from_iter((0..columns).map(|column| Innovation { column, past: Vec::new() }));
+    for term in structure.equations.iter().flat_map(|equation| &equation.innovations) {
+        all[term.innovation.column] = term.innovation.clone();
+    }
+    all
 }

@@ -3,19 +3,10 @@
 use super::Evidence;
 use super::partial::{Partial, solve_small};
 use crate::cadre::constants::MAX_PARENTS;
-use crate::cadre::structure::{Innovation, Structure};
+use crate::cadre::structure::Innovation;
 use faer::Mat;
 use hindcause_engine::linalg::sequential::Times;
 use rayon::prelude::*;
-
-/// The innovation of each of so many columns as this structure has it, for fitting its weights again.
-pub(super) fn kept(structure: &Structure, columns: usize) -> Vec<Innovation> {
-    let mut all = Vec::from_iter((0..columns).map(|column| Innovation { column, past: Vec::new() }));
-    for term in structure.equations.iter().flat_map(|equation| &equation.innovations) {
-        all[term.innovation.column] = term.innovation.clone();
-    }
-    all
-}
 
 impl Evidence<'_> {
     /// Predicts each variable from the past by forward selection among the lagged columns. This uses no graph, so it

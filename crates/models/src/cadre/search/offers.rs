@@ -2,8 +2,8 @@
 //! Where all edges are linear and constant there are none, and only the screening is paid for.
 
 use super::Rules;
-use super::evidence::Rows;
 use super::penalties::Penalties;
+use super::rows::Rows;
 use crate::cadre::constants::{MAX_NEW_BASIS_TERMS, MOST_PAIRED, PROMISE};
 use crate::cadre::structure::{Kind, Structure};
 use faer::{Mat, MatRef};

@@ -2,36 +2,14 @@
 //! search does this for thousands of sets of allowed parents, which mostly select the same terms first, so the
 //! selections are cached as a tree.
 
+use super::growth::{Branch, Growth, Node};
 use super::{Family, Set, members};
 use crate::cadre::constants::{MAX_BASIS_TERMS, MAX_PARENTS, ROWS_PER_WEIGHT};
 use crate::cadre::search::partial::{Partial, Regression};
 use rayon::prelude::*;
-use std::ops::Range;
 
 /// The cost of an order that leaves out a required parent. It is finite so that two are worse than one.
 const UNMET_REQUIREMENT: f64 = 1e9;
-
-#[derive(Default)]
-pub(super) struct Growth {
-    /// For each set that growth has started from, its node.
-    roots: Vec<(Set, usize)>,
-    nodes: Vec<Node>,
-    branches: Vec<Branch>,
-}
-
-/// A set of terms that growth has reached.
-struct Node {
-    /// The additions that would pay, best first.
-    branches: Range<usize>,
-    /// The terms that backward elimination keeps of it, with their Gaussian cost.
-    shrunk: Option<(f64, Set)>,
-}
-
-struct Branch {
-    added: Set,
-    merit: f64,
-    node: Option<usize>,
-}
 
 impl Family<'_> {
     /// The cheapest terms that growing and then shrinking finds among the `allowed` candidates, with their cost.

@@ -1,23 +1,20 @@
 //! Scores the equations that one variable could have.
 
 mod choose;
+mod growth;
 
+use super::dispersion::UNIT_RIDGE;
 use super::offers::Offer;
 use super::partial::solve_small;
 use super::penalties::Penalty;
 use super::{Evidence, logistic};
 use crate::cadre::structure::{BasisTerm, Equation, InnovationTerm};
 use faer::Mat;
+pub(super) use growth::Set;
 use hindcause_engine::linalg::dense::{moments, with_ridge};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 use std::ops::Range;
-
-/// Keeps the weights of hidden units that nearly repeat each other small.
-pub(super) const UNIT_RIDGE: f64 = 1e-5;
-
-/// A set of a family's terms: first its candidates, which are parents or innovations, then its basis terms.
-pub(super) type Set = u128;
 
 fn members(mut set: Set) -> impl Iterator<Item = usize> + Clone {
     std::iter::from_fn(move || {
@@ -51,7 +48,7 @@ pub(super) struct Family<'a> {
     regimes: Vec<(f64, Mat<f64>)>,
     gaussian_costs: FxHashMap<Set, f64>,
     row_costs: FxHashMap<Set, f64>,
-    growth: choose::Growth,
+    growth: growth::Growth,
 }
 
 /// A least-squares fit whose weights all regimes share, while each has its own variance.
@@ -104,7 +101,7 @@ impl<'a> Family<'a> {
             regimes: Vec::new(),
             gaussian_costs: FxHashMap::default(),
             row_costs: FxHashMap::default(),
-            growth: choose::Growth::default(),
+            growth: growth::Growth::default(),
         };
         family.regimes = family.moments_by_regime();
         let shares = family.regimes.iter().map(|(size, moments)| moments * faer::Scale(size / evidence.samples));
