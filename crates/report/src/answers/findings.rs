@@ -40,7 +40,9 @@ impl Answer {
 
 /// As in `0.3 (0.2 to 0.4)`.
 fn bounded(centre: &Series, bounds: Option<&[Series; 2]>, step: usize, at: usize) -> String {
-    let bounds = bounds.map(|bounds| bounds.each_ref().map(|bound| number(bound.row(step)[at])));
+    // A bound that is zero but for rounding is shown as zero.
+    let shown = |value: f64| number(if value.abs() < 1e-12 * centre.row(step)[at].abs() { 0.0 } else { value });
+    let bounds = bounds.map(|bounds| bounds.each_ref().map(|bound| shown(bound.row(step)[at])));
     number(centre.row(step)[at]) + &bounds.map_or(String::new(), |[low, high]| format!(" ({low} to {high})"))
 }
 

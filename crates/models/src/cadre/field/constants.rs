@@ -2,6 +2,9 @@
 
 /// With fewer cells there is little to pool, and they are fitted like any other series.
 pub const FEWEST_CELLS: usize = 12;
+/// A stated distance asks for any edge within it. The general estimator finds those of every kind, and is affordable
+/// below this many cells.
+pub const FEWEST_CELLS_WITHIN_A_DISTANCE: usize = 100;
 /// The longest lag that may be asked for, which bounds the cost of each equation.
 pub const MAX_LAGS: usize = 48;
 /// Every regressor is taken to have at least this variance of its own, as a share of its whole variance. Without it,

@@ -30,7 +30,7 @@ use super::problem::Problem;
 use super::settings::{Cadre, Estimator};
 use super::structure::{Scene, Structure};
 use super::structured;
-use constants::{FEWEST_CELLS, NOISE_FLOOR};
+use constants::{FEWEST_CELLS, FEWEST_CELLS_WITHIN_A_DISTANCE, NOISE_FLOOR};
 use equations::Fitted;
 use faer::Mat;
 use hindcause_engine::base::random::Rng;
@@ -47,18 +47,19 @@ pub(super) fn mesh(settings: &Cadre, geography: Option<&Geography>, constraints:
     let is_allowed = settings.estimator == Estimator::Structured && !settings.independent_rows;
     let mesh = Mesh::new(geography.filter(|_| is_allowed && constraints.reach().is_some())?, constraints);
     let variables = constraints.variables();
-    (is_mostly_cells(mesh.cells.len(), variables) || variables > MAX_DENSE_VARIABLES).then_some(mesh)
+    (is_mostly_cells(settings, mesh.cells.len(), variables) || variables > MAX_DENSE_VARIABLES).then_some(mesh)
 }
 
 /// Whether a series is likely to be fitted as a field, which can be told before its usable columns are known.
 pub(super) fn is_expected(settings: &Cadre, series: &Series) -> bool {
     let cells =
         series.geography().map_or(0, |own| own.sites.iter().flatten().filter(|site| site.cell.is_some()).count());
-    is_mostly_cells(cells, series.names().len()) && settings.knowledge.max_distance != Some(f64::INFINITY)
+    is_mostly_cells(settings, cells, series.names().len()) && settings.knowledge.max_distance != Some(f64::INFINITY)
 }
 
-fn is_mostly_cells(cells: usize, variables: usize) -> bool {
-    cells >= FEWEST_CELLS.max(variables.div_ceil(2))
+fn is_mostly_cells(settings: &Cadre, cells: usize, variables: usize) -> bool {
+    let fewest = if settings.knowledge.max_distance.is_some() { FEWEST_CELLS_WITHIN_A_DISTANCE } else { FEWEST_CELLS };
+    cells >= fewest.max(variables.div_ceil(2))
 }
 
 /// What a fit to a field has beyond any other estimate.
