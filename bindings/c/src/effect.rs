@@ -56,7 +56,7 @@ pub unsafe extern "C" fn hc_cadre_effect(
         let (model, origins, cause) =
             (&need(model, "model")?.model, unsafe { origins(data) }?, unsafe { text(cause, "cause") }?);
         let (by, against) = ((!hold).then_some(amount), (hold && !against.is_nan()).then_some(against));
-        let effect = Effect { by, hold: hold.then_some(amount), against, seed, ..Effect::new(&cause, steps) };
+        let effect = Effect { by, hold: hold.then_some(amount), against, seed, ..Effect::new(cause, steps) };
         let changes = hc_settings::input_of(settings);
         pool::run(pool, || {
             let loaded = Task::reusing(model.recipe(), model.columns(), &changes, origins)?.loaded;

@@ -4,7 +4,7 @@
 //! something about each other, or where a scenario needs its directions.
 
 use super::sample::{Cycles, Sample};
-use super::shares::{Judged, Shares};
+use super::shares::{Judged, Shares, bins};
 use super::system::{Past, Residuals, Run, Scales, System};
 use super::{JointPath, Kind, Member};
 use crate::cadre::{Cadre, Equations};
@@ -13,7 +13,7 @@ use crate::forecast::features::Habits;
 use crate::forecast::linear::{self, Maps};
 use crate::forecast::panel::{Panel, spread};
 use crate::forecast::plan::{FEW_TRIALS, Plan};
-use faer::{Mat, Scale};
+use faer::Mat;
 use hindcause_engine::base::{Error, Progress, Result};
 use hindcause_engine::train::Training;
 use rayon::prelude::*;
@@ -29,6 +29,8 @@ const ROWS_PER_WEIGHT: usize = 5;
 const MOST_FOR_AUTOREGRESSION: usize = 600;
 /// The systems are kept only if they save this share of the error, and more than its standard error.
 const LEAST_GAIN: f64 = 0.005;
+/// With this many validation windows that do not overlap, a system keeps half its share of a variable whose level wanders.
+const TRIALS_FOR_HALF: f64 = 20.0;
 /// CaDRe is tried where the quick systems save this share of the error, and there are at most this many variables.
 const WORTH_A_CAUSAL_FIT: f64 = 0.04;
 const MOST_FOR_A_CAUSAL_FIT: usize = 32;
@@ -148,7 +150,7 @@ impl Fitter<'_> {
         let mut kept = Vec::from_iter(candidates.into_iter().zip(of_systems));
         kept.retain(|(candidate, _)| is_steady || self.for_scenarios && candidate.kind == Kind::Causal);
         let shrinkage = if is_steady { 1.0 - error / saved } else { 0.0 };
-        kept.iter_mut().for_each(|(_, shares)| *shares *= Scale(shrinkage));
+        kept.iter_mut().for_each(|(_, shares)| self.shrink(shares, shrinkage));
         let member = |(candidate, shares): &(Candidate, Mat<f64>), system| Member {
             kind: candidate.kind,
             system,
@@ -161,6 +163,17 @@ impl Fitter<'_> {
             fitted.refitted = Some(JointPath(refitted.collect::<Result<_>>()?));
         }
         Ok(Fitted { saved: if is_steady { saved } else { 0.0 }, ..fitted })
+    }
+
+    /// A system returns to the mean that it was fitted with. Where a variable's level wanders, that can seem to help for a
+    /// whole stretch of rows by chance, so the share also shrinks at steps that have few validation windows without overlap.
+    fn shrink(&self, shares: &mut Mat<f64>, factor: f64) {
+        for (bin, steps) in bins(self.plan.layout.horizon).0.into_iter().enumerate() {
+            let doubt = (TRIALS_FOR_HALF * steps.end as f64 / self.plan.validation.len() as f64).powi(2);
+            for (share, habits) in shares.col_as_slice_mut(bin).iter_mut().zip(self.habits) {
+                *share *= factor / (1.0 + (1.0 - habits.steadiness[0]) * doubt);
+            }
+        }
     }
 
     fn validation<'a>(&'a self, cycles: &'a Cycles) -> Validation<'a> {
