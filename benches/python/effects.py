@@ -171,7 +171,7 @@ def check_time(product: Product, args: argparse.Namespace) -> Iterator[Row]:
         else:
             ocean = oceans.Ocean(shape=(50, 100), steps=372)
             data = oceans.write(oceans.gyre(ocean, args.seed)[0], ocean.shape, product.scratch / "field.nc")
-            model = product.run("cadre", data, "--latents", 2, "--no-report")
+            model = product.run("cadre", data, "--latents", 2)
             cause = pd.read_csv(model / "sources.csv", nrows=0).columns[2550]
         for kind, own in [("a variable", cause), ("a driver", "z0")]:
             yield f"{name}: seconds for the effect of {kind}", seconds(model, data, "--cause", own), "<=", most
