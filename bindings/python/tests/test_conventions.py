@@ -20,6 +20,7 @@ def codes(model: Forecaster) -> set[str]:
     return {warning.code for warning in model.warnings_}
 
 
+@pytest.mark.usefixtures("command")
 def test_a_staggered_field_lies_on_its_own_points() -> None:
     points = {
         f"{name}{axis}": (("j", "i"), [[start, start + 2]], {"units": f"degrees_{direction}"})
@@ -36,6 +37,7 @@ def test_a_staggered_field_lies_on_its_own_points() -> None:
 
 
 @pytest.mark.parametrize("decode_coords", [True, "all"])
+@pytest.mark.usefixtures("command")
 def test_an_array_without_its_time_bounds_is_warned_of(decode_coords: Any) -> None:
     days = (MONTHS - MONTHS[0]).days.to_numpy()
     time = ("time", days[1:], {"units": "days since 2001-01-01", "bounds": "ends"})
@@ -46,6 +48,7 @@ def test_an_array_without_its_time_bounds_is_warned_of(decode_coords: Any) -> No
     assert "time-bounds-absent" in codes(fit(opened.x))
 
 
+@pytest.mark.usefixtures("command")
 def test_packed_flags_are_missing() -> None:
     stored = np.random.default_rng(0).integers(0, 100, 60).astype(np.uint8)
     stored[[7, 30]] = 251, 254
