@@ -1,5 +1,6 @@
 // Gauss-Jordan elimination with partial pivoting. Views: the inverses, the matrices, and each ln |det|.
-// A singular matrix gives NaN, by the test of src/linalg/kernels/inverse.rs, whose bound is parameter 0.
+// A singular matrix gives NaN, by the test of crates/engine/src/linalg/kernels/inverse.rs, whose bound is
+// parameter 0.
 //
 // Registers cannot be indexed, so no rows are ever exchanged. If step k pivots on row p(k), then entry j of that row
 // ends as entry (k, p(j)) of the inverse. A pivot's row is divided by the pivot only at the end. Neighbouring

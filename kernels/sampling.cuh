@@ -2,7 +2,7 @@
 #pragma once
 #include "table.cuh"
 
-// Threefry-2x32 with 20 rounds, as in src/base/random.rs. Only the first word is used.
+// Threefry-2x32 with 20 rounds, as in crates/engine/src/base/random.rs. Only the first word is used.
 HC_DEVICE u32 threefry(u32 key_low, u32 key_high, u32 a, u32 b) {
     constexpr u32 rotations[2][4] = {{13, 15, 26, 6}, {17, 29, 16, 24}};
     const u32 keys[3] = {key_low, key_high, key_low ^ key_high ^ 0x1BD11BDAu};

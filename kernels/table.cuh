@@ -1,4 +1,4 @@
-// The description of a step: one table of 32-bit words, which src/backend/cuda/table.rs writes.
+// The description of a step: one table of 32-bit words, which crates/engine/src/backend/cuda/table.rs writes.
 // The two files list the same fields and codes in the same order.
 #pragma once
 #include "platform.cuh"
